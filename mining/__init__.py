@@ -1,0 +1,1 @@
+"""Mine CI logs and issue trackers for recurring GPU failure families."""

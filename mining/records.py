@@ -1,0 +1,200 @@
+"""The records that pass between stages. Line numbers count from 1 in the text as it arrived, split on LF only."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from mining.digests import digest
+
+Kind = Literal["report", "ci_job"]
+Conclusion = Literal["success", "failure", "timed_out", "cancelled", "skipped"]
+LogStatus = Literal["stored", "cut", "expired", "missing", "not_wanted"]
+Role = Literal["cause", "wrapper", "victim", "survived"]
+Backend = Literal["cuda", "rocm", "xpu", "mps", "other", "cpu", "unknown"]
+OperatingSystem = Literal["linux", "windows", "macos", "unknown"]
+
+FAILED_CONCLUSIONS: tuple[Conclusion, ...] = ("failure", "timed_out")
+UNEXPLAINED = "unexplained"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document:
+    """A description, comment, post, mail, file or job attempt, as a source yields it."""
+
+    # What `external_id` is unique within, such as "import:PROJECT", "file" or "github_issues:HOST/OWNER/REPO".
+    # Never the source's name: two routes to one document must give one row.
+    origin: str
+    external_id: str
+    kind: Kind
+    project: str
+    text: str | None = None
+    # Shared by a thread's posts and its mirrors: the canonical URL where there is one. None stands alone.
+    thread_id: str | None = None
+    url: str | None = None
+    title: str | None = None
+    created_at: datetime | None = None
+    labels: tuple[str, ...] = ()
+    state: str | None = None
+    resolution: str | None = None
+    duplicate_of: str | None = None
+    job_name: str | None = None
+    workflow: str | None = None
+    event: str | None = None
+    run_id: str | None = None
+    attempt: int | None = None
+    conclusion: Conclusion | None = None
+    commit: str | None = None
+    branch: str | None = None
+    runner: str | None = None
+    runner_labels: tuple[str, ...] = ()
+    duration_s: float | None = None
+    # None is read as "stored" where there is text, else "missing".
+    log_status: LogStatus | None = None
+
+    @property
+    def document_id(self) -> str:
+        return digest(self.origin, self.external_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One call in a stack. `module` is a shared library or binary."""
+
+    function: str | None = None
+    file: str | None = None
+    line: int | None = None
+    module: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trace:
+    """One error as a parser found it, without log prefixes."""
+
+    format: str
+    line_start: int
+    line_end: int
+    error_line: int
+    error_type: str | None = None
+    message: str = ""
+    # Innermost first, whatever order the format prints them in.
+    frames: tuple[Frame, ...] = ()
+    test_id: str | None = None
+    # Lines that state the same fault more exactly: a kernel's assertion, an NCCL WARN line, a query stack.
+    detail: str = ""
+    # The other links of an exception chain, root first.
+    chain: tuple["Trace", ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Identity:
+    """What an error is, whatever its spelling."""
+
+    category: str
+    is_gpu: bool = False
+    error_code: str | None = None
+    # After it, every later GPU call of the process fails too.
+    is_sticky: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signature:
+    """The exact normalised form of a failure. Equal ids mean that all other fields are equal."""
+
+    signature_id: str
+    # Signatures with different hard keys never share a family.
+    hard_key: str
+    title: str
+    template: str
+    frames: tuple[str, ...] = ()
+    # What TF-IDF compares, with each term's weight before IDF.
+    terms: tuple[str, ...] = ()
+    weights: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Platform:
+    """Where something ran. Unknown stays unknown."""
+
+    backend: Backend = "unknown"
+    # True where only wording such as "CUDA error" speaks for the backend.
+    is_weak: bool = False
+    os: OperatingSystem = "unknown"
+    gpu_model: str | None = None
+    gpu_arch: str | None = None
+    driver_version: str | None = None
+    toolkit_version: str | None = None
+    framework_version: str | None = None
+    evidence: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Failure:
+    """A distinct failure in a document."""
+
+    trace: Trace
+    identity: Identity
+    signature: Signature
+    platform: Platform
+    role: Role = "cause"
+    role_reason: str = ""
+    # For a wrapper or victim: its cause's position in `Diagnosis.failures`.
+    cause_index: int | None = None
+    is_primary: bool = False
+    repeats: int = 1
+    excerpt: str = ""
+    repro_command: str | None = None
+    seed: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Diagnosis:
+    """All that one document shows."""
+
+    failures: tuple[Failure, ...]
+    platform: Platform
+    # A job's own conclusion, else what its log decides. None for a report, or a job with neither.
+    conclusion: Conclusion | None = None
+    # Distinct failures beyond `Limits.failures_per_document`.
+    failures_left_out: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ErrorPattern:
+    """A user's rule: a line that matches `pattern` (RE2 syntax) states an error of this kind."""
+
+    name: str
+    pattern: str
+    category: str = "other"
+    is_gpu: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunnerLabel:
+    """A user's rule: a runner label that matches `pattern` (RE2 syntax) is this platform."""
+
+    pattern: str
+    backend: Backend | None = None
+    gpu_model: str | None = None
+    gpu_arch: str | None = None
+    os: OperatingSystem | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rules:
+    """A user's additions to the built-in knowledge. They win over it."""
+
+    errors: tuple[ErrorPattern, ...] = ()
+    # RE2 patterns, searched in a frame's function, file and module.
+    skip_frames: tuple[str, ...] = ()
+    runners: tuple[RunnerLabel, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """Caps on what one input may cost. Whatever passes one is counted and shown."""
+
+    log_bytes: int = 128 * 2**20
+    line_chars: int = 100_000
+    archive_bytes: int = 64 * 2**30
+    archive_depth: int = 4
+    failures_per_document: int = 50_000
