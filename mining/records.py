@@ -15,6 +15,8 @@ OperatingSystem = Literal["linux", "windows", "macos", "unknown"]
 
 FAILED_CONCLUSIONS: tuple[Conclusion, ...] = ("failure", "timed_out")
 UNEXPLAINED = "unexplained"
+# The file that makes a folder a lake.
+LAKE_MARKER = "failmine-lake.json"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,55 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Any
+
+import click
+
+from mining import dates
+from mining.cli.output import FORMATS
+
+Command = Callable[..., Any]
+
+config_option = click.option(
+    "--config", "config_file", metavar="FILE", help="Configuration file [default: FAILMINE_CONFIG or ./failmine.toml]."
+)
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="How to print rows.",
+)
+
+
+def lake_options(command: Command) -> Command:
+    """Adds --lake and --config, and passes the command `config: Config` in their place."""
+
+    @click.option("--lake", metavar="PATH_OR_S3_URL", help="The lake [default: FAILMINE_LAKE or ./lake].")
+    @config_option
+    @functools.wraps(command)
+    def with_config(*args: Any, lake: str | None, config_file: str | None, **kwargs: Any) -> Any:
+        from mining.config import load_config
+
+        return command(*args, config=load_config(config_file, lake), **kwargs)
+
+    return with_config
+
+
+class _Typed(click.ParamType):  # type: ignore[type-arg]
+    def __init__(self, name: str, parse: Callable[[str], date | datetime]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> date | datetime:
+        try:
+            return self._parse(str(value))
+        except (ValueError, OverflowError) as error:
+            self.fail(str(error), param, ctx)
+
+
+MOMENT = _Typed("when", dates.parse_moment)
+WEEK = _Typed("week", dates.parse_week)

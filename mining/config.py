@@ -1,0 +1,174 @@
+"""The configuration file, and where the lake is."""
+
+import dataclasses
+import difflib
+import os
+import tomllib
+import typing
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from mining import dates
+from mining.errors import UsageError
+from mining.lake.location import Location, one_line
+from mining.records import Limits, Rules
+from mining.sources.settings import SourceSettings
+
+DEFAULT_FILE = "failmine.toml"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportSettings:
+    out: str | None = None
+    webhook_env: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    """A cron string for each DAG, in UTC."""
+
+    nightly: str = "0 2 * * *"
+    weekly_report: str = "0 6 * * 1"
+    maintenance: str = "0 12 * * 0"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retention:
+    # Drop the text of jobs older than this. None keeps all text.
+    log_days: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Once loaded, every path in it is absolute."""
+
+    lake: str = "lake"
+    # Empty leaves it to each project's jobs to show which branch is the trunk.
+    trunk_branches: tuple[str, ...] = ()
+    # Processes that extract failures. None is one for each core.
+    workers: int | None = None
+    report: ReportSettings = field(default_factory=ReportSettings)
+    schedule: Schedule = field(default_factory=Schedule)
+    retention: Retention = field(default_factory=Retention)
+    limits: Limits = field(default_factory=Limits)
+    rules: Rules = field(default_factory=Rules)
+    sources: tuple[SourceSettings, ...] = ()
+
+    @property
+    def location(self) -> Location:
+        return Location.parse(self.lake)
+
+    @property
+    def reports_location(self) -> Location:
+        return Location.parse(self.report.out) if self.report.out else self.location / "reports"
+
+
+def load_config(file: str | os.PathLike[str] | None = None, lake: str | os.PathLike[str] | None = None) -> Config:
+    """The configuration in `file`, else in FAILMINE_CONFIG, else in ./failmine.toml if there is one.
+
+    The lake is `lake`, else FAILMINE_LAKE, else the file's, else ./lake.
+    """
+    named = file or os.environ.get("FAILMINE_CONFIG")
+    path = Path(named or DEFAULT_FILE).expanduser()
+    config = _read(path) if named or path.exists() else Config()
+    chosen = lake or os.environ.get("FAILMINE_LAKE") or config.lake
+    return dataclasses.replace(config, lake=Location.parse(chosen).uri)
+
+
+def _read(path: Path) -> Config:
+    from mining.text.decoding import decode
+
+    try:
+        text = decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+        config = _validated(_prepared(Config, tomllib.loads(text), ""))
+        _check(config)
+    except OSError as error:
+        raise UsageError(f"cannot read the configuration {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise UsageError(f"{path}: {one_line(error)}") from error
+    return _anchored(config, path.resolve().parent)
+
+
+def _prepared(kind: Any, value: Any, where: str) -> Any:
+    """The value with its dates read, having refused any key that `kind` lacks."""
+    if dataclasses.is_dataclass(kind) and isinstance(value, dict):
+        hints = typing.get_type_hints(kind)
+        for key in value:
+            if key not in hints:
+                (nearest,) = difflib.get_close_matches(key.lower(), hints, n=1, cutoff=0)
+                raise ValueError(f"unknown key {where}{key}; the nearest valid one is {nearest}")
+        return {key: _prepared(hints[key], item, f"{where}{key}.") for key, item in value.items()}
+    if typing.get_origin(kind) is tuple:
+        items = value if isinstance(value, list) else [value]
+        inner = typing.get_args(kind)[0]
+        return [_prepared(inner, item, f"{where[:-1]}[{number}].") for number, item in enumerate(items, 1)]
+    if datetime in typing.get_args(kind):
+        try:
+            return dates.parse_time(value)
+        except ValueError as error:
+            raise ValueError(f"{where[:-1]}: {error}") from None
+    if isinstance(value, int) and not isinstance(value, bool) and (kind is str or str in typing.get_args(kind)):
+        return str(value)
+    return value
+
+
+def _validated(raw: dict[str, Any]) -> Config:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(Config).validate_python(raw)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
+        reason = "is required" if first["type"] == "missing" else first["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{where.lstrip('.')}: {reason}") from None
+
+
+def _check(config: Config) -> None:
+    for name, count in Counter(source.name for source in config.sources).items():
+        if count > 1:
+            raise ValueError(f"{count} sources are named {name!r}; each needs a name of its own")
+    numbers = {f"limits.{key}": value for key, value in dataclasses.asdict(config.limits).items()}
+    for key, value in (numbers | {"workers": config.workers, "retention.log_days": config.retention.log_days}).items():
+        if value is not None and value < 1:
+            raise ValueError(f"{key} must be at least 1, not {value}")
+    for error in config.rules.errors:
+        _check_pattern(f"rules.errors {error.name!r}", error.pattern)
+    for pattern in config.rules.skip_frames:
+        _check_pattern(f"rules.skip_frames {pattern!r}", pattern)
+    for runner in config.rules.runners:
+        _check_pattern(f"rules.runners {runner.pattern!r}", runner.pattern)
+
+
+def _check_pattern(name: str, pattern: str) -> None:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        compiled = re2.compile(pattern, options)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        raise ValueError(f"{name} is not a valid RE2 pattern: {reason}") from None
+    if compiled.fullmatch(""):
+        raise ValueError(f"{name} matches empty text, so it would match everything")
+
+
+def _anchored(config: Config, folder: Path) -> Config:
+    """Relative paths start at the file's folder."""
+    out = config.report.out
+    return dataclasses.replace(
+        config,
+        lake=Location.parse(config.lake, folder).uri,
+        report=dataclasses.replace(config.report, out=Location.parse(out, folder).uri if out else None),
+        sources=tuple(_with_absolute_paths(source, folder) for source in config.sources),
+    )
+
+
+def _with_absolute_paths(source: SourceSettings, folder: Path) -> SourceSettings:
+    values = {entry.name: getattr(source, entry.name) for entry in dataclasses.fields(source)}
+    paths: dict[str, Any] = {key: folder / path.expanduser() for key, path in values.items() if isinstance(path, Path)}
+    return dataclasses.replace(source, **paths)

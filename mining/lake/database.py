@@ -1,0 +1,78 @@
+"""An in-memory DuckDB whose schema `stored` shows the lake's tables as they are now."""
+
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+
+from mining.lake import log, schema
+from mining.lake.lake import Lake
+from mining.lake.location import Location, storage_errors
+from mining.lake.schema import COLUMNS, TableSpec
+
+# The reverse of the order of writing: whatever a row refers to is then in the snapshot too.
+_READ_ORDER = (
+    schema.PULLS,
+    schema.MARKS,
+    schema.RULINGS,
+    schema.CORRECTIONS,
+    schema.MEMBERS,
+    schema.JOB_LABELS,
+    schema.DIAGNOSES,
+    schema.FAILURES,
+    schema.SUCCESSIONS,
+    schema.SIGNATURES,
+    schema.DOCUMENTS,
+    schema.TEXTS,
+)
+
+
+def open_database(lake: Lake, tables: Iterable[TableSpec] = schema.TABLES) -> duckdb.DuckDBPyConnection:
+    """Later writes to the lake do not show. Each table costs a read of its log, so name only those needed."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "temp_directory": str(Path(tempfile.gettempdir(), "failmine-spill")),
+        }
+    )
+    connection.execute(
+        "set TimeZone = 'UTC'; set enable_progress_bar = false; set parquet_metadata_cache = true; create schema stored"
+    )
+    wanted = set(tables)
+    for spec in _READ_ORDER:
+        if spec in wanted:
+            rows = _rows(connection, lake.location / spec.name, spec)
+            connection.execute(f"create view stored.{spec.name} as {rows}")
+    return connection
+
+
+def sql_text(text: str) -> str:
+    """A string literal, for the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _rows(connection: duckdb.DuckDBPyConnection, location: Location, spec: TableSpec) -> str:
+    files = [location / file.name for file in log.load(location).files]
+    if not files:
+        return "select " + ", ".join(f'null::{COLUMNS[name][0]} as "{name}"' for name in spec.columns) + " where false"
+    if location.is_s3:
+        connection.register(f"_s3_{spec.name}", _dataset(files, spec))
+        return f"select * from _s3_{spec.name}"
+    paths = ", ".join(sql_text(re.sub(r"[*?[]", r"[\g<0>]", file.uri)) for file in files)
+    return f"select * from read_parquet([{paths}], hive_partitioning = false)"
+
+
+def _dataset(files: list[Location], spec: TableSpec) -> object:
+    # DuckDB's own S3 client is an extension that it would have to download.
+    from pyarrow import dataset
+
+    from mining.lake.parquet import arrow_schema
+
+    with storage_errors(f"cannot read {files[0]}"):
+        paths = [file.path for file in files]
+        return dataset.FileSystemDataset.from_paths(
+            paths, arrow_schema(spec), dataset.ParquetFileFormat(), files[0].filesystem
+        )

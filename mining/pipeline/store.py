@@ -1,0 +1,118 @@
+"""Redacts documents and writes them to the lake: text first, so that no stored document lacks its text."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from mining import dates
+from mining.digests import digest
+from mining.lake.lake import Lake
+from mining.lake.schema import DOCUMENTS, TEXTS
+from mining.records import Document, Limits, LogStatus
+from mining.text.cutting import cut_to
+from mining.text.decoding import well_formed
+from mining.text.redaction import redact
+
+_FLUSH_CHARS = 48 * 2**20
+_FLUSH_DOCUMENTS = 50_000
+_FIELDS = tuple(field.name for field in dataclasses.fields(Document) if field.name != "text")
+_TEXT_COLUMNS = ("text_id", "text_bytes", "text_dropped", "log_status")
+
+Row = dict[str, Any]
+
+
+class DocumentWriter:
+    """Holds one source's documents until there are enough for a commit. Call `flush` before moving a cursor.
+
+    With `keeps_text`, a document that comes again without text keeps the text that is stored: logs expire upstream.
+    """
+
+    def __init__(self, lake: Lake, source: str, limits: Limits, *, keeps_text: bool) -> None:
+        self.seen = 0
+        self.stored = 0
+        self.cut = 0
+        self._lake = lake
+        self._source = source
+        self._limits = limits
+        self._keeps_text = keeps_text
+        self._held: dict[str, Row] = {}
+        self._held_chars = 0
+
+    def add(self, document: Document) -> None:
+        row = self._row(document)
+        self._held[row["document_id"]] = row
+        self._held_chars += len(document.text or "")
+        self.seen += 1
+        if self._held_chars >= _FLUSH_CHARS or len(self._held) >= _FLUSH_DOCUMENTS:
+            self.flush()
+
+    def flush(self) -> None:
+        columns = ["document_id", "content_hash", *_TEXT_COLUMNS]
+        before = {row["document_id"]: row for row in self._find(list(self._held), columns)}
+        stored_at = dates.now()
+        changed, texts = [], []
+        for document_id, row in sorted(self._held.items()):
+            old = before.get(document_id, {})
+            keeps_old_text = self._keeps_text and not row["text_id"] and old.get("text_id")
+            if keeps_old_text:
+                row |= {column: old[column] for column in _TEXT_COLUMNS}
+            row |= {"content_hash": _content_hash(row), "stored_at": stored_at}
+            if row["content_hash"] == old.get("content_hash"):
+                continue
+            changed.append(row)
+            if row["text"] is not None and (row["text_id"] != old.get("text_id") or old["text_dropped"]):
+                texts.append(row)
+        self._lake[TEXTS].upsert(texts)
+        self._lake[DOCUMENTS].upsert(changed)
+        self.stored += len(changed)
+        self._held, self._held_chars = {}, 0
+
+    def log_statuses(self, origin: str, external_ids: Sequence[str]) -> dict[str, LogStatus]:
+        """The log status of those documents that are stored or held."""
+        wanted = {digest(origin, external_id): external_id for external_id in external_ids}
+        rows = self._find(list(wanted), ["document_id", "log_status"])
+        rows += [self._held[document_id] for document_id in wanted if document_id in self._held]
+        return {wanted[row["document_id"]]: row["log_status"] for row in rows}
+
+    def _find(self, document_ids: list[str], columns: list[str]) -> list[Row]:
+        return list(self._lake[DOCUMENTS].find("document_id", document_ids, columns).to_pylist())
+
+    def _row(self, document: Document) -> Row:
+        row = {name: _cleaned(getattr(document, name)) for name in _FIELDS}
+        document_id = document.document_id
+        row |= {
+            "document_id": document_id,
+            "source": _cleaned(self._source),
+            "thread_id": row["thread_id"] or document_id,
+            "job_key": _job_key(row),
+            "log_status": document.log_status or ("missing" if document.text is None else "stored"),
+            **{"text": None, "text_id": None, "text_bytes": 0, "text_dropped": False},
+        }
+        if document.text is not None:
+            kept = cut_to(well_formed(document.text), self._limits.log_bytes)
+            if kept.was_cut:
+                self.cut += 1
+                row["log_status"] = "cut"
+            text = redact(kept.text)
+            size = len(text) if text.isascii() else len(text.encode())
+            row |= {"text": text, "text_id": digest(document_id, text), "text_bytes": size}
+        return row
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, str):
+        return redact(well_formed(value))
+    return tuple(map(_cleaned, value)) if isinstance(value, tuple) else value
+
+
+def _job_key(row: Row) -> str | None:
+    if row["kind"] != "ci_job" or not (row["job_name"] or row["runner_labels"]):
+        return None
+    return digest(row["project"], row["job_name"] or "", *sorted(row["runner_labels"]))
+
+
+def _content_hash(row: Row) -> str:
+    # Only what is set, by name, so that a field added later changes no stored hash.
+    fields = {name: row[name] for name in (*_FIELDS, "text_id") if row[name] not in (None, ())}
+    return digest(json.dumps(fields, sort_keys=True, default=lambda moment: moment.timestamp()))

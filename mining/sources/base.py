@@ -1,0 +1,62 @@
+"""What a source is. Sources yield documents and never touch the lake."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from mining.progress import Progress
+from mining.records import Document, Limits, LogStatus
+from mining.sources.settings import SourceSettings
+
+
+@dataclass(frozen=True)
+class Window:
+    """Pull what changed from `since` (included) to `until` (excluded). None is no bound."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+    # The `state` of the checkpoint that the window starts at. It may be lost, so it can only save work.
+    resume: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Everything in the window that changed before `through` has been yielded, so a later pull may start there."""
+
+    through: datetime
+    state: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that was skipped, cut or not understood. It is counted by `kind`; an error also fails the pull."""
+
+    kind: str
+    message: str
+    is_error: bool = False
+
+
+Pulled = Document | Checkpoint | Gap
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the pipeline lends a source."""
+
+    limits: Limits = field(default_factory=Limits)
+    progress: Progress = field(default_factory=Progress)
+    # Given an origin and external ids: the log status of those that are stored. Ask for a page of ids at a time.
+    stored: Callable[[str, Sequence[str]], Mapping[str, LogStatus]] = lambda origin, external_ids: {}
+
+
+class Source(ABC):
+    """One configured source. `pull` raises SourceError when it cannot go on; what it yielded is kept."""
+
+    def __init__(self, settings: SourceSettings, context: Context) -> None:
+        self.settings = settings
+        self.context = context
+
+    @abstractmethod
+    def pull(self, window: Window) -> Iterator[Pulled]: ...

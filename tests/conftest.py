@@ -1,0 +1,53 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from mining.cli.app import invoke
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test may find the developer's own lake, tokens, proxy or cloud account.
+for _name in list(os.environ):
+    if _name.startswith(("FAILMINE_", "AWS_", "GITHUB_TOKEN", "GH_TOKEN")) or _name.lower().endswith("_proxy"):
+        del os.environ[_name]
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        """The output of --format jsonl."""
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+class Failmine:
+    """The command line, run in this process in an empty folder, so that its lake is ./lake."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def __call__(self, *arguments, code=0):
+        """Run a command, and hold it to that exit code."""
+        self._capsys.readouterr()
+        found = invoke([str(argument) for argument in arguments])
+        outcome = Outcome(found, *self._capsys.readouterr())
+        assert outcome.code == code, outcome.err
+        return outcome
+
+    def sql(self, query, *arguments):
+        return self("sql", query, "--format", "jsonl", *arguments).rows
+
+
+@pytest.fixture
+def failmine(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Failmine(capsys)
