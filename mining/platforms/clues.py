@@ -1,0 +1,72 @@
+"""Loads the patterns that show something about a machine, and turns their matches into facts."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from mining.assets import knowledge
+from mining.errors import FailmineError
+from mining.platforms.facts import Aspect, Fact, Strength
+
+_SEEN_CHARS = 70
+
+
+@dataclass(frozen=True, slots=True)
+class Clue:
+    """A pattern and what a match shows. `data/backends.toml` describes the keys."""
+
+    name: str
+    pattern: re.Pattern[str]
+    shows: tuple[tuple[Aspect, str], ...]
+    strength: Strength
+    words: tuple[str, ...]
+    unless: re.Pattern[str] | None
+    only_in: str | None
+    needs_backend: str | None
+    holds_name: str | None
+
+    def facts(self, match: re.Match[str]) -> Iterator[Fact]:
+        seen = shorten(match[0])
+        needs_backend = self.needs_backend or dict(self.shows).get("backend")
+        groups = match.groups("")
+        for aspect, template in self.shows:
+            if value := template.format("", *groups):
+                scope = None if aspect in ("backend", "os") else needs_backend
+                yield Fact(aspect, value.lower() if aspect == "gpu_arch" else value, self.strength, seen, "", 0, scope)
+
+
+def shorten(text: str) -> str:
+    """Text as it is shown in evidence: on one line, short, and with no control characters."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:_SEEN_CHARS]
+
+
+def compile_pattern(pattern: str, where: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern, re.IGNORECASE | re.MULTILINE | re.ASCII)
+    except re.error as error:
+        raise FailmineError(f"{where}: bad pattern: {error}") from error
+
+
+def parse_clue(file: str, name: str, entry: dict[str, Any]) -> Clue:
+    where = f"{file}, clue {name}"
+    try:
+        return Clue(
+            name=name,
+            pattern=compile_pattern(entry["pattern"], where),
+            shows=tuple((aspect, entry[aspect]) for aspect in get_args(Aspect) if aspect in entry),
+            strength=Strength[entry["strength"].upper()],
+            words=tuple(entry.get("words", ())),
+            unless=compile_pattern(entry["unless"], where) if "unless" in entry else None,
+            only_in=entry.get("only_in"),
+            needs_backend=entry.get("needs_backend"),
+            holds_name=entry.get("holds_name"),
+        )
+    except KeyError as error:
+        raise FailmineError(f"{where}: {error} is missing or unknown") from error
+
+
+def load_clues(*files: str) -> tuple[Clue, ...]:
+    return tuple(
+        parse_clue(file, name, entry) for file in files for name, entry in knowledge(f"platforms/data/{file}").items()
+    )

@@ -1,0 +1,121 @@
+"""Says where a document's failures ran, and on what evidence."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from mining.platforms.facts import Fact, Strength
+from mining.platforms.names import read_name
+from mining.platforms.scanning import TextScan
+from mining.platforms.weighing import Weighed, best_of, decide
+from mining.records import Document, Identity, Platform, Rules, Trace
+
+# Raise it when a change here or in data/ can change a result, so that stored documents are mined again.
+PLATFORM_VERSION = 1
+
+_NO_RULES = Rules()
+# Lines around a trace, and what a fact among them counts for against one elsewhere on the page.
+_BESIDE_LINES, _BESIDE_WEIGHT = 2, 2.2
+_NEARBY_LINES, _NEARBY_WEIGHT = 25, 1.05
+_TITLE_WEIGHT = 1.3
+# The namespaces of error codes that say whose stack raised the error. `runtime:` is shared by CUDA and HIP.
+_BACKEND_OF_NAMESPACE = {
+    **dict.fromkeys(("runtime", "cudnn", "cublas", "cufft", "cusolver", "cusparse", "nccl", "xid"), "cuda"),
+    **dict.fromkeys(("miopen", "rocblas", "hsa"), "rocm"),
+    **dict.fromkeys(("ze", "ur"), "xpu"),
+    "mps": "mps",
+}
+
+
+class PlatformReader:
+    """Reads a document's evidence once, and answers for the whole of it or for one trace."""
+
+    def __init__(self, document: Document, rules: Rules = _NO_RULES) -> None:
+        self._is_one_machine = document.kind == "ci_job"
+        self._in_fields = tuple(_field_facts(document, rules))
+        in_text = TextScan(document.text, document.kind, rules.runners).facts() if document.text else []
+        self._in_text = sorted(in_text, key=lambda fact: fact.line)
+        self._lines = [fact.line for fact in self._in_text]
+        self._overall = decide(self._weighed()) if in_text else _by_fields(self._in_fields)
+        self._by_neighbourhood: dict[tuple[range, range], Platform] = {}
+
+    def overall(self) -> Platform:
+        return self._overall
+
+    def near(self, trace: Trace, identity: Identity) -> Platform:
+        """The platform of one failure. In a report, evidence beside the trace beats evidence elsewhere."""
+        platform = self._overall if self._is_one_machine else self._around(trace)
+        if platform.backend == "unknown" and identity.error_code:
+            return _by_error_code(platform, identity.error_code, trace.error_line)
+        return platform
+
+    def _around(self, trace: Trace) -> Platform:
+        beside, nearby = key = self._within(trace, _BESIDE_LINES), self._within(trace, _NEARBY_LINES)
+        if key not in self._by_neighbourhood:
+            weighed = self._weighed(beside, nearby)
+            self._by_neighbourhood[key] = decide(_without_later_machines(weighed, self._lines[nearby.stop :]))
+        return self._by_neighbourhood[key]
+
+    def _within(self, trace: Trace, lines: int) -> range:
+        """The positions of the facts that lie at most so many lines from the trace."""
+        return range(
+            bisect_left(self._lines, trace.line_start - lines), bisect_right(self._lines, trace.line_end + lines)
+        )
+
+    def _weighed(self, beside: range = range(0), nearby: range = range(0)) -> list[Weighed]:
+        weighed = _weigh_fields(self._in_fields)
+        for position, fact in enumerate(self._in_text):
+            # Mere words gain nothing by being close: a ROCm trace is full of "CUDA".
+            is_beside = position in beside and fact.strength > Strength.MENTION
+            closeness = _BESIDE_WEIGHT if is_beside else _NEARBY_WEIGHT if position in nearby else 1.0
+            weighed.append(Weighed(fact, fact.strength * closeness))
+        return weighed
+
+
+def _field_facts(document: Document, rules: Rules) -> Iterator[Fact]:
+    is_job = document.kind == "ci_job"
+    names = (
+        *(("runner label", label) for label in document.runner_labels),
+        ("runner", document.runner),
+        # A named job's title is its commit's or pull request's, which says nothing of the machine.
+        ("job name", document.job_name or (document.title if is_job else None)),
+        ("workflow", document.workflow),
+        *(("label", label) for label in document.labels),
+    )
+    for field, name in names:
+        if name:
+            yield from read_name(field, name, rules.runners)
+    if document.title and not is_job:
+        for fact in TextScan(document.title, "report", rules.runners).facts():
+            is_named = fact.strength is Strength.MENTION and fact.aspect.startswith("gpu_")
+            yield fact._replace(field="title", line=0, strength=Strength.NAME if is_named else fact.strength)
+
+
+def _weigh_fields(facts: tuple[Fact, ...]) -> list[Weighed]:
+    return [Weighed(fact, fact.strength * (_TITLE_WEIGHT if fact.field == "title" else 1.0)) for fact in facts]
+
+
+@lru_cache(maxsize=4096)
+def _by_fields(facts: tuple[Fact, ...]) -> Platform:
+    return decide(_weigh_fields(facts))
+
+
+def _without_later_machines(weighed: list[Weighed], later_lines: list[int]) -> list[Weighed]:
+    """Drops the rest of the page from where, well after the trace, a path shows another system: someone else's post."""
+    if not later_lines:
+        return weighed
+    own = best_of((candidate for candidate in weighed if candidate.fact.line < later_lines[0]), "os")
+    for fact, _ in weighed if own and own.strength >= Strength.BUILD else ():
+        is_other_system = own and fact.aspect == "os" and fact.value != own.value and fact.strength >= Strength.BUILD
+        if is_other_system and fact.line >= later_lines[0]:
+            return [candidate for candidate in weighed if candidate.fact.line < fact.line]
+    return weighed
+
+
+def _by_error_code(platform: Platform, error_code: str, line: int) -> Platform:
+    backend = _BACKEND_OF_NAMESPACE.get(error_code.partition(":")[0])
+    if backend is None:
+        return platform
+    evidence = (f"line {line}: error {error_code}", *platform.evidence)
+    return replace(platform, backend=backend, is_weak=backend == "cuda", evidence=evidence)  # type: ignore[arg-type]

@@ -1,0 +1,36 @@
+"""One observation about a machine, and how much each kind of observation counts."""
+
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+Aspect = Literal["backend", "os", "gpu_model", "gpu_arch", "driver_version", "toolkit_version", "framework_version"]
+
+
+class Strength(IntEnum):
+    """The order of evidence. The data files use these names, in lower case."""
+
+    WORDING = 10  # "CUDA error", which ROCm builds print too
+    MENTION = 25  # a word in prose
+    HINT = 35  # a package or file that is installed, and may be unused
+    BUILD = 50  # what the framework was built for; the shape of a path
+    CPU_RUNNER = 56  # below NAME, since a GPU build is compiled on a machine with no GPU
+    NAME = 62  # a job's name, an issue's label or title, a field of a report's form
+    VENDOR = 70  # an error or library that only one vendor has
+    RUNNER = 80
+    DEVICE = 90  # reported by the machine at run time
+    RULE = 1000  # the user's configuration
+
+
+class Fact(NamedTuple):
+    aspect: Aspect
+    value: str
+    strength: Strength
+    seen: str
+    # The document's field that showed it, such as "job name"; empty for its text.
+    field: str = ""
+    line: int = 0
+    # It holds only on this backend: ROCm devices have a "compute capability" too.
+    needs_backend: str | None = None
+
+    def describe(self) -> str:
+        return f"{self.field or f'line {self.line}'}: {self.seen}"

@@ -1,0 +1,87 @@
+"""Reads short names: runner labels, runners, jobs, workflows and issue labels."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, get_args
+
+import re2
+
+from mining.errors import UsageError
+from mining.platforms.clues import Clue, load_clues, shorten
+from mining.platforms.facts import Aspect, Fact, Strength
+from mining.platforms.gpus import catalogue, gpu_facts, gpu_named
+from mining.records import RunnerLabel
+
+_LONGEST_NAME = 300
+_RUNNER_FIELDS = ("runner label", "runner")
+# The most that a name in each field counts for. A workflow's jobs can run on several platforms.
+_CEILING = {
+    "runner label": Strength.RUNNER,
+    "runner": Strength.RUNNER,
+    "job name": Strength.NAME,
+    "label": Strength.NAME,
+    "system": Strength.NAME,
+    "image": Strength.BUILD,
+    "workflow": Strength.HINT,
+}
+
+
+@cache
+def name_clues() -> tuple[Clue, ...]:
+    return load_clues("runners.toml")
+
+
+@lru_cache(maxsize=8192)
+def read_name(field: str, name: str, rules: tuple[RunnerLabel, ...]) -> tuple[Fact, ...]:
+    """What one name shows. `field` is a key of `_CEILING`."""
+    name = name[:_LONGEST_NAME]
+    seen, ceiling = shorten(name), _CEILING[field]
+    built_in = (fact._replace(strength=min(fact.strength, ceiling)) for fact in _built_in(field, name))
+    own = _by_rules(name, rules) if field in (*_RUNNER_FIELDS, "job name") else ()
+    return tuple(fact._replace(seen=seen, field=field) for fact in (*own, *built_in))
+
+
+def _built_in(field: str, name: str) -> Iterator[Fact]:
+    kind = "report" if field in ("label", "system") else "ci_job"
+    for clue in name_clues():
+        if clue.only_in in (None, kind) and not (clue.unless and clue.unless.search(name)):
+            for match in clue.pattern.finditer(name):
+                for fact in clue.facts(match):
+                    yield from _with_implied(fact)
+    for mention in catalogue().mentions(name):
+        is_doubtful = mention.gpu.is_terse and catalogue().says("not_terse_in_name", name[mention.start :])
+        if not is_doubtful and not catalogue().says("not_a_name_before", name[: mention.start]):
+            yield from gpu_facts(mention.gpu, Strength.RUNNER, name)
+
+
+def _with_implied(fact: Fact) -> Iterator[Fact]:
+    """A fact, and what follows from it: a model's architecture, and the vendor of either."""
+    yield fact
+    if fact.aspect in ("gpu_model", "gpu_arch") and (gpu := gpu_named(fact.value)):
+        implied = gpu_facts(gpu._replace(model=None), fact.strength, fact.seen)
+        yield from (other for other in implied if other.aspect != fact.aspect)
+
+
+def _by_rules(name: str, rules: tuple[RunnerLabel, ...]) -> Iterator[Fact]:
+    """For each aspect, the first rule that states it; else the first that implies it."""
+    stated = [
+        Fact(aspect, value, Strength.RULE, name)
+        for rule in rules
+        if _compiled(rule.pattern).search(name.encode(errors="replace").decode())
+        for aspect in get_args(Aspect)
+        if (value := getattr(rule, aspect, None))
+    ]
+    chosen: dict[Aspect, Fact] = {}
+    for fact in (*stated, *(implied for fact in stated for implied in _with_implied(fact))):
+        chosen.setdefault(fact.aspect, fact)
+    yield from chosen.values()
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        raise UsageError(f"The runner pattern {pattern!r} is not valid RE2: {error}") from error

@@ -1,0 +1,87 @@
+"""Decides between facts that disagree."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple, cast
+
+from mining.platforms.facts import Aspect, Fact, Strength
+from mining.platforms.gpus import gpu_named
+from mining.records import Backend, OperatingSystem, Platform
+
+# What each further fact adds to a value's best one, and how many count. Repetition never outweighs a better kind.
+_SUPPORT = 0.04
+_MOST_SUPPORTERS = 6
+# Of several GPUs, one is named only if it leads by this factor: two cards in one list are no answer.
+_CLEAR_LEAD = 1.1
+
+
+class Weighed(NamedTuple):
+    fact: Fact
+    weight: float
+
+
+def _ranked(candidates: Iterable[Weighed]) -> list[Weighed]:
+    """Each value's best fact with the value's whole weight, best first; ties keep their order."""
+    by_value: dict[str, list[Weighed]] = defaultdict(list)
+    for candidate in candidates:
+        by_value[candidate.fact.value].append(candidate)
+    totals = []
+    for group in by_value.values():
+        best, *others = sorted(group, key=lambda candidate: -candidate.weight)
+        totals.append(Weighed(best.fact, best.weight + _SUPPORT * sum(o.weight for o in others[:_MOST_SUPPORTERS])))
+    return sorted(totals, key=lambda total: -total.weight)
+
+
+def _best(candidates: Iterable[Weighed], lead: float = 1.0) -> Fact | None:
+    ranked = _ranked(candidates)
+    if not ranked or (len(ranked) > 1 and ranked[0].weight < lead * ranked[1].weight):
+        return None
+    return ranked[0].fact
+
+
+def best_of(weighed: Iterable[Weighed], aspect: Aspect) -> Fact | None:
+    # A bare tie, as in a job named "linux-windows" or labels for two vendors, is no answer.
+    return _best((candidate for candidate in weighed if candidate.fact.aspect == aspect), lead=1.001)
+
+
+def _has_arch(model: str, arch: Fact | None) -> bool:
+    gpu = gpu_named(model)
+    return gpu is None or gpu.arch is None or (arch is not None and gpu.arch == arch.value)
+
+
+def _hardware(by_aspect: dict[Aspect, list[Weighed]]) -> tuple[Fact | None, Fact | None]:
+    """The model and the architecture, which never contradict each other."""
+    arch = _best(by_aspect["gpu_arch"], _CLEAR_LEAD)
+    models = (m for m in by_aspect["gpu_model"] if m.fact.strength is Strength.RULE or _has_arch(m.fact.value, arch))
+    return _best(models, _CLEAR_LEAD), arch
+
+
+def _backend(weighed: list[Weighed], system: Fact | None) -> Fact | None:
+    backend = _best(candidate for candidate in weighed if candidate.fact.aspect == "backend")
+    is_cuda_on_a_mac = backend and backend.strength is Strength.WORDING and system and system.value == "macos"
+    return None if is_cuda_on_a_mac else backend
+
+
+def decide(weighed: list[Weighed]) -> Platform:
+    system = best_of(weighed, "os")
+    backend = _backend(weighed, system)
+    by_aspect: dict[Aspect, list[Weighed]] = defaultdict(list)
+    for candidate in weighed:
+        if candidate.fact.needs_backend in (None, backend and backend.value):
+            by_aspect[candidate.fact.aspect].append(candidate)
+    model, arch = _hardware(by_aspect)
+    driver, toolkit, framework = (
+        _best(by_aspect[aspect]) for aspect in ("driver_version", "toolkit_version", "framework_version")
+    )
+    deciding = filter(None, (backend, model, arch, system, driver, toolkit, framework))
+    return Platform(
+        backend=cast(Backend, backend.value) if backend else "unknown",
+        is_weak=backend is not None and backend.strength is Strength.WORDING,
+        os=cast(OperatingSystem, system.value) if system else "unknown",
+        gpu_model=model.value if model else None,
+        gpu_arch=arch.value if arch else None,
+        driver_version=driver.value if driver else None,
+        toolkit_version=toolkit.value if toolkit else None,
+        framework_version=framework.value if framework else None,
+        evidence=tuple(dict.fromkeys(fact.describe() for fact in deciding)),
+    )
