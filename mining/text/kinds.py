@@ -1,0 +1,65 @@
+"""What a loose file is, and when it was written, judged from its text alone."""
+
+import re
+from datetime import UTC, datetime
+
+from dateutil import parser as dates
+
+from mining.text.markup import without_control_codes
+from mining.text.prefixes import split_prefix
+
+# Both ends are read: a log's start says who ran it, and its end how it went.
+SAMPLE_CHARS = 20_000
+
+_RUNNER_OUTPUT = re.compile(
+    r"^=+ test session starts =+|##\[(?:group|section|error)\]|travis_(?:fold|time):|section_start:\d|^Running with gitlab-runner"
+    r"|^Started by (?:user|timer|upstream|an SCM)|^\[Pipeline\] |^Finished: (?:SUCCESS|FAILURE|ABORTED)|^Test project /|^<testsuites?\b"
+    r"|^\[=+\] Running \d+ tests? from|^Ran \d+ tests? in |^=+ .* in [\d.]+s.* =+\r?$",
+    re.MULTILINE,
+)
+_REPORT_MARKUP = re.compile(r"^(?:```|#{2,4} [A-Z🐛]|\*\*[A-Z]|Subject: |\{code|\{noformat)|<pre>", re.MULTILINE)
+_PERSON = re.compile(r"(?<![\w/.-])(?:I(?:'m|'ve|’m|’ve| [a-z]{2,})|[Mm]y [a-z]{2,}|[Tt]hanks|[Tt]hank you|[Aa]nyone|Hi|Hello|wrote:)(?![\w/.-])")
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_YEAR = r"(?:199|20\d)\d"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?:Z| ?[+-]\d\d:?\d\d\b)?"
+_DATE = re.compile(
+    rf"(?<![\w./=-])(?:{_YEAR}[-/]\d\d[-/]\d\d[T ]{_TIME}"
+    rf"|(?:\d\d? {_MONTH}|{_MONTH} \d\d?),? {_YEAR}(?:,? (?:at )?{_TIME})?"
+    rf"|{_MONTH} +\d\d? {_TIME} (?:UTC )?{_YEAR})"
+)
+_BUILDKITE_STAMP = re.compile(r"\x1b_bk;t=(\d{10})\d{3}\x07|section_start:(\d{10}):")
+
+
+def reads_like_log(text: str) -> bool:
+    """True for a program's output; false for what a person wrote, even around a pasted log."""
+    head = without_control_codes(text[:SAMPLE_CHARS].encode(errors="replace")).decode(errors="replace")
+    lines = [line for line in head.splitlines() if line.strip()]
+    prefixes = [split_prefix(line)[0].strip("> ") for line in lines]
+    if sum(map(bool, prefixes)) > 0.9 * len(lines):
+        return True
+    unstamped = "\n".join(line for line, prefix in zip(lines, prefixes, strict=True) if not prefix)
+    personal = len(_PERSON.findall(unstamped)) + len(_REPORT_MARKUP.findall(unstamped))
+    by_runner = _RUNNER_OUTPUT.search(head) or _RUNNER_OUTPUT.search(text[-SAMPLE_CHARS:])
+    if personal:
+        return bool(by_runner) and len(text) > SAMPLE_CHARS * personal / 2
+    return bool(by_runner) or "\x1b[" in text[:SAMPLE_CHARS] or not _is_mostly_sentences(lines)
+
+
+def _is_mostly_sentences(lines: list[str]) -> bool:
+    sentences = sum(bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z',]+){3,}[.?!:]?", line.strip()[:300])) for line in lines)
+    return sentences >= 0.1 * len(lines)
+
+
+def date_in(text: str) -> datetime | None:
+    """The first full date in the text, in UTC. A time with no zone is taken as UTC."""
+    head = text[:SAMPLE_CHARS]
+    if stamp := _BUILDKITE_STAMP.search(head):
+        return datetime.fromtimestamp(int(stamp[1] or stamp[2]), UTC)
+    for found in _DATE.finditer(head):
+        try:
+            date = dates.parse(found[0])
+            return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            continue
+    return None
