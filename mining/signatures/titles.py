@@ -1,0 +1,32 @@
+"""One line that says what broke and where."""
+
+import re
+
+_WHAT_CHARS = 110
+_WHERE_CHARS = 60
+_NOISE = re.compile(r"\[?<time>\]?:? ?")
+_NUMBER = re.compile(r"<(?:n|size)>")
+_PLACEHOLDER = re.compile(r"<(?:url|id|address|host|shape)>")
+_RUN = re.compile(r"(?<!\w)[N…](?:[^\w()\[\]]{1,3}[N…]){2,}(?!\w)")
+_SENTENCE_END = re.compile(r"(?<=[\w)'\"`]{2})[.!] (?=[A-Z])")
+
+
+def _clipped(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    cut = text.rfind(" ", most * 2 // 3, most)
+    return text[: cut if cut > 0 else most].rstrip(" ,;:(…") + "…"
+
+
+def readable(template: str) -> str:
+    """The first sentence that says enough, with short signs for the placeholders."""
+    text = _RUN.sub("…", _PLACEHOLDER.sub("…", _NUMBER.sub("N", _NOISE.sub("", template))))
+    end = _SENTENCE_END.search(text, 30)
+    return text[: end.start() if end else None].strip(" .:")
+
+
+def title_of(what: str, where: str | None, layer: str | None) -> str:
+    title = _clipped(what, _WHAT_CHARS)
+    if where and where not in title:
+        title += f" in {_clipped('::'.join(where.split('::')[-2:]), _WHERE_CHARS)}"
+    return f"{title} ({layer})" if layer else title
