@@ -6,9 +6,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from mining.errors import SourceError
 from mining.progress import Progress
 from mining.records import Document, Limits, LogStatus
 from mining.sources.settings import SourceSettings
+
+
+class Paused(SourceError):
+    """The service asks for a longer wait than is allowed. The next pull goes on from the last checkpoint."""
 
 
 @dataclass(frozen=True)
@@ -17,8 +22,12 @@ class Window:
 
     since: datetime | None = None
     until: datetime | None = None
-    # The `state` of the checkpoint that the window starts at. It may be lost, so it can only save work.
+    # The `state` of the checkpoints up to `since`, later keys winning. It may be lost, so it can only save work.
     resume: Mapping[str, Any] = field(default_factory=dict)
+    # Set where earlier pulls have stored what lies between this time and `since`, and this one looks for late changes.
+    catch_up_from: datetime | None = None
+    # What the checkpoints of earlier pulls left unfinished. It is never lost.
+    unfinished: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,8 @@ class Checkpoint:
 
     through: datetime
     state: Mapping[str, Any] = field(default_factory=dict)
+    # All that a later pull must ask for again, including what is left of `Window.unfinished`.
+    unfinished: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
