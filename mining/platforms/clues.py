@@ -25,6 +25,7 @@ class Clue:
     only_in: str | None
     needs_backend: str | None
     holds_name: str | None
+    spans_lines: bool
 
     def facts(self, match: re.Match[str]) -> Iterator[Fact]:
         seen = shorten(match[0])
@@ -38,7 +39,8 @@ class Clue:
 
 def shorten(text: str) -> str:
     """Text as it is shown in evidence: on one line, short, and with no control characters."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:_SEEN_CHARS]
+    printable = text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    return " ".join(printable.split())[:_SEEN_CHARS]
 
 
 def compile_pattern(pattern: str, where: str) -> re.Pattern[str]:
@@ -61,6 +63,7 @@ def parse_clue(file: str, name: str, entry: dict[str, Any]) -> Clue:
             only_in=entry.get("only_in"),
             needs_backend=entry.get("needs_backend"),
             holds_name=entry.get("holds_name"),
+            spans_lines=entry.get("spans_lines", False),
         )
     except KeyError as error:
         raise FailmineError(f"{where}: {error} is missing or unknown") from error

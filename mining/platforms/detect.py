@@ -9,7 +9,7 @@ from mining.platforms.facts import Fact, Strength
 from mining.platforms.names import read_name
 from mining.platforms.scanning import TextScan
 from mining.platforms.weighing import Weighed, best_of, decide
-from mining.records import Document, Identity, Platform, Rules, Trace
+from mining.records import Backend, Document, Identity, Platform, Rules, Trace
 
 # Raise it when a change here or in data/ can change a result, so that stored documents are mined again.
 PLATFORM_VERSION = 1
@@ -17,10 +17,12 @@ PLATFORM_VERSION = 1
 _NO_RULES = Rules()
 # Lines around a trace, and what a fact among them counts for against one elsewhere on the page.
 _BESIDE_LINES, _BESIDE_WEIGHT = 2, 2.2
+# A library in the trace beats another post's error, but not a device report: the wrong vendor's build may be the fault.
+_BESIDE_BACKEND_WEIGHT = 1.6
 _NEARBY_LINES, _NEARBY_WEIGHT = 25, 1.05
 _TITLE_WEIGHT = 1.3
 # The namespaces of error codes that say whose stack raised the error. `runtime:` is shared by CUDA and HIP.
-_BACKEND_OF_NAMESPACE = {
+_BACKEND_OF_NAMESPACE: dict[str, Backend] = {
     **dict.fromkeys(("runtime", "cudnn", "cublas", "cufft", "cusolver", "cusparse", "nccl", "xid"), "cuda"),
     **dict.fromkeys(("miopen", "rocblas", "hsa"), "rocm"),
     **dict.fromkeys(("ze", "ur"), "xpu"),
@@ -34,10 +36,9 @@ class PlatformReader:
     def __init__(self, document: Document, rules: Rules = _NO_RULES) -> None:
         self._is_one_machine = document.kind == "ci_job"
         self._in_fields = tuple(_field_facts(document, rules))
-        in_text = TextScan(document.text, document.kind, rules.runners).facts() if document.text else []
-        self._in_text = sorted(in_text, key=lambda fact: fact.line)
+        self._in_text = TextScan(document.text, document.kind, rules.runners).facts() if document.text else []
         self._lines = [fact.line for fact in self._in_text]
-        self._overall = decide(self._weighed()) if in_text else _by_fields(self._in_fields)
+        self._overall = decide(self._weighed()) if self._in_text else _by_fields(self._in_fields)
         self._by_neighbourhood: dict[tuple[range, range], Platform] = {}
 
     def overall(self) -> Platform:
@@ -66,9 +67,10 @@ class PlatformReader:
     def _weighed(self, beside: range = range(0), nearby: range = range(0)) -> list[Weighed]:
         weighed = _weigh_fields(self._in_fields)
         for position, fact in enumerate(self._in_text):
-            # Mere words gain nothing by being close: a ROCm trace is full of "CUDA".
-            is_beside = position in beside and fact.strength > Strength.MENTION
-            closeness = _BESIDE_WEIGHT if is_beside else _NEARBY_WEIGHT if position in nearby else 1.0
+            closeness = _NEARBY_WEIGHT if position in nearby else 1.0
+            # Mere words gain little by being close: a ROCm trace is full of "CUDA".
+            if position in beside and fact.strength > Strength.MENTION:
+                closeness = _BESIDE_BACKEND_WEIGHT if fact.aspect == "backend" else _BESIDE_WEIGHT
             weighed.append(Weighed(fact, fact.strength * closeness))
         return weighed
 
@@ -118,4 +120,4 @@ def _by_error_code(platform: Platform, error_code: str, line: int) -> Platform:
     if backend is None:
         return platform
     evidence = (f"line {line}: error {error_code}", *platform.evidence)
-    return replace(platform, backend=backend, is_weak=backend == "cuda", evidence=evidence)  # type: ignore[arg-type]
+    return replace(platform, backend=backend, is_weak=backend == "cuda", evidence=evidence)

@@ -1,6 +1,8 @@
 """Finds GPU models and architectures however they are spelled, and judges whether one is the machine's own."""
 
 import re
+import string
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +10,7 @@ from typing import NamedTuple
 from mining.assets import knowledge
 from mining.platforms.clues import compile_pattern, shorten
 from mining.platforms.facts import Fact, Strength
+from mining.platforms.words import Word, parse_word, word_then
 
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _TRADEMARK = frozenset(("r", "tm"))
@@ -16,7 +19,6 @@ _MOST_WORDS = 6
 _ARCH = re.compile(
     r"gfx(?:9[0-5][0-9ac]|[678][01]\d|1[0-3]\d\d)(?![a-z0-9])|sm_?([2-9]\d|1[0-2]\d)[af]?(?![a-z0-9])", re.I
 )
-_ARCH_WORDS = ("gfx", " sm ", *(f" sm{digit}" for digit in "156789"))
 
 
 class Gpu(NamedTuple):
@@ -42,7 +44,7 @@ class Catalogue:
 
     def __init__(self) -> None:
         self._by_key: dict[str, Gpu] = {}
-        self.words = set(_ARCH_WORDS)
+        self._spellings: list[list[str]] = []
         for backend, by_arch in knowledge("platforms/data/gpus.toml").items():
             for arch, entries in by_arch.items():
                 for entry in entries:
@@ -57,8 +59,23 @@ class Catalogue:
         model = spellings[0].rstrip("?") or None
         for spelling in filter(None, spellings):
             self._by_key[_key(spelling)] = Gpu(backend, arch, model, spelling.endswith("?"))
-            first, *others = _WORD.findall(spelling.lower())
-            self.words.add(f" {first} " if len(first) <= 3 and not others else f" {first}")
+            self._spellings.append(_WORD.findall(spelling.lower()))
+
+    def words(self) -> list[Word]:
+        """How the names start."""
+        alone = {first for first, *others in self._spellings if not others or not first.isalpha()}
+        # One word stands for all that it starts, unless it is so short that it must end there.
+        stems = {word for word in alone if not any(word[:length] in alone for length in range(3, len(word)))}
+        initials: dict[str, set[str]] = defaultdict(set, sm=set(string.digits), gfx=set(string.digits))
+        for first, *others in self._spellings:
+            if others and first.isalpha():
+                initials[first].add(others[0][0])
+        return [
+            *(parse_word(f" {stem} " if len(stem) < 3 else f" {stem}") for stem in sorted(stems)),
+            *(word_then(first, "", "".join(sorted(after))) for first, after in initials.items() if len(first) <= 3),
+            # The "t" is that of "Radeon(TM)".
+            *(word_then(first, " _-(", "".join(sorted(after)) + "t") for first, after in initials.items()),
+        ]
 
     def mention_at(self, text: str, start: int) -> Mention | None:
         """The longest name of a GPU that starts here."""

@@ -36,9 +36,8 @@ def read_name(field: str, name: str, rules: tuple[RunnerLabel, ...]) -> tuple[Fa
     """What one name shows. `field` is a key of `_CEILING`."""
     name = name[:_LONGEST_NAME]
     seen, ceiling = shorten(name), _CEILING[field]
-    built_in = (fact._replace(strength=min(fact.strength, ceiling)) for fact in _built_in(field, name))
     own = _by_rules(name, rules) if field in (*_RUNNER_FIELDS, "job name") else ()
-    return tuple(fact._replace(seen=seen, field=field) for fact in (*own, *built_in))
+    return tuple(fact.at_most(ceiling)._replace(seen=seen, field=field) for fact in (*own, *_built_in(field, name)))
 
 
 def _built_in(field: str, name: str) -> Iterator[Fact]:
@@ -71,8 +70,9 @@ def _by_rules(name: str, rules: tuple[RunnerLabel, ...]) -> Iterator[Fact]:
         for aspect in get_args(Aspect)
         if (value := getattr(rule, aspect, None))
     ]
+    implied = [other for fact in stated for other in _with_implied(fact)]
     chosen: dict[Aspect, Fact] = {}
-    for fact in (*stated, *(implied for fact in stated for implied in _with_implied(fact))):
+    for fact in (*stated, *implied):
         chosen.setdefault(fact.aspect, fact)
     yield from chosen.values()
 

@@ -5,29 +5,22 @@ times. So the time is linear in the text, whatever the patterns.
 """
 
 import re
-import string
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from mining.platforms.clues import Clue, load_clues
-from mining.platforms.facts import Fact, Strength
+from mining.platforms.facts import Aspect, Fact, Strength
 from mining.platforms.gpus import catalogue, gpu_facts
 from mining.platforms.names import read_name
+from mining.platforms.words import Word, WordFinder, parse_word
 from mining.records import Kind, RunnerLabel
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
-_KEPT = string.ascii_letters + string.digits
-# Lower case, with a space for every other character: a space in a clue's word is any word boundary.
-_FOLD = bytes(ord(chr(code).lower()) if chr(code) in _KEPT else ord(" ") for code in range(256))
-_BLOCK_CHARS = 1 << 18
-_OVERLAP_CHARS = 64
 _WINDOW_CHARS = 160
 # How often one word is looked at. A log is one machine, so a fact that it repeats uses up more looks.
-_LOOKS = 400
-_REPEAT_COST = {"ci_job": 80, "report": 2}
+_LOOKS = {"ci_job": 120, "report": 300}
+_REPEAT_COST = {"ci_job": 30, "report": 1}
 
 
 @cache
@@ -35,26 +28,17 @@ def text_clues() -> tuple[Clue, ...]:
     return load_clues("backends.toml", "systems.toml", "versions.toml", "named.toml")
 
 
-class _WordIndex:
-    """Every word that is worth a look in one kind of document. A clue of None stands for the GPU catalogue."""
-
-    def __init__(self, kind: Kind) -> None:
-        by_word: dict[str, list[Clue | None]] = defaultdict(list)
-        for clue in text_clues():
-            if clue.only_in in (None, kind):
-                for word in clue.words:
-                    by_word[word].append(clue)
-        gpu_words = catalogue().words
-        for word in sorted(gpu_words):
-            if not any(word[:length] in gpu_words for length in range(len(word))):
-                by_word[word].append(None)
-        self.words = list(by_word)
-        self.clues = list(by_word.values())
-        folded = [word.encode().translate(_FOLD) for word in by_word]
-        self.automaton = BytesAhoCorasick(folded, implementation=Implementation.DFA)
-
-
-_word_index = cache(_WordIndex)
+@cache
+def _word_index(kind: Kind) -> tuple[WordFinder, list[list[Clue | None]]]:
+    """The words worth a look in one kind of document, and the clues of each. None stands for the GPU catalogue."""
+    by_word: dict[Word, list[Clue | None]] = defaultdict(list)
+    for clue in text_clues():
+        if clue.only_in in (None, kind):
+            for word in clue.words:
+                by_word[parse_word(word)].append(clue)
+    for gpu_word in catalogue().words():
+        by_word[gpu_word].append(None)
+    return WordFinder(list(by_word)), list(by_word.values())
 
 
 class TextScan:
@@ -63,49 +47,46 @@ class TextScan:
     def __init__(self, text: str, kind: Kind, rules: tuple[RunnerLabel, ...]) -> None:
         self._text = _COLOUR.sub("", text) if "\x1b" in text else text
         self._kind = kind
+        self._is_log = kind == "ci_job"
         self._rules = rules
-        self._index = _word_index(kind)
-        self._looks_left = [_LOOKS] * len(self._index.words)
         self._mention_end = 0
+        self._strongest: dict[Aspect, int] = defaultdict(int)
 
     def facts(self) -> list[Fact]:
-        known: set[tuple[str, str, Strength]] = set()
-        placed: dict[tuple[int, str, str, Strength], Fact] = {}
+        """In the order of their lines. A log gives each observation once, a report once for each line."""
+        finder, clues = _word_index(self._kind)
+        looks_left = [_LOOKS[self._kind]] * len(clues)
+        facts: dict[tuple[object, ...], Fact] = {}
+        claims: set[tuple[str, str, Strength]] = set()
         line, counted_to = 1, 0
-        for word, position in self._hits():
-            found = list(self._look(word, position))
-            claims = {(fact.aspect, fact.value, fact.strength) for fact in found}
-            self._looks_left[word] -= _REPEAT_COST[self._kind] if claims and claims <= known else 1
-            if found:
-                known |= claims
-                line += self._text.count("\n", counted_to, position) - self._text.count("\n", position, counted_to)
-                counted_to = position
+        for position, word in finder.find(self._text, _LOOKS[self._kind]):
+            if looks_left[word] <= 0 or not (useful := [clue for clue in clues[word] if self._could_matter(clue)]):
+                continue
+            found = list(self._look(useful, position))
+            is_repeat = found and all(fact[:3] in claims for fact in found)
+            looks_left[word] -= _REPEAT_COST[self._kind] if is_repeat else 1
             for fact in found:
-                placed.setdefault((line, *fact[:3]), fact._replace(field="", line=line))
-        return list(placed.values())
+                line += self._text.count("\n", counted_to, position)
+                counted_to = position
+                claims.add(fact[:3])
+                self._strongest[fact.aspect] = max(self._strongest[fact.aspect], fact.strength)
+                facts.setdefault((*fact[:3], fact.seen if self._is_log else line), fact._replace(field="", line=line))
+        return list(facts.values())
 
-    def _hits(self) -> Iterator[tuple[int, int]]:
-        """Each word that has looks left, and the position of its first letter."""
-        looks_left, words = self._looks_left, self._index.words
-        for offset in range(0, len(self._text), _BLOCK_CHARS):
-            before = self._text[offset - 1] if offset else " "
-            block = f"{before}{self._text[offset : offset + _BLOCK_CHARS + _OVERLAP_CHARS]} "
-            # One byte for each character, so that positions carry over.
-            folded = block.encode("ascii", "replace").translate(_FOLD)
-            for word, start, _ in self._index.automaton.find_matches_as_indexes(folded, overlapping=True):
-                if looks_left[word] > 0:
-                    start += words[word][0] not in _KEPT
-                    if 0 < start <= _BLOCK_CHARS:
-                        yield word, offset + start - 1
+    def _could_matter(self, clue: Clue | None) -> bool:
+        """A log is one machine, so nothing is learnt from a clue that is weaker than what is known."""
+        if clue is None or clue.holds_name or not self._is_log:
+            return True
+        return any(self._strongest[aspect] <= clue.strength for aspect, _ in clue.shows)
 
-    def _look(self, word: int, position: int) -> Iterator[Fact]:
-        text = self._text
+    def _look(self, clues: list[Clue | None], position: int) -> Iterator[Fact]:
         earliest = max(0, position - _WINDOW_CHARS)
-        start = text.rfind("\n", earliest, position) + 1 or earliest
-        line = text[start : position + _WINDOW_CHARS].partition("\n")[0]
-        for clue in self._index.clues[word]:
+        start = self._text.rfind("\n", earliest, position) + 1 or earliest
+        window = self._text[start : position + _WINDOW_CHARS]
+        line = window.partition("\n")[0]
+        for clue in clues:
             if clue:
-                yield from self._by_clue(clue, line, position - start)
+                yield from self._by_clue(clue, window if clue.spans_lines else line, position - start)
             elif position >= self._mention_end:
                 yield from self._by_catalogue(line, start, position - start)
 
@@ -115,12 +96,8 @@ class TextScan:
             if match.start() <= column < match.end() and not (clue.unless and clue.unless.search(line)):
                 yield from clue.facts(match)
                 if clue.holds_name:
-                    named = read_name(clue.holds_name, match[1], self._rules)
                     yield from (
-                        fact
-                        if fact.strength is Strength.RULE
-                        else fact._replace(strength=min(fact.strength, clue.strength))
-                        for fact in named
+                        fact.at_most(clue.strength) for fact in read_name(clue.holds_name, match[1], self._rules)
                     )
 
     def _by_catalogue(self, line: str, line_start: int, column: int) -> Iterator[Fact]:
@@ -128,5 +105,5 @@ class TextScan:
         if mention := gpus.mention_at(line, column):
             self._mention_end = line_start + mention.end
             heading = self._text[max(0, line_start - _WINDOW_CHARS) : line_start].rstrip().rpartition("\n")[2]
-            if strength := gpus.strength(mention, line, heading, is_log=self._kind == "ci_job"):
+            if strength := gpus.strength(mention, line, heading, is_log=self._is_log):
                 yield from gpu_facts(mention.gpu, strength, line[mention.start : mention.end])

@@ -70,9 +70,9 @@ def decide(weighed: list[Weighed]) -> Platform:
         if candidate.fact.needs_backend in (None, backend and backend.value):
             by_aspect[candidate.fact.aspect].append(candidate)
     model, arch = _hardware(by_aspect)
-    driver, toolkit, framework = (
-        _best(by_aspect[aspect]) for aspect in ("driver_version", "toolkit_version", "framework_version")
-    )
+    # A job that installs a driver prints the old version first, so the last one wins a tie.
+    driver = _best(reversed(by_aspect["driver_version"]))
+    toolkit, framework = _best(by_aspect["toolkit_version"]), _best(by_aspect["framework_version"])
     deciding = filter(None, (backend, model, arch, system, driver, toolkit, framework))
     return Platform(
         backend=cast(Backend, backend.value) if backend else "unknown",
