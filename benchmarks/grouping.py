@@ -1,0 +1,129 @@
+"""Grouping beside scikit-learn's cosine DBSCAN, on made-up signatures that all share one hard key.
+
+    python -m benchmarks.grouping [--size 20000]
+
+DBSCAN is handed finished TF-IDF vectors, while grouping is timed from its tables. Times are CPU seconds.
+"""
+
+import argparse
+import random
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import accumulate, islice
+from typing import TypeVar
+
+import pyarrow as pa
+from sklearn.cluster import DBSCAN
+from sklearn.metrics import adjusted_rand_score
+
+from mining.digests import digest
+from mining.families.grouping import THRESHOLD, group
+from mining.families.vectors import matrix
+from mining.signatures.terms import weigh
+
+T = TypeVar("T")
+
+LARGE_FACTOR = 5
+VOCABULARY = 50_000
+MEMORY_TARGET_GB = 1.5
+
+
+def _draw(rng: random.Random, popularity: list[float], prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{rank}" for rank in rng.choices(range(VOCABULARY), cum_weights=popularity, k=count)]
+
+
+def _variant(rng: random.Random, parts: list[str], spare: list[str]) -> list[str]:
+    """The same fault from another caller, or with another word in its message."""
+    changed = list(parts)
+    changed[rng.randrange(len(parts) // 2, len(parts))] = spare[0]
+    return list(dict.fromkeys(changed))
+
+
+def made_up_signatures() -> Iterator[dict[str, object]]:
+    """Words and frames follow Zipf's law. Two in five signatures are new faults, and popular faults recur most."""
+    rng = random.Random(0)
+    draw = partial(_draw, rng, list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1))))
+    history: list[tuple[list[str], list[str]]] = []
+    while True:
+        is_new = not history or rng.random() < 0.4
+        fault = (draw("w", rng.randint(2, 14)), draw("f", rng.randint(4, 16))) if is_new else rng.choice(history)
+        history.append(fault)
+        words, frames = _variant(rng, fault[0], draw("w", 1)), _variant(rng, fault[1], draw("f", 1))
+        weights = weigh("error", " ".join(words), frames, "counts")
+        yield {
+            "signature_id": digest(str(len(history))),
+            "title": f"{' '.join(words)} in {frames[0]}",
+            "terms": list(weights),
+            "weights": list(weights.values()),
+        }
+
+
+def _table(count: int) -> pa.Table:
+    signatures = made_up_signatures()
+    parts = [pa.Table.from_pylist(list(islice(signatures, min(5000, count - at)))) for at in range(0, count, 5000)]
+    return pa.concat_tables(parts)
+
+
+def _as_known(signatures: pa.Table, members: pa.Table) -> pa.Table:
+    for name in ("cluster_id", "nearest_signature_id"):
+        signatures = signatures.append_column(name, members[name])
+    return signatures.sort_by("signature_id")
+
+
+def _timed(work: Callable[[], T]) -> tuple[T, float]:
+    started = time.process_time()
+    return work(), time.process_time() - started
+
+
+def _peak_gb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+
+
+def _report(what: str, figure: float, target: float, *, at_least: bool = False) -> bool:
+    holds = figure >= target if at_least else figure <= target
+    print(f"{what}: {figure:.3g} (target: at {'least' if at_least else 'most'} {target}){'' if holds else ' MISSED'}")
+    return holds
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument(
+        "--size", type=int, default=20_000, help="signatures for DBSCAN; the large run has five times as many"
+    )
+    size = parser.parse_args().size
+    large, added = size * LARGE_FACTOR, size * LARGE_FACTOR // 100
+    signatures = _table(large + added)
+    no_id = pa.array([], pa.string())
+    nothing = _as_known(signatures[:0], pa.table({"cluster_id": no_id, "nearest_signature_id": no_id}))
+    group(nothing, signatures[:200])  # imports are not part of the work
+
+    small, small_seconds = _timed(lambda: group(nothing, signatures[:size]))
+    members, large_seconds = _timed(lambda: group(nothing, signatures[:large]))
+    known = _as_known(signatures[:large], members)
+    _, added_seconds = _timed(lambda: group(known, signatures[large:]))
+    peak = _peak_gb()  # before DBSCAN, which needs more
+
+    vectors = matrix(signatures[:size]["terms"], signatures[:size]["weights"]).rows
+    labels, peer_seconds = _timed(
+        lambda: DBSCAN(eps=1 - THRESHOLD, min_samples=1, metric="cosine").fit_predict(vectors)
+    )
+    agreement = adjusted_rand_score(labels, small["cluster_id"].to_pylist())
+
+    print(f"DBSCAN, {size:,} signatures: {peer_seconds:.2f} s, {len(set(labels)):,} clusters")
+    print(f"failmine, {size:,}: {small_seconds:.2f} s, {len(small['cluster_id'].unique()):,} clusters")
+    print(f"failmine, {large:,}: {large_seconds:.2f} s; {added:,} more: {added_seconds:.2f} s")
+    print(f"agreement with DBSCAN (adjusted Rand index): {agreement:.3f}")
+    held = [
+        _report(f"times as fast as DBSCAN at {size:,}", peer_seconds / small_seconds, 10, at_least=True),
+        _report(f"{large:,} over DBSCAN's time for {size:,}", large_seconds / peer_seconds, 2),
+        _report("peak memory in GB", peak, MEMORY_TARGET_GB),
+        _report("1% more over grouping them all", added_seconds / large_seconds, 0.1),
+    ]
+    return 0 if all(held) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,91 @@
+"""For each signature, the most similar one among those before it.
+
+Comparing all pairs is quadratic. But a row cannot reach the threshold with another unless they share one of its rarer
+terms, because its common terms alone weigh too little. So only the holders of those terms are compared.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Indexes = NDArray[np.intp]
+Floats = NDArray[np.float64]
+
+# These two keep the cost linear where thousands of signatures are alike. A near-duplicate then joins through another
+# member than its very nearest. At worst a neighbour is missed, which splits a family and never merges two.
+_HOLDERS_OF_A_TERM = 512
+_COMPARED_IN_FULL = 24
+_PAIRS_AT_ONCE = 1_000_000
+
+
+def _row_of_each_entry(rows: csr_array) -> Indexes:
+    return np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+
+
+def _only(rows: csr_array, keep: NDArray[np.bool_]) -> csr_array:
+    kept = np.flatnonzero(keep)
+    starts = np.searchsorted(kept, rows.indptr).astype(rows.indices.dtype)
+    return csr_array((rows.data[kept], rows.indices[kept], starts), shape=rows.shape)
+
+
+def _rare_part(rows: csr_array, threshold: float) -> tuple[csr_array, Floats]:
+    """Each row up to where the rest's length falls below the threshold, and the squared length of that part."""
+    rows, owners = rows.sorted_indices(), _row_of_each_entry(rows)
+    squares = rows.data.astype(np.float64) ** 2
+    running = np.cumsum(squares) - squares
+    keep = running - running[rows.indptr[owners]] <= 1 - threshold**2
+    return _only(rows, keep), np.bincount(owners, squares * keep, rows.shape[0])
+
+
+def _holders(rows: csr_array, asked: csr_array) -> csr_array:
+    """For each term that is asked for, the first rows that hold it."""
+    wanted = np.zeros(rows.shape[1], bool)
+    wanted[asked.indices] = True
+    holders = _only(rows, wanted[rows.indices]).T.tocsr()
+    return _only(holders, np.arange(holders.nnz) - holders.indptr[_row_of_each_entry(holders)] < _HOLDERS_OF_A_TERM)
+
+
+def _batches(rare: csr_array, holders: csr_array) -> Iterator[tuple[int, int]]:
+    pairs_before = np.concatenate([[0], np.cumsum(np.diff(holders.indptr)[rare.indices])])[rare.indptr[:-1]]
+    starts = np.flatnonzero(np.diff(pairs_before // _PAIRS_AT_ONCE, prepend=-1)).tolist()
+    return zip(starts, [*starts[1:], rare.shape[0]], strict=True)
+
+
+def best_of_each(groups: Indexes, scores: Floats, count: int) -> Indexes:
+    """Positions of each group's highest scores (0 to 1), best first; ties go to the earlier position."""
+    order = np.argsort(groups + (1 - scores.astype(np.float64)) / 2, kind="stable")
+    in_order = groups[order]
+    return order[np.arange(len(order)) - np.searchsorted(in_order, in_order) < count]
+
+
+def _candidates(partial: csr_array, first: int, rare_mass: Floats, threshold: float) -> tuple[Indexes, Indexes]:
+    """The pairs whose score on the rare terms leaves the threshold within reach, by Cauchy-Schwarz."""
+    askers = _row_of_each_entry(partial)
+    earlier = np.flatnonzero(partial.indices < askers + first)
+    askers, others, scores = askers[earlier], partial.indices[earlier], partial.data[earlier]
+    mass = rare_mass[askers]
+    hopeful = np.flatnonzero(scores + np.sqrt(np.abs((1 - mass) * (1 - scores**2 / mass))) >= threshold - 1e-4)
+    chosen = hopeful[best_of_each(askers[hopeful], scores[hopeful], _COMPARED_IN_FULL)]
+    chosen = chosen[np.argsort(askers[chosen] * partial.shape[1] + others[chosen])]
+    return askers[chosen] + first, others[chosen]
+
+
+def products(rows: csr_array, these: Indexes, those: Indexes) -> csr_array:
+    """What each term adds to the similarity of each pair."""
+    return rows[these].multiply(rows[those]).tocsr()
+
+
+def nearest_earlier(rows: csr_array, first: int, threshold: float) -> tuple[Indexes, Floats]:
+    """For each row from `first` on, the nearest earlier row and its score; -1 where none reaches the threshold."""
+    rare, rare_mass = _rare_part(rows[first:], threshold)
+    holders = _holders(rows, rare)
+    nearest, best = np.full(rare.shape[0], -1), np.zeros(rare.shape[0])
+    for start, end in _batches(rare, holders):
+        askers, others = _candidates(rare[start:end] @ holders, first + start, rare_mass[start:end], threshold)
+        scores = products(rows, askers, others).sum(axis=1, dtype=np.float64).round(4).clip(max=1)
+        winners = best_of_each(askers, scores, 1)
+        winners = winners[scores[winners] >= threshold]
+        nearest[askers[winners] - first], best[askers[winners] - first] = others[winners], scores[winners]
+    return nearest, best
