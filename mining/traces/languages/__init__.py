@@ -1,0 +1,1 @@
+"""Private. Exceptions and panics of runtimes other than Python."""

@@ -1,0 +1,49 @@
+""".NET and Mono exceptions. Inner exceptions are named after `--->`, and their stacks come first."""
+
+import re
+from dataclasses import replace
+
+from mining.records import Frame
+from mining.text.lines import Line, Lines
+from mining.traces.languages.managed import Dialect
+from mining.traces.nearby import frame_of
+from mining.traces.parser import Parsed, Parser, one
+
+_FRAME = re.compile(
+    r"at (?P<function>[\w`+<>]++\.[\w.`+<>|$,\[\]]++) ?\((?:[\w.`&*\[\]<>,+]++ \w++(?:, )?)*+\)"
+    r"(?: \[0x\w+\])?(?: in (?P<file>.+?):(?:line )?(?P<line>\d{1,9}))?$"
+)
+_HEADING = re.compile(
+    r"(?<![\w.])(?P<type>(?:[A-Z]\w{0,40}+\.){1,8}\w{0,60}Exception)(?: \(\w+\))?(?:\s?: ?(?P<message>.*)|$)"
+)
+_INNER = " ---> "
+
+
+def _frame(text: str) -> Frame | None:
+    found = _FRAME.match(text)
+    return frame_of(found) if found else None
+
+
+DOTNET = Dialect(
+    "dotnet",
+    _HEADING,
+    _frame,
+    filler=re.compile(r"^--- End of |^at \(wrapper "),
+    cause=re.compile(r"^Inner Exception \d*: \S"),
+)
+
+
+def _parse(lines: Lines, line: Line) -> Parsed | None:
+    parsed = DOTNET.parse(lines, line)
+    if not parsed or _INNER not in (trace := parsed.findings[0].trace).message:
+        return parsed
+    outer, *inner = trace.message.split(_INNER)
+    causes = [
+        replace(trace, error_type=found["type"], message=found["message"] or "")
+        for text in reversed(inner)
+        if (found := _HEADING.match(text))
+    ]
+    return one(replace(trace, message=outer, chain=tuple(causes)), parsed.last)
+
+
+EXCEPTION = Parser(".NET", (r"\.[A-Za-z]*Exception\b", r":line \d"), _parse)

@@ -1,0 +1,1 @@
+"""Private. Stacks and crashes of compiled programs."""

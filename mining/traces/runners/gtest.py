@@ -1,0 +1,60 @@
+"""GoogleTest: one failure a test, described by its first failed assertion."""
+
+import re
+
+from mining.text.lines import Line, Lines
+from mining.traces.nearby import ahead, behind, first_match, frame_of, joined, spanning, stripped
+from mining.traces.parser import Parsed, Parser, one
+
+_ASSERTION = re.compile(
+    r"(?:(?P<file>(?:[A-Z]:)?[^\s:(]+)[:(](?P<line>\d{1,9})\)?|unknown file): (?:Failure$|error: (?P<message>.*))"
+)
+_STATUS = re.compile(r"\[ *(?P<status>RUN|OK|FAILED|SKIPPED|-+|=+) *\] (?P<test>[^\s,]+)")
+_FAILED = re.compile(r"\[ +FAILED +\] (?P<test>[\w/]+\.[\w/]+)")
+_MESSAGE_END = re.compile(r"$|\[ *(?:RUN|OK|FAILED) *\]|Google Test trace|Stack trace:|\S+: Failure$")
+_WINDOWS_WORDING = ("Expected", "Value of", "Failed", "The difference", "C++ exception", "SEH exception")
+_LONGEST_TEST = 2000
+
+
+def _parse_assertion(lines: Lines, line: Line) -> Parsed | None:
+    found = _ASSERTION.match(stripped(line))
+    # On Windows, an assertion has the shape of a compiler's error.
+    if not found or (found["message"] and not found["message"].startswith(_WINDOWS_WORDING)):
+        return None
+    said = list(ahead(lines, line, 8, _MESSAGE_END))
+    test, end = _test_and_end(lines, line)
+    last = end or (said[-1] if said else line)
+    trace = spanning(
+        "gtest",
+        line,
+        last,
+        # An exception has no place, and its words are on the next line.
+        error=said[0] if said and not found["file"] and not found["message"] else line,
+        message=joined([found["message"], *(each.text for each in said)]),
+        frames=[frame_of(found)] if found["file"] else [],
+        test_id=test,
+    )
+    return one(trace, last, "fatal")
+
+
+def _test_and_end(lines: Lines, assertion: Line) -> tuple[str | None, Line | None]:
+    """The test that the assertion is in, and the line that declares it failed, unless it crashed first."""
+    for line in ahead(lines, assertion, _LONGEST_TEST):
+        if status := _STATUS.match(stripped(line)):
+            if status["status"] == "FAILED":
+                return status["test"], line
+            break
+    start = first_match(_STATUS, behind(lines, assertion, 50))
+    return start[1]["test"] if start and start[1]["status"] == "RUN" else None, None
+
+
+def _parse_failed(lines: Lines, line: Line) -> Parsed | None:
+    """The closing list of failed tests, which is all that an excerpt may hold."""
+    found = _FAILED.match(stripped(line))
+    if not found:
+        return None
+    return one(spanning("gtest", line, line, message="[  FAILED  ]", test_id=found["test"]), line, "wrapper")
+
+
+ASSERTION = Parser("gtest", (r": Failure\r?$", r"(\)|file): error: [EVFTCS]"), _parse_assertion)
+FAILED_TEST = Parser("gtest's summary", (r"FAILED +\] ",), _parse_failed)
