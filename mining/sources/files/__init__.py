@@ -1,0 +1,1 @@
+"""Private. Files, folders, archives, the import format and saved copies."""
