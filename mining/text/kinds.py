@@ -18,7 +18,10 @@ _RUNNER_OUTPUT = re.compile(
     re.MULTILINE,
 )
 _REPORT_MARKUP = re.compile(r"^(?:```|#{2,4} [A-Z🐛]|\*\*[A-Z]|Subject: |\{code|\{noformat)|<pre>", re.MULTILINE)
-_PERSON = re.compile(r"(?<![\w/.-])(?:I(?:'m|'ve|’m|’ve| [a-z]{2,})|[Mm]y [a-z]{2,}|[Tt]hanks|[Tt]hank you|[Aa]nyone|Hi|Hello|wrote:)(?![\w/.-])")
+_PERSON = re.compile(
+    r"(?<![\w/.-])(?:I(?:'m|'ve|’m|’ve| [a-z]{2,})|[Mm]y [a-z]{2,}|[Tt]hanks|[Tt]hank you|[Aa]nyone|Hi|Hello|wrote:)(?![\w/.-])"
+)
+_SENTENCE = re.compile(r"[A-Z][a-z]+(?: [A-Za-z'’,-]+){3}[^\[\]{}=]{0,600}[a-z)][.?!:]\s*$")
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _YEAR = r"(?:199|20\d)\d"
@@ -47,8 +50,8 @@ def reads_like_log(text: str) -> bool:
 
 
 def _is_mostly_sentences(lines: list[str]) -> bool:
-    sentences = sum(bool(re.fullmatch(r"[A-Z][a-z]+(?: [A-Za-z',]+){3,}[.?!:]?", line.strip()[:300])) for line in lines)
-    return sentences >= 0.1 * len(lines)
+    sentences = sum(bool(_SENTENCE.match(line)) for line in lines)
+    return sentences >= 0.05 * len(lines)
 
 
 def date_in(text: str) -> datetime | None:

@@ -51,9 +51,19 @@ class Lines:
         """The line that holds each offset into `data`."""
         return np.searchsorted(self._starts, offsets, side="right")
 
+    def end_of(self, number: int) -> int:
+        """The offset into `data` of the line's break."""
+        return self._start_of(number) - 1
+
     def raw(self, first: int, last: int | None = None) -> str:
         """A line, or several, with only control codes removed."""
         return self.data[self._start_of(first - 1) : self._start_of(last or first) - 1].decode(errors="replace")
+
+    def passage(self, first: int, middle: int, last: int, size: int) -> str:
+        """Raw lines from `first` to `last`, cut to about `size` bytes around the start of `middle`."""
+        centre = self._start_of(middle - 1)
+        start = max(self._start_of(first - 1), centre - size // 2)
+        return self.data[start : min(self.end_of(last), start + size)].decode(errors="replace").replace("\r\n", "\n")
 
     def at(self, number: int) -> tuple[Line, ...]:
         """The clean lines, at least one, that a line of the original holds."""

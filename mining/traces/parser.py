@@ -28,6 +28,8 @@ class Parsed(NamedTuple):
 
     findings: Sequence[Finding]
     last: Line
+    # True where no other process can have written in between, so that hits inside are skipped without being read.
+    is_solid: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ class Reader:
                 if parsed := self._first_parse(wanting, lines, line):
                     consumed[line.stream] = consumed[parsed.last.stream] = parsed.last
                     yield from _from_stream(parsed.findings, line.stream)
-                    if not line.stream and parsed.last.number - line.number > _LONG_SPAN:
+                    if not line.stream and parsed.is_solid:
                         end = bisect_left(numbers, parsed.last.number, end)
             at = end
 
@@ -40,10 +40,5 @@ class Reader:
         return None
 
 
-# A span this long is a test runner's report. What other processes wrote inside it is captured output, and skipping
-# its hits unread is what makes logs with thousands of failures fast.
-_LONG_SPAN = 400
-
-
 def _from_stream(findings: Sequence[Finding], stream: str) -> Sequence[Finding]:
-    return [finding._replace(stream=stream) for finding in findings] if stream else findings
+    return [finding._replace(stream=stream + finding.stream) for finding in findings] if stream else findings

@@ -1,0 +1,65 @@
+"""What a text says about running a failure again: the command, the random seed and the test."""
+
+import re
+from bisect import bisect_left
+from itertools import islice
+
+from mining.records import Trace
+from mining.text.lines import Lines
+from mining.text.scanner import Scanner
+
+# How far outside a failure's own lines its hint may lie.
+REACH = 12
+_TITLE_CHARS = 2000
+
+_ANNOUNCEMENT = re.compile(
+    r"(?:To execute this test, run the following from the base repo dir|To (?:reproduce|re-?run)(?: this \w+)?(?: locally)?,? run|Repro(?:duce with| command)):(?:\\n)?\s*(.*)"
+)
+_SEED = re.compile(
+    r"(?:\b[A-Z_]*(?:TEST|MODULE|RANDOM)_SEED=|--random(?:ly|-order)-seed=|--hypothesis-seed=|tests' orders with a seed of |Randomized with seed )(\d{1,20})"
+)
+_DISABLED = re.compile(r"\bDISABLED (test\S*) \(([\w.]+)\)")
+_scanner = Scanner(
+    [
+        ["To execute this test, run", r"To (reproduce|re-?run)[a-z ,]{0,30} run:", r"Repro(duce with| command):"],
+        [r"_SEED=\d", r"-seed=\d", "with (a )?seed "],
+    ]
+)
+
+
+class Hints:
+    """The commands and seeds of one text, by line."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._commands: dict[int, str] = {}
+        self._seeds: dict[int, str] = {}
+        for number, group in zip(*_scanner.hits(lines), strict=True):
+            if group == 0 and (command := _command_at(lines, number)):
+                self._commands[number] = command
+            elif group == 1 and (seed := _SEED.search(lines.raw(number))):
+                self._seeds[number] = seed[1]
+        self._command_lines, self._seed_lines = list(self._commands), list(self._seeds)
+
+    def command(self, trace: Trace) -> str | None:
+        at = bisect_left(self._command_lines, trace.error_line)
+        near = self._command_lines[at : at + 1]
+        return self._commands[near[0]] if near and near[0] <= trace.line_end + REACH else None
+
+    def seed(self, trace: Trace) -> str | None:
+        """The last seed printed with the failure or before it."""
+        at = bisect_left(self._seed_lines, trace.line_end + REACH + 1)
+        return self._seeds[self._seed_lines[at - 1]] if at else None
+
+
+def _command_at(lines: Lines, number: int) -> str | None:
+    for line in lines.at(number):
+        if found := _ANNOUNCEMENT.search(line.text):
+            below = (later.text for later in islice(lines.after(line), 2) if later.text)
+            return (found[1].partition("\\n")[0] or next(below, "")).strip() or None
+    return None
+
+
+def disabled_test(title: str | None, text: str) -> str | None:
+    """The test that an issue titled "DISABLED test_name (module.Class)" is about. A saved page has its title inside."""
+    found = _DISABLED.search(title or text[:_TITLE_CHARS])
+    return f"{found[2]}.{found[1]}" if found else None

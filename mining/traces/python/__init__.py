@@ -1,0 +1,1 @@
+"""Private. Parsers for what Python and its test runners print."""

@@ -1,0 +1,222 @@
+"""The part of pytest's report that shows one failure, in every `--tb` style.
+
+A run can hold thousands, mostly quoted source, so a section is searched as one string and never line by line.
+"""
+
+import re
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from mining.records import Frame, Trace
+from mining.text.lines import Line, Lines
+from mining.traces.parser import Finding, Parsed, Parser, one
+from mining.traces.python.exceptions import MESSAGE_CHARS, MESSAGE_LINES, TYPE, Stated, exception_in
+from mining.traces.python.frames import frame_in
+from mining.traces.python.traceback import MOST_FRAMES, MOST_LINKS, read_chain
+
+FORMAT = "pytest"
+STRICT_XPASS = "XPASS(strict)"
+# A parameter's repr can spread a title over lines.
+_TITLE_LINES = 40
+
+_TITLE = re.compile(r"_+ (?!_ )(.*\S) _+$")
+_OPEN_TITLE = re.compile(r"_ (?!_ )(\S*(?:[Tt]est|ERROR at).*)")
+_PHASE = re.compile(r"ERROR (?:at (?:setup|teardown|call) of|collecting) ")
+# Every pattern starts with a line break, which lets the regex engine skip ahead natively.
+_SECTION_END = r"\n(?:_+ (?!_ )(?:[^\n]* _+\r?$|\S*[Tt]est)|={3,} [^\n]+ ={3,}\r?$|!{3,} |-+ generated xml)"
+_CAPTURED = r"\n-{3,} Captured [^\n]+ -{3,}\r?$"
+_RAW_END = re.compile(_SECTION_END.encode(), re.MULTILINE)
+_CLEAN_END = re.compile(_SECTION_END, re.MULTILINE)
+_CAPTURED_START = re.compile(_CAPTURED, re.MULTILINE)
+_EVENT = re.compile(
+    r"\n(?:(E(?: [^\n]*)?(?:\nE(?: [^\n]*)?(?=\n|\Z))*)(?=\n|\Z)"
+    r"|((?:[A-Z]:)?[^\s:]+):(\d{1,9}):(?: in (\S+)| ?[\w.]* ?)(?=\n|\Z))"
+)
+_DEFINITION = re.compile(r"\n[ >] +(?:async )?def (\w+)")
+_WORKER = re.compile(r"\n\[(gw\d+)\] ")
+_MARKED = re.compile(r"\s*E(?: +(.*)|$)")
+_ONE_LINE = re.compile(rf"((?:[A-Z]:)?[^\s:]+\.py):(\d{{1,9}}): ((?:{TYPE}|Failed)(?::.*)?|assert .*)$")
+
+
+class Link(NamedTuple):
+    """One exception of a section; `line` counts from the section's title."""
+
+    line: int
+    stated: Stated
+    frames: tuple[Frame, ...]
+
+
+def parse_section(lines: Lines, line: Line) -> Parsed | None:
+    title = _title(lines, line)
+    if not title:
+        return None
+    name, title_end = title
+    whole = _section_text(lines, title_end)
+    captured = _CAPTURED_START.search(whole)
+    body = whole[: captured.start()] if captured else whole
+    end = title_end.number + whole.count("\n")
+    links = _links(body)
+    if links:
+        traces = [_trace(link, line.number, end, title_end.number, name) for link in links[:-1]]
+        trace = _trace(links[-1], line.number, end, title_end.number, name, tuple(traces))
+        last = Line(title_end.number + body.count("\n"), 0, "", "", line.stream)
+    elif other := _unmarked(lines, line.number, title_end, body, name, end):
+        trace, last = other
+    else:
+        return None
+    worker = _WORKER.match(body)
+    return Parsed((Finding(trace, "fatal", worker[1] if worker else ""),), last, is_solid=True)
+
+
+def _title(lines: Lines, line: Line) -> tuple[str, Line] | None:
+    if whole := _TITLE.match(line.text):
+        return whole[1], line
+    if opening := _OPEN_TITLE.match(line.text):
+        parts = [opening[1]]
+        for below in islice(lines.after(line), _TITLE_LINES):
+            parts.append(below.text)
+            if below.text.endswith(" _"):
+                return "\n".join(parts)[:-2], below
+    return None
+
+
+def _section_text(lines: Lines, title: Line) -> str:
+    """What lies between a title and the next section, with a line break before each line."""
+    if not title.prefix:
+        start = lines.end_of(title.number)
+        end = _RAW_END.search(lines.data, start)
+        text = lines.data[start : end.start() if end else None].decode(errors="replace")
+        return text.replace("\r\n", "\n").removesuffix("\r") if "\r" in text else text
+    parts = [""]
+    for number in range(title.number + 1, len(lines) + 1):
+        text = " ".join(part.text for part in lines.at(number))
+        if text[:1] in "_=!-" and _CLEAN_END.match("\n" + text):
+            break
+        parts.append(text)
+    return "\n".join(parts)
+
+
+def _links(body: str) -> list[Link]:
+    links: list[Link] = []
+    frames: list[Frame] = []
+    entry_start = counted = line = 0
+    for event in _EVENT.finditer(body):
+        marked, file, number, function = event.groups()
+        if marked is None:
+            definition = None if function else _DEFINITION.search(body, entry_start, event.start())
+            frame = _frame(function or (definition[1] if definition else None), file, number)
+            entry_start = event.end()
+            # The long style names the raising line's place after the error.
+            if links and not frames and not function and not event[0].rstrip().endswith(":"):
+                links[-1] = Link(links[-1].line, links[-1].stated, (frame, *links[-1].frames))
+            else:
+                frames.append(frame)
+        elif len(links) < MOST_LINKS:
+            line += body.count("\n", counted, event.start() + 1)
+            counted = event.start() + 1
+            skipped, stated, inner = _marked_error(marked[: 4 * MESSAGE_CHARS])
+            links.append(Link(line + skipped, stated, (*inner, *frames[: -MOST_FRAMES - 1 : -1])))
+            frames = []
+    return links
+
+
+@lru_cache(maxsize=4096)
+def _frame(function: str | None, file: str, line: str) -> Frame:
+    return Frame(function, file, int(line))
+
+
+@lru_cache(maxsize=1024)
+def _marked_error(block: str) -> tuple[int, Stated, tuple[Frame, ...]]:
+    """The error in a run of "E" lines: how many lines precede it, and the frames that a SyntaxError puts there."""
+    texts = [text[1:].strip() for text in block.split("\n")]
+    place = frame_in(texts[0])
+    skipped = next((index for index, text in enumerate(texts) if exception_in(text)), 0) if place else 0
+    first, *rest = texts[skipped : skipped + MESSAGE_LINES]
+    stated = exception_in(first, under_stack=True) or Stated(
+        "AssertionError" if first.startswith("assert") else "Failed", first
+    )
+    message = "\n".join([stated.message, *rest]).strip()[:MESSAGE_CHARS]
+    return skipped, Stated(stated.error_type, message), (place,) if place else ()
+
+
+def _trace(link: Link, start: int, end: int, base: int, name: str | None, chain: tuple[Trace, ...] = ()) -> Trace:
+    return Trace(
+        format=FORMAT,
+        line_start=start,
+        line_end=end,
+        error_line=base + link.line,
+        error_type=link.stated.error_type,
+        message=link.stated.message,
+        frames=link.frames,
+        test_id=_PHASE.sub("", name) if name and name.startswith("ERROR") else name,
+        chain=chain,
+    )
+
+
+def _unmarked(lines: Lines, start: int, title: Line, body: str, name: str, end: int) -> tuple[Trace, Line] | None:
+    """A section with no "E" line: `--tb=native`, a strict XPASS, a crashed worker or `pytest.fail(pytrace=False)`."""
+    below = (line for line in islice(lines.after(title), 6) if line.number <= end)
+    first = next((line for line in below if line.text and not line.text.startswith("[gw")), None)
+    if first is None or not re.search(r"[Tt]est|^ERROR ", name):
+        return None
+    if "Traceback (most recent" in body:
+        found, last = read_chain(lines, first)
+        if found.error_type and last.number <= end:
+            link = Link(found.error_line, Stated(found.error_type, found.message), found.frames)
+            return _trace(link, start, end, 0, name, found.chain), last
+    text = first.text.strip()
+    if text.startswith(f"[{STRICT_XPASS}]"):
+        stated = Stated(STRICT_XPASS, text.partition("]")[2].strip())
+    else:
+        stated = exception_in(text) or Stated("Failed", text[:MESSAGE_CHARS])
+    return _trace(Link(first.number, stated, ()), start, end, 0, name), first
+
+
+def parse_fragment(lines: Lines, line: Line) -> Parsed | None:
+    """An error with no title above it: a conftest error, `--tb=line`, or a report whose head is cut off."""
+    if short := _ONE_LINE.match(line.text):
+        _, stated, _ = _marked_error("E " + short[3])
+        link = Link(line.number, stated, (_frame(None, short[1], short[2]),))
+        return (
+            one(_trace(link, line.number, line.number, 0, None), line, "fatal")
+            if short[3] != stated.error_type
+            else None
+        )
+    marked = _MARKED.match(line.text)
+    if not marked or not (exception_in(marked[1] or "") or (marked[1] or "").startswith(("assert ", "Failed: "))):
+        return None
+    block, last = [line.text.strip()], line
+    for below in lines.after(line):
+        if not _MARKED.match(below.text):
+            break
+        block.append(below.text.strip())
+        last = below
+    _, stated, _ = _marked_error("\n".join(block[:MESSAGE_LINES]))
+    frames, first = _frames_above(lines, line)
+    for below in islice(lines.after(last), MESSAGE_LINES):
+        if short := _ONE_LINE.match(below.text):
+            frames, last = (_frame(None, short[1], short[2]), *frames), below
+        if short or _MARKED.match(below.text):
+            break
+    return one(_trace(Link(line.number, stated, frames), first.number, last.number, 0, None), last, "fatal")
+
+
+def _frames_above(lines: Lines, line: Line) -> tuple[tuple[Frame, ...], Line]:
+    frames: list[Frame] = []
+    first, gap = line, 0
+    for above in islice(lines.before(line), MOST_FRAMES):
+        if frame := frame_in(above.text):
+            frames.append(frame)
+            first, gap = above, 0
+        elif (gap := gap + 1) > 3 or _MARKED.match(above.text):
+            break
+    return tuple(frames), first
+
+
+SECTION = Parser(FORMAT, (r"[^_\s] _+\r*$", r"(^|\s)_ (ERROR at|[\w.]*[Tt]est)"), parse_section)
+FRAGMENT = Parser(
+    FORMAT,
+    (r"(^|\W)E +([\w.]*(Error|Exception|Exit|Failed)|assert )", r"\.py:\d+: ([\w.]*(Error|Exception|Failed):|assert )"),
+    parse_fragment,
+)
