@@ -36,8 +36,8 @@ class Snapshot:
     files: tuple[DataFile, ...]
 
     @property
-    def rows(self) -> int:
-        return sum(file.rows for file in self.files)
+    def version(self) -> int:
+        return self.delta.version() if self.delta else -1
 
 
 def load(location: Location) -> Snapshot:
@@ -54,8 +54,8 @@ def load(location: Location) -> Snapshot:
     return Snapshot(delta, tuple(sorted(files, key=lambda file: file.name)))
 
 
-def create(location: Location, arrow_schema: Any, description: str) -> Snapshot:
-    """The table, made first if need be. Another writer may be making it too."""
+def create(location: Location, arrow_schema: Any, description: str) -> None:
+    """Make the table. Another writer may be making it too."""
     with delta_errors(f"cannot create {location}"):
         try:
             DeltaTable.create(
@@ -70,7 +70,6 @@ def create(location: Location, arrow_schema: Any, description: str) -> Snapshot:
         except DeltaError:
             if load(location).delta is None:
                 raise
-    return load(location)
 
 
 def commit(
@@ -92,7 +91,7 @@ def commit(
                 actions, "append", snapshot.delta.schema(), commit_properties=CommitProperties(max_commit_retries=0)
             )
         except CommitFailedError as error:
-            if load(location).delta.version() == snapshot.delta.version():  # type: ignore[union-attr]
+            if load(location).version == snapshot.version:
                 raise DeltaError(str(error)) from error
             return False
     return True

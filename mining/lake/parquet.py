@@ -66,6 +66,21 @@ class ParquetFiles:
             for group in range(parquet.num_row_groups):
                 yield self._row_group(parquet, group, columns)
 
+    def is_intact(self, file: DataFile) -> bool:
+        """Whether every page matches its checksum. Raises, rather than answers, if the storage cannot be reached."""
+        data = (self._location / file.name).read_bytes() or b""
+        try:
+            parquet = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+            groups = (self._row_group(parquet, group, None) for group in range(parquet.num_row_groups))
+            return sum(group.cast(self._schema).num_rows for group in groups) == file.rows
+        except (OSError, ValueError, pa.ArrowException):
+            return False
+
+    def is_small(self, file: DataFile) -> bool:
+        """Whether the file is worth joining with others. Its size on disk does not tell: text shrinks fiftyfold."""
+        with self._opened(file) as parquet:
+            return bool(parquet.num_row_groups < FILE_BYTES // ROW_GROUP_BYTES // 2)
+
     def holds(self, file: DataFile, column: str, values: pa.Array) -> bool:
         return bool(pc.any(self._matches(file, column, values)).as_py())
 

@@ -90,8 +90,10 @@ COLUMNS: dict[str, tuple[ColumnType, str]] = {
     "score": ("DOUBLE", "Similarity to that member, from 0 to 1"),
     "shared_terms": ("VARCHAR[]", "The terms that added most to the score"),
     "old_signature_id": ("VARCHAR", "The failure's signature under earlier rules"),
+    "batch_id": ("VARCHAR", "Id of the write that the row came with"),
+    "is_same_error": ("BOOLEAN", "False where the old failure is gone and the document's primary one stands in"),
     "family_id": ("VARCHAR", "Id of the family; it lasts"),
-    "ruling": ("VARCHAR", "inherit, cluster, signature, failure, alias or note: what subject_id names"),
+    "ruling": ("VARCHAR", "cluster, signature, failure, alias or note; inherit, retired and settled are bookkeeping"),
     "subject_id": ("VARCHAR", "The cluster, signature, failure or family that the ruling is about"),
     "is_muted": ("BOOLEAN", "Whether a person has hidden the family from rankings"),
     "owner": ("VARCHAR", "Who the family is assigned to"),
@@ -167,7 +169,8 @@ FAILURES = _table(
     "failures",
     "A distinct failure in a document, with the document's fields that rankings need",
     key="failure_id",
-    columns=f"""document_id content_hash rules_hash kind external_id thread_id project created_at job_key format
+    columns=f"""document_id content_hash rules_hash kind external_id thread_id project created_at job_key job_name
+        event run_id conclusion commit branch runner duration_s format
         line_start line_end error_line repeats role role_reason cause_failure_id is_primary error_type message frames
         test_id error_code is_gpu category signature_id excerpt repro_command seed {_PLATFORM} platform_evidence""",
 )
@@ -186,8 +189,8 @@ MEMBERS = _table(
 SUCCESSIONS = _table(
     "successions",
     "A failure whose signature changed with the rules, until its family's id has been handed on",
-    key="document_id old_signature_id signature_id",
-    columns="",
+    key="batch_id document_id old_signature_id signature_id",
+    columns="is_same_error",
 )
 CORRECTIONS = _table(
     "corrections",

@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -16,8 +17,8 @@ from mining.lake.parquet import ParquetFiles, arrow_schema
 from mining.lake.schema import TableSpec
 
 Rows = pa.Table | Sequence[Mapping[str, Any]]
-# Given the table's current version: the files to add and the files to remove.
-Plan = Callable[[Snapshot], tuple[Sequence[DataFile], Sequence[DataFile]]]
+# The files to add, and the files to remove.
+Change = tuple[Sequence[DataFile], Sequence[DataFile]]
 
 _COMMIT_ATTEMPTS = 200
 
@@ -28,9 +29,12 @@ class Table:
         self.spec = spec
         self.schema = arrow_schema(spec)
         self.files = ParquetFiles(location, spec)
+        self._exists = False
 
     def snapshot(self) -> Snapshot:
-        return log.load(self.location)
+        snapshot = log.load(self.location)
+        self._exists = snapshot.delta is not None
+        return snapshot
 
     def read(self, columns: Sequence[str] | None = None, at: Snapshot | None = None) -> pa.Table:
         """The whole table."""
@@ -62,24 +66,47 @@ class Table:
         unwanted = self._values(column, values)
         added = self.write_files(rows)
 
-        def plan(snapshot: Snapshot) -> tuple[list[DataFile], list[DataFile]]:
-            kept, touched = self.without(snapshot, column, unwanted)
-            return [*kept, *added], touched
+        # Cached, so that a retry after an unrelated commit does not rewrite the same files again.
+        rest_of = cache(lambda touched: self.rewritten_without(touched, column, unwanted))
+
+        def plan(snapshot: Snapshot) -> Change:
+            touched = self.holding(snapshot, column, unwanted)
+            return [*rest_of(touched), *added], touched
 
         self.transact(plan)
+
+    def update(self, column: str, values: Iterable[Any], changes: Mapping[str, Any]) -> None:
+        """Set the columns in `changes` on every row whose `column` is one of `values`."""
+        wanted = self._values(column, values)
+
+        def changed(part: pa.Table) -> pa.Table:
+            matches = pc.is_in(part[column], value_set=wanted)
+            columns = {name: pc.if_else(matches, value, part[name]) for name, value in changes.items()}
+            return pa.table([columns.get(name, part[name]) for name in self.spec.columns], schema=self.schema)
+
+        def plan(snapshot: Snapshot) -> Change:
+            touched = self.holding(snapshot, column, wanted)
+            return list(self.files.write(changed(part) for file in touched for part in self.files.read(file))), touched
+
+        self.transact(plan)
+
+    def append(self, rows: Rows) -> None:
+        """Store rows whose keys are known to be new."""
+        added = self.write_files(rows)
+        self.transact(lambda snapshot: (added, ()))
 
     def insert_missing(self, rows: Rows) -> None:
         """Store the rows whose key is not there yet."""
         (key,) = self.spec.key
         checked = self.checked(rows)
 
-        def plan(snapshot: Snapshot) -> tuple[list[DataFile], list[DataFile]]:
+        def plan(snapshot: Snapshot) -> Change:
             present = self.find(key, checked[key], [key], snapshot)[key].combine_chunks()
-            return self.write_files(checked.filter(pc.invert(pc.is_in(checked[key], value_set=present)))), []
+            return self.write_files(_without(checked, key, present)), ()
 
         self.transact(plan)
 
-    def transact(self, plan: Plan, *, changes: bool = True) -> None:
+    def transact(self, plan: Callable[[Snapshot], Change], *, changes: bool = True) -> None:
         """Commit what `plan` makes of the current version; if another writer gets in first, plan again."""
         for attempt in range(_COMMIT_ATTEMPTS):
             snapshot = self.snapshot()
@@ -87,7 +114,7 @@ class Table:
             if not added and not removed:
                 return
             if snapshot.delta is None:
-                snapshot = log.create(self.location, self.schema, self.spec.row)
+                snapshot = self._created()
                 if snapshot.files:
                     continue
             if log.commit(self.location, snapshot, added, removed, changes=changes):
@@ -95,17 +122,24 @@ class Table:
             time.sleep(random.uniform(0, min(0.02 * 2**attempt, 2.0)))
         raise LakeError(f"cannot commit to {self.location}: other writers got in first {_COMMIT_ATTEMPTS} times")
 
-    def without(self, snapshot: Snapshot, column: str, values: Iterable[Any]) -> tuple[list[DataFile], list[DataFile]]:
-        """The plan that removes every row whose `column` is one of `values`."""
+    def holding(self, snapshot: Snapshot, column: str, values: Iterable[Any]) -> tuple[DataFile, ...]:
+        """The files that have a row whose `column` is one of `values`."""
+        wanted = self._values(column, values)
+        return tuple(file for file in snapshot.files if len(wanted) and self.files.holds(file, column, wanted))
+
+    def rewritten_without(self, files: Sequence[DataFile], column: str, values: Iterable[Any]) -> list[DataFile]:
+        """New files with the other rows of these, for a plan to add."""
         unwanted = self._values(column, values)
-        touched = [file for file in snapshot.files if len(unwanted) and self.files.holds(file, column, unwanted)]
-        parts = (part for file in touched for part in self.files.read(file))
-        kept = (part.filter(pc.invert(pc.is_in(part[column], value_set=unwanted))) for part in parts)
-        return list(self.files.write(kept)), touched
+        parts = (part for file in files for part in self.files.read(file))
+        return list(self.files.write(_without(part, column, unwanted) for part in parts))
 
     def write_files(self, rows: Rows) -> list[DataFile]:
         """Write the rows as files for a plan to add."""
-        return list(self.files.write([self.checked(rows)]))
+        checked = self.checked(rows)
+        if checked.num_rows and not self._exists:
+            # The log comes first, so that files without one are always a sign of damage.
+            self._created()
+        return list(self.files.write([checked]))
 
     def checked(self, rows: Rows) -> pa.Table:
         """The rows in the table's schema. A missing column, or a null or repeated key, is a bug in the caller."""
@@ -122,6 +156,11 @@ class Table:
             raise ValueError(f"rows for {self.spec.name} have a null or repeated {', '.join(self.spec.key)}")
         return table
 
+    def _created(self) -> Snapshot:
+        if self.snapshot().delta is None:
+            log.create(self.location, self.schema, self.spec.row)
+        return self.snapshot()
+
     def _values(self, column: str, values: Iterable[Any]) -> pa.Array:
         if isinstance(values, pa.ChunkedArray):
             return values.combine_chunks()
@@ -130,3 +169,7 @@ class Table:
     def _joined(self, parts: Iterable[pa.Table], columns: Sequence[str] | None) -> pa.Table:
         empty = self.schema.empty_table().select(list(columns or self.spec.columns))
         return pa.concat_tables([empty, *parts])
+
+
+def _without(rows: pa.Table, column: str, values: pa.Array) -> pa.Table:
+    return rows.filter(pc.invert(pc.is_in(rows[column], value_set=values)))

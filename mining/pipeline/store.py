@@ -87,7 +87,10 @@ class DocumentWriter:
             "thread_id": row["thread_id"] or document_id,
             "job_key": _job_key(row),
             "log_status": document.log_status or ("missing" if document.text is None else "stored"),
-            **{"text": None, "text_id": None, "text_bytes": 0, "text_dropped": False},
+            "text": None,
+            "text_id": None,
+            "text_bytes": 0,
+            "text_dropped": False,
         }
         if document.text is not None:
             kept = cut_to(well_formed(document.text), self._limits.log_bytes)
@@ -114,5 +117,5 @@ def _job_key(row: Row) -> str | None:
 
 def _content_hash(row: Row) -> str:
     # Only what is set, by name, so that a field added later changes no stored hash.
-    fields = {name: row[name] for name in (*_FIELDS, "text_id") if row[name] not in (None, ())}
+    fields = {name: row[name] for name in (*_FIELDS, "text_id") if row[name] is not None and row[name] != ()}
     return digest(json.dumps(fields, sort_keys=True, default=lambda moment: moment.timestamp()))

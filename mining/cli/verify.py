@@ -1,0 +1,35 @@
+"""`failmine verify`"""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from mining.cli.options import lake_options
+from mining.cli.output import say
+from mining.cli.progress import shown_progress
+
+if TYPE_CHECKING:
+    from mining.config import Config
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Check files' sizes only, without reading them against their checksums.")
+@click.option("--repair", "repairs", is_flag=True, help="First give up the files that are missing or damaged.")
+@lake_options
+def verify(config: "Config", quick: bool, repairs: bool) -> int:
+    """Check the lake for missing or damaged files, and say what to do.
+
+    \b
+    failmine verify --lake ./lake
+    """
+    from mining.pipeline.verify import repair, verify
+
+    for step in repair(config) if repairs else ():
+        say(step)
+    with shown_progress() as progress:
+        problems = verify(config, deep=not quick, progress=progress)
+    for problem in problems:
+        say(str(problem))
+    if not problems:
+        say(f"The lake at {config.location} is sound.")
+    return 1 if problems else 0

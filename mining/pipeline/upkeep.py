@@ -1,0 +1,70 @@
+"""Retention, compaction and vacuum. Each step is safe beside any other run."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from mining import dates
+from mining.config import Config
+from mining.lake.compaction import join_small_files, vacuum
+from mining.lake.database import open_database
+from mining.lake.lake import Lake
+from mining.lake.log import Snapshot
+from mining.lake.schema import DIAGNOSES, DOCUMENTS, TABLES, TEXTS
+from mining.lake.table import Change
+from mining.progress import Progress
+
+# Longer than any pull, query or open shell lasts.
+GRACE = timedelta(days=2)
+
+_EXPIRED = """
+select content_hash from stored.documents semi join stored.diagnoses using (document_id, content_hash)
+where kind = 'ci_job' and text_id is not null and not text_dropped and coalesce(created_at, stored_at) < $before
+"""
+# A text is written before its document, so a young one that nothing refers to may be in use after all.
+_UNUSED_TEXTS = """
+select text_id from stored.texts t left join stored.documents d using (text_id)
+where coalesce(d.text_dropped and t.stored_at <= d.stored_at, t.stored_at < $before)
+"""
+
+
+@dataclass
+class Compacted:
+    logs_dropped: int = 0
+    files_joined: int = 0
+    files_deleted: int = 0
+
+
+def compact(config: Config, *, grace: timedelta = GRACE, progress: Progress | None = None) -> Compacted:
+    progress = progress or Progress()
+    lake = Lake.open(config.location)
+    progress.begin("Compacting tables", len(TABLES))
+    done = Compacted(logs_dropped=_expire_logs(lake, config.retention.log_days))
+    _remove_unused_texts(lake, grace)
+    for spec in TABLES:
+        done.files_joined += join_small_files(lake[spec])
+        done.files_deleted += vacuum(lake[spec], grace)
+        progress.advance()
+    return done
+
+
+def _expire_logs(lake: Lake, days: int | None) -> int:
+    """Only logs that have been mined: their failures and excerpts stay."""
+    if days is None:
+        return 0
+    with open_database(lake, [DOCUMENTS, DIAGNOSES]) as database:
+        expired = database.execute(_EXPIRED, {"before": dates.now() - timedelta(days=days)}).to_arrow_table()
+    lake[DOCUMENTS].update("content_hash", expired["content_hash"], {"text_dropped": True})
+    return int(expired.num_rows)
+
+
+def _remove_unused_texts(lake: Lake, grace: timedelta) -> None:
+    texts = lake[TEXTS]
+
+    def plan(snapshot: Snapshot) -> Change:
+        # Asked anew for each version, because a pull that needs an old text again writes it again.
+        with open_database(lake, [DOCUMENTS, TEXTS]) as database:
+            unused = database.execute(_UNUSED_TEXTS, {"before": dates.now() - grace}).to_arrow_table()["text_id"]
+        touched = texts.holding(snapshot, "text_id", unused)
+        return texts.rewritten_without(touched, "text_id", unused), touched
+
+    texts.transact(plan)

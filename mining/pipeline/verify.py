@@ -1,0 +1,133 @@
+"""Finds missing or damaged files and rows that do not fit together, and says what to do about each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mining.config import Config
+from mining.errors import LakeError
+from mining.lake import schema
+from mining.lake.database import open_database
+from mining.lake.lake import Lake
+from mining.lake.log import DataFile
+from mining.lake.table import Table
+from mining.progress import Progress
+
+_REPAIR = "`failmine verify --repair`"
+_PULL_AGAIN = "pull that period again (`failmine pull --since DATE`) and run `failmine mine`"
+_MINE_AGAIN = "run `failmine mine --all`"
+# What brings a table's rows back, once the lake has given up the file.
+_RECOVERY = {
+    schema.DOCUMENTS: _PULL_AGAIN,
+    schema.TEXTS: _PULL_AGAIN,
+    schema.PULLS: "run `failmine pull`, which may fetch a period twice",
+    schema.MEMBERS: "run `failmine mine`; some families may get new ids",
+    schema.RULINGS: "run `failmine mine`; ids that outlived a change of rules are lost",
+    schema.CORRECTIONS: "make the lost corrections again",
+    schema.MARKS: "expect that the last summary may be sent twice",
+}
+_LOST_TEXTS = "from stored.documents anti join stored.texts using (text_id) where text_id not null and not text_dropped"
+_ROW_CHECKS = (
+    (_LOST_TEXTS, "documents have lost their text", f"Run {_REPAIR}, then {_PULL_AGAIN}"),
+    (
+        "from stored.failures anti join stored.documents using (document_id)",
+        "failures have lost their document",
+        f"To bring those back, {_PULL_AGAIN}",
+    ),
+    (
+        "from stored.failures anti join stored.signatures using (signature_id)",
+        "failures have lost their signature",
+        f"To bring those back, {_MINE_AGAIN}",
+    ),
+    (
+        "from (from stored.failures where is_primary group by document_id having count(*) > 1 select document_id)",
+        "documents have more than one primary failure",
+        f"To mend them, {_MINE_AGAIN}",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Problem:
+    what: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.what}. {self.remedy}."
+
+
+def verify(config: Config, *, deep: bool = True, progress: Progress | None = None) -> list[Problem]:
+    """With `deep`, reads every page of every file against its checksum; without, checks only that files are whole."""
+    progress = progress or Progress()
+    lake = Lake.open(config.location)
+    progress.begin("Checking tables", len(schema.TABLES))
+    problems: list[Problem] = []
+    for spec in schema.TABLES:
+        problems += _table_problems(lake[spec], deep)
+        progress.advance()
+    return problems or list(_row_problems(lake))
+
+
+def repair(config: Config) -> list[str]:
+    """Give up the files that cannot be read, so that the rest of the lake works again. Says what is left to do."""
+    lake = Lake.open(config.location)
+    steps = []
+    for spec in schema.TABLES:
+        if damaged := [file for file, _ in _damaged_files(lake[spec], deep=True)]:
+            _give_up(lake[spec], damaged)
+            steps.append(f"Gave up {sum(file.rows for file in damaged):,} rows of {spec.name}: {_recovery(spec)}.")
+    with open_database(lake, [schema.DOCUMENTS, schema.TEXTS]) as database:
+        lost = [text_id for (text_id,) in database.execute(f"select text_id {_LOST_TEXTS}").fetchall()]
+    # Their failures stay. The hash no longer matches the source's, so the next pull of them stores the text again.
+    changes = {"text_dropped": True, "log_status": "missing", "content_hash": "text lost"}
+    lake[schema.DOCUMENTS].update("text_id", lost, changes)
+    if lost:
+        steps.append(f"Marked the text of {len(lost):,} documents as missing; their failures stay.")
+    return steps
+
+
+def _table_problems(table: Table, deep: bool) -> list[Problem]:
+    restore_log = f"Restore {table.location / '_delta_log'} from a backup"
+    try:
+        if table.snapshot().delta is None and any(info.is_file for info in table.location.listing()):
+            return [Problem(f"{table.location} has files but no log", restore_log)]
+        damaged = list(_damaged_files(table, deep))
+    except LakeError as error:
+        return [Problem(str(error), f"If the storage itself is well: {restore_log}")]
+    remedy = f"Restore it from a backup; or run {_REPAIR}, then {_recovery(table.spec)}"
+    return [Problem(f"{table.location / file.name} {fault}", remedy) for file, fault in damaged]
+
+
+def _damaged_files(table: Table, deep: bool) -> Iterator[tuple[DataFile, str]]:
+    files = table.snapshot().files
+    sizes = {info.base_name: info.size for info in table.location.listing()}
+    for file in files:
+        if file.name not in sizes:
+            yield file, "is missing"
+        elif sizes[file.name] != file.size:
+            yield file, f"has {sizes[file.name]:,} bytes, not {file.size:,}"
+        elif deep and not table.files.is_intact(file):
+            yield file, "is damaged"
+
+
+def _row_problems(lake: Lake) -> Iterator[Problem]:
+    repeated_keys = [
+        (
+            f"from (select 1 from stored.{spec.name} group by {', '.join(spec.key)} having count(*) > 1)",
+            f"keys of {spec.name} are repeated",
+            "Only failmine may write to a lake; restore the table from a backup",
+        )
+        for spec in schema.TABLES
+    ]
+    with open_database(lake) as database:
+        for rows, what, remedy in (*_ROW_CHECKS, *repeated_keys):
+            ((count,),) = database.execute(f"select count(*) {rows}").fetchall()
+            if count:
+                yield Problem(f"{count:,} {what}", remedy)
+
+
+def _give_up(table: Table, damaged: list[DataFile]) -> None:
+    table.transact(lambda snapshot: ((), [file for file in damaged if file in snapshot.files]))
+
+
+def _recovery(spec: schema.TableSpec) -> str:
+    return _RECOVERY.get(spec, _MINE_AGAIN)
