@@ -1,0 +1,55 @@
+"""A DuckDB connection that has the views of `sql/views/` over a snapshot of the lake."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import duckdb
+
+from mining.analytics import catalog
+from mining.lake import schema
+from mining.lake.database import open_database, sql_text
+from mining.lake.lake import Lake
+
+Connection = duckdb.DuckDBPyConnection
+Row = dict[str, Any]
+
+
+def connect(lake: Lake, trunk_branches: Sequence[str] = (), views: Iterable[str] | None = None) -> Connection:
+    """Every view with its comments; or, to start sooner, only `views` and what they use.
+
+    `views` may also name macros and `stored.` tables. Other words in it are ignored.
+    """
+    wanted = list(catalog.definitions() if views is None else views)
+    files = catalog.in_order_of_need(wanted)
+    used = {*wanted, *(name for file in files for name in catalog.names_in(file.statement))}
+    tables = [spec for spec in schema.TABLES if views is None or f"stored.{spec.name}" in used]
+    connection = open_database(lake, tables)
+    branches = ", ".join(map(sql_text, trunk_branches))
+    connection.execute(f"create schema internal; create macro internal.trunk_branches() as [{branches}]::varchar[]")
+    for file in files:
+        connection.execute(file.statement)
+    if views is None:
+        for view in catalog.public_views():
+            add_comments(connection, view)
+    return connection
+
+
+def columns_of(connection: Connection, view: catalog.SqlFile) -> list[tuple[str, str, str]]:
+    """The name, type and meaning of each column. Where the header is silent, it means what the stored column does."""
+    described = connection.execute(f"describe {view.name}").fetchall()
+    return [(name, kind, view.entries.get(name) or schema.COLUMNS[name][1]) for name, kind, *_ in described]
+
+
+def add_comments(connection: Connection, view: catalog.SqlFile, kind: str = "view", prefix: str = "") -> None:
+    """Describe the view and its columns in DuckDB's catalog, or a copy of it whose name has that prefix."""
+    statements = [f"comment on {kind} {prefix}{view.name} is {sql_text(view.description)}"]
+    for name, _, meaning in columns_of(connection, view):
+        statements.append(f'comment on column {prefix}{view.name}."{name}" is {sql_text(meaning)}')
+    connection.execute("; ".join(statements))
+
+
+def fetch(connection: Connection, query: str, **parameters: object) -> list[Row]:
+    """The rows of a query, each as a dictionary."""
+    result = connection.execute(query, parameters)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

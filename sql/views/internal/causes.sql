@@ -1,0 +1,6 @@
+-- One row per failure that rankings and trends count. Unexplained failures are coverage, not causes.
+-- A lane is the attempts that share a project, job name and runner labels; a report has none.
+create view internal.causes as
+select *, if(kind = 'ci_job', coalesce(job_key, project), null) as lane
+from failures
+where internal.is_incident(role, kind, conclusion) and category <> 'unexplained' and family_id is not null;

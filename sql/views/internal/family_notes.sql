@@ -1,0 +1,27 @@
+-- One row per family id: its title, and what people have noted about it.
+-- The automatic title is that of the signature that founded it, else of its oldest member.
+create view internal.family_notes as
+with candidates as (
+    select family_id, title, cluster_id <> family_id as is_adopted, nearest_signature_id, stored_at, signature_id
+    from internal.signature_families
+    union all
+    select rulings.family_id, members.title, true, nearest_signature_id, stored_at, signature_id
+    from stored.rulings
+    join stored.failures on ruling = 'failure' and subject_id = failure_id
+    join stored.members using (signature_id)
+),
+
+titles as (
+    select family_id, arg_min(title, (is_adopted, nearest_signature_id is not null, stored_at, signature_id)) as title
+    from candidates
+    group by family_id
+)
+
+select
+    titles.family_id,
+    coalesce(note.title, titles.title) as title,
+    coalesce(note.is_muted, false) as is_muted,
+    note.owner,
+    coalesce(note.tickets, []) as tickets
+from titles
+left join (select * from stored.rulings where ruling = 'note') as note on note.subject_id = titles.family_id;

@@ -1,0 +1,49 @@
+-- One row per job attempt, passing ones too.
+--
+-- is_trunk: Not a pull or merge request, and on a trunk branch
+-- conclusion: success, failure, timed_out, cancelled or skipped; the log's verdict where the service gave none
+-- backend: cuda, rocm, xpu, mps, other, cpu or unknown: from its own log, else from the other logs and labels of its job
+create view jobs as
+with joined as (
+    select
+        internal.borrows_backend(own.backend, own.backend_is_weak, shared.backend, shared.backend_is_weak) as borrows,
+        borrows or coalesce(own.backend, 'unknown') = shared.backend as agrees,
+        document_id,
+        source,
+        external_id,
+        documents.project,
+        url,
+        job_name,
+        documents.job_key,
+        workflow,
+        documents.event,
+        branches.is_trunk,
+        run_id,
+        attempt,
+        coalesce(documents.conclusion, own.conclusion) as conclusion,
+        commit,
+        documents.branch,
+        runner,
+        runner_labels,
+        created_at,
+        duration_s,
+        if(borrows, shared.backend, coalesce(own.backend, 'unknown')) as backend,
+        if(borrows, shared.backend_is_weak, coalesce(own.backend_is_weak, false)) as backend_is_weak,
+        coalesce(nullif(own.os, 'unknown'), if(agrees, shared.os, null), 'unknown') as os,
+        coalesce(own.gpu_model, if(agrees, shared.gpu_model, null)) as gpu_model,
+        coalesce(own.gpu_arch, if(agrees, shared.gpu_arch, null)) as gpu_arch,
+        own.driver_version,
+        own.toolkit_version,
+        own.framework_version,
+        log_status
+    from stored.documents
+    left join stored.diagnoses as own using (document_id)
+    left join internal.job_platforms as shared on shared.job_key = documents.job_key
+    left join internal.branches
+        on branches.project = documents.project
+        and branches.event = coalesce(documents.event, '')
+        and branches.branch = coalesce(documents.branch, '')
+    where kind = 'ci_job'
+)
+
+select * exclude (borrows, agrees) from joined;
