@@ -1,8 +1,8 @@
 """Finds a failure again after its document was edited or mined under other rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 
 class Anchor(NamedTuple):
@@ -16,6 +16,15 @@ class Anchor(NamedTuple):
     line_start: int
     line_end: int
     error_line: int
+
+    @classmethod
+    def of(cls, failure: Mapping[str, Any], text_id: str | None) -> "Anchor":
+        """From a row of the failures table."""
+        lines = {name: failure[name] or 0 for name in ("line_start", "line_end", "error_line")}
+        return cls(**{name: failure[name] for name in ANCHOR_COLUMNS} | lines, text_id=text_id)
+
+
+ANCHOR_COLUMNS = tuple(name for name in Anchor._fields if name != "text_id")
 
 
 class FailureFinder:

@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
-from mining.families.anchors import Anchor, FailureFinder
+from mining.families.anchors import ANCHOR_COLUMNS, Anchor, FailureFinder
 from mining.lake.lake import Lake
 from mining.lake.schema import DIAGNOSES, DOCUMENTS, FAILURES, SIGNATURES, SUCCESSIONS, TEXTS, TableSpec
 from mining.pipeline import rows
@@ -156,9 +156,8 @@ class _Miner:
             return []
         finder = FailureFinder(map(self._anchor, self._failures))
         primaries = {row["document_id"]: self._anchor(row) for row in self._failures if row["is_primary"]}
-        columns = [name for name in Anchor._fields if name != "text_id"]
         changes: dict[tuple[str, str, str], bool] = {}
-        for old in map(self._anchor, self._lake[FAILURES].find("document_id", same_text, columns).to_pylist()):
+        for old in map(self._anchor, self._lake[FAILURES].find("document_id", same_text, ANCHOR_COLUMNS).to_pylist()):
             same = finder.find(old)
             if (new := same or primaries.get(old.document_id)) and new.signature_id != old.signature_id:
                 key = (old.document_id, old.signature_id, new.signature_id)
@@ -167,7 +166,7 @@ class _Miner:
         return [dict(zip(SUCCESSIONS.columns, (batch_id, *key, same), strict=True)) for key, same in changes.items()]
 
     def _anchor(self, failure: Row) -> Anchor:
-        return Anchor(*(self._text_id(failure) if name == "text_id" else failure[name] for name in Anchor._fields))
+        return Anchor.of(failure, self._text_id(failure))
 
     def _text_id(self, row: Row) -> str | None:
         text_id: str | None = self._diagnoses[row["document_id"]]["text_id"]

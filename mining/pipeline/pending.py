@@ -77,4 +77,4 @@ def ungrouped_signatures(lake: Lake) -> dict[str, list[str]]:
 def unlabelled_jobs(lake: Lake, *, redo: bool) -> list[dict[str, Any]]:
     """The kinds of job whose name and runner labels have not been read for a platform."""
     with open_database(lake, [DOCUMENTS, JOB_LABELS]) as database:
-        return list(database.execute(_JOBS, {"redo": redo}).to_arrow_table().to_pylist())
+        return list(database.sql(_JOBS, params={"redo": redo}).to_arrow_table().to_pylist())

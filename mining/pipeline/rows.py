@@ -99,9 +99,10 @@ def _failure_columns(failure: Failure) -> Row:
     trace, identity = failure.trace, failure.identity
     return {
         "format": trace.format,
-        "line_start": trace.line_start,
-        "line_end": trace.line_end,
-        "error_line": trace.error_line,
+        # An unexplained failure is on no line.
+        "line_start": trace.line_start or None,
+        "line_end": trace.line_end or None,
+        "error_line": trace.error_line or None,
         "error_type": trace.error_type,
         "message": trace.message,
         "frames": _frame_texts(trace.frames),

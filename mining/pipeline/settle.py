@@ -2,10 +2,10 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from mining.config import Config
-from mining.families.anchors import Anchor, FailureFinder
+from mining.families.anchors import ANCHOR_COLUMNS, Anchor, FailureFinder
 from mining.families.corrections import Correction
 from mining.families.inheritance import Lineage, Move, hand_on
 from mining.families.rulings import Member, Rulings, lineage_in
@@ -73,7 +73,8 @@ def replay(lake: Lake, corrections: Sequence[Correction], lineage: Lineage | Non
     lineage = lineage or lineage_in(lake[RULINGS].read().to_pylist())
     members = (Member(**row) for row in lake[MEMBERS].read(Member._fields).to_pylist())
     anchors = (anchor for c in corrections if not c.undone_at for anchor in (*c.anchors, *c.other_anchors))
-    return Rulings(members, lineage, corrections, _finder(lake, {anchor.document_id for anchor in anchors}))
+    finder = FailureFinder(anchors_of(lake, "document_id", {anchor.document_id for anchor in anchors}))
+    return Rulings(members, lineage, corrections, finder)
 
 
 def _rulings_after(lake: Lake, config: Config, before: list[Row]) -> list[Row]:
@@ -114,12 +115,12 @@ def _handed_on(
     return hand_on(lineage, (cluster_id for (cluster_id,) in clusters), moves, stayed), ready
 
 
-def _finder(lake: Lake, document_ids: set[str]) -> FailureFinder:
-    texts = lake[DIAGNOSES].find("document_id", document_ids, ["document_id", "text_id"]).to_pydict()
+def anchors_of(lake: Lake, column: str, values: Iterable[str]) -> list[Anchor]:
+    """The failures whose `column` is one of `values`."""
+    failures = lake[FAILURES].find(column, values, ANCHOR_COLUMNS)
+    texts = lake[DIAGNOSES].find("document_id", failures["document_id"], ["document_id", "text_id"]).to_pydict()
     text_ids = dict(zip(texts["document_id"], texts["text_id"], strict=True))
-    columns = [name for name in Anchor._fields if name != "text_id"]
-    failures = lake[FAILURES].find("document_id", document_ids, columns).to_pylist()
-    return FailureFinder(Anchor(**row, text_id=text_ids.get(row["document_id"])) for row in failures)
+    return [Anchor.of(row, text_ids.get(row["document_id"])) for row in failures.to_pylist()]
 
 
 def _row(ruling: str, subject_id: str, family_id: str | None = None) -> Row:

@@ -52,7 +52,7 @@ def _expire_logs(lake: Lake, days: int | None) -> int:
     if days is None:
         return 0
     with open_database(lake, [DOCUMENTS, DIAGNOSES]) as database:
-        expired = database.execute(_EXPIRED, {"before": dates.now() - timedelta(days=days)}).to_arrow_table()
+        expired = database.sql(_EXPIRED, params={"before": dates.now() - timedelta(days=days)}).to_arrow_table()
     lake[DOCUMENTS].update("content_hash", expired["content_hash"], {"text_dropped": True})
     return int(expired.num_rows)
 
@@ -63,7 +63,7 @@ def _remove_unused_texts(lake: Lake, grace: timedelta) -> None:
     def plan(snapshot: Snapshot) -> Change:
         # Asked anew for each version, because a pull that needs an old text again writes it again.
         with open_database(lake, [DOCUMENTS, TEXTS]) as database:
-            unused = database.execute(_UNUSED_TEXTS, {"before": dates.now() - grace}).to_arrow_table()["text_id"]
+            unused = database.sql(_UNUSED_TEXTS, params={"before": dates.now() - grace}).to_arrow_table()["text_id"]
         touched = texts.holding(snapshot, "text_id", unused)
         return texts.rewritten_without(touched, "text_id", unused), touched
 

@@ -39,7 +39,7 @@ _ROW_CHECKS = (
         f"To bring those back, {_MINE_AGAIN}",
     ),
     (
-        "from (from stored.failures where is_primary group by document_id having count(*) > 1 select document_id)",
+        "from (select 1 from stored.failures where is_primary group by document_id having count(*) > 1)",
         "documents have more than one primary failure",
         f"To mend them, {_MINE_AGAIN}",
     ),
