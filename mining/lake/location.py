@@ -1,6 +1,7 @@
 """A folder on the local disk or under an S3 prefix."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -111,7 +112,8 @@ def storage_errors(what: str) -> Iterator[None]:
 
 
 def one_line(error: object) -> str:
-    return " ".join(str(error).split())
+    # deltalake joins an error's causes with coloured arrows.
+    return " ".join(re.sub(r"\s*(?:\x1b\[\d+m)?↳(?:\x1b\[0m)?", ":", str(error)).split())
 
 
 def _s3_endpoint() -> str | None:
@@ -126,4 +128,8 @@ def _s3_region() -> str:
 def _s3_filesystem(endpoint: str | None, region: str) -> Any:
     from pyarrow import fs
 
-    return fs.S3FileSystem(endpoint_override=endpoint, region=region, connect_timeout=10, request_timeout=60)
+    # A call is tried three times, so a server that has gone silent is an error after 90 s.
+    # With a delayed open, a small file is one PUT instead of a multipart upload's three calls.
+    return fs.S3FileSystem(
+        endpoint_override=endpoint, region=region, connect_timeout=10, request_timeout=30, allow_delayed_open=True
+    )
