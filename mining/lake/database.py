@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -27,6 +28,7 @@ _READ_ORDER = (
     schema.DOCUMENTS,
     schema.TEXTS,
 )
+_STORAGE_FAULT = re.compile(r"registered as '_s3_|\d{20}-[0-9a-f]{12}\.zstd\.parquet|TProtocolException|ZSTD Decompr")
 
 
 def open_database(lake: Lake, tables: Iterable[TableSpec] = schema.TABLES) -> duckdb.DuckDBPyConnection:
@@ -45,8 +47,27 @@ def open_database(lake: Lake, tables: Iterable[TableSpec] = schema.TABLES) -> du
     for spec in _READ_ORDER:
         if spec in wanted:
             rows = _rows(connection, lake.location / spec.name, spec)
-            connection.execute(f"create view stored.{spec.name} as {rows}")
+            with lake_errors():
+                connection.execute(f"create view stored.{spec.name} as {rows}")
     return connection
+
+
+@contextmanager
+def reading(lake: Lake, tables: Iterable[TableSpec] = schema.TABLES) -> Iterator[duckdb.DuckDBPyConnection]:
+    """As `open_database`, for the length of a block."""
+    with lake_errors(), open_database(lake, tables) as connection:
+        yield connection
+
+
+@contextmanager
+def lake_errors() -> Iterator[None]:
+    """Raise as LakeError those of DuckDB's errors that are the storage's fault and not the query's."""
+    try:
+        yield
+    except duckdb.Error as error:
+        if _STORAGE_FAULT.search(str(error)):
+            raise log.unreadable(str(error).split("\n\nLINE")[0]) from error
+        raise
 
 
 def sql_text(text: str) -> str:

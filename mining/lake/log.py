@@ -91,10 +91,19 @@ def commit(
                 actions, "append", snapshot.delta.schema(), commit_properties=CommitProperties(max_commit_retries=0)
             )
         except CommitFailedError as error:
-            if load(location).version == snapshot.version:
+            current = load(location)
+            if current.version == snapshot.version:
                 raise DeltaError(str(error)) from error
-            return False
+            # On S3 a commit can land and its answer be lost, so that the client's retry is refused.
+            return bool(added) and added[0] in current.files
     return True
+
+
+def unreadable(reason: object) -> LakeError:
+    """The error for a data file that could not be read."""
+    is_outage = "NETWORK_CONNECTION" in str(reason)
+    remedy = "Try again when the storage is back" if is_outage else "Run `failmine verify`"
+    return LakeError(f"cannot read the lake: {one_line(reason).rstrip('.')}. {remedy}")
 
 
 @contextmanager

@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from mining.errors import LakeError
-from mining.lake.location import Location, one_line
-from mining.lake.log import DataFile
+from mining.lake.location import Location
+from mining.lake.log import DataFile, unreadable
 from mining.lake.schema import COLUMNS, TableSpec
 
 # A row group is what a look-up reads, and a file is what a changed row rewrites: both as bytes in memory.
@@ -138,7 +137,7 @@ class ParquetFiles:
             with place.filesystem.open_input_file(place.path) as stream:
                 yield pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=place.is_s3)
         except (OSError, pa.ArrowInvalid) as error:
-            raise LakeError(f"cannot read {place}: {one_line(error)}. Run `failmine verify`") from error
+            raise unreadable(f"{place}: {error}") from error
 
 
 def _pieces(rows: pa.Table) -> Iterator[pa.Table]:

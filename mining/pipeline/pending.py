@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mining.lake.database import open_database
+from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.schema import DIAGNOSES, DOCUMENTS, FAILURES, JOB_LABELS, MEMBERS, SIGNATURES
 
@@ -60,7 +60,7 @@ def unmined_documents(
     lake: Lake, *, redo: bool = False, first: Position = _FIRST, last: Position = _LAST
 ) -> list[tuple[Position, int]]:
     """Each one's position and size, from `first` to `last` inclusive. With `redo`, mined ones too."""
-    with open_database(lake, [DOCUMENTS, DIAGNOSES, FAILURES]) as database:
+    with reading(lake, [DOCUMENTS, DIAGNOSES, FAILURES]) as database:
         rows = database.execute(_DOCUMENTS, {"redo": redo, "first_time": first[0], "last_time": last[0]}).fetchall()
     return [((time, document_id), size) for time, document_id, size in rows if first <= (time, document_id) <= last]
 
@@ -68,7 +68,7 @@ def unmined_documents(
 def ungrouped_signatures(lake: Lake) -> dict[str, list[str]]:
     """The ids under each hard key, in the fixed order that grouping takes them in."""
     by_key: dict[str, list[str]] = {}
-    with open_database(lake, [FAILURES, MEMBERS, SIGNATURES]) as database:
+    with reading(lake, [FAILURES, MEMBERS, SIGNATURES]) as database:
         for hard_key, signature_id in database.execute(_SIGNATURES).fetchall():
             by_key.setdefault(hard_key, []).append(signature_id)
     return by_key
@@ -76,5 +76,5 @@ def ungrouped_signatures(lake: Lake) -> dict[str, list[str]]:
 
 def unlabelled_jobs(lake: Lake, *, redo: bool) -> list[dict[str, Any]]:
     """The kinds of job whose name and runner labels have not been read for a platform."""
-    with open_database(lake, [DOCUMENTS, JOB_LABELS]) as database:
+    with reading(lake, [DOCUMENTS, JOB_LABELS]) as database:
         return list(database.sql(_JOBS, params={"redo": redo}).to_arrow_table().to_pylist())

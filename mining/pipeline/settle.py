@@ -9,7 +9,7 @@ from mining.families.anchors import ANCHOR_COLUMNS, Anchor, FailureFinder
 from mining.families.corrections import Correction
 from mining.families.inheritance import Lineage, Move, hand_on
 from mining.families.rulings import Member, Rulings, lineage_in
-from mining.lake.database import open_database
+from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
 from mining.lake.schema import CORRECTIONS, DIAGNOSES, FAILURES, MEMBERS, RULINGS, SUCCESSIONS
@@ -99,7 +99,7 @@ def _rulings_after(lake: Lake, config: Config, before: list[Row]) -> list[Row]:
 def _handed_on(
     lake: Lake, config: Config, lineage: Lineage, waiting: set[str], split: list[str]
 ) -> tuple[Lineage, set[str]]:
-    with open_database(lake, [SUCCESSIONS, FAILURES, MEMBERS]) as database:
+    with reading(lake, [SUCCESSIONS, FAILURES, MEMBERS]) as database:
         ready = waiting & {batch_id for (batch_id,) in database.execute(_READY_BATCHES).fetchall()}
         if not ready:
             return lineage, ready

@@ -6,7 +6,7 @@ from datetime import timedelta
 from mining import dates
 from mining.config import Config
 from mining.lake.compaction import join_small_files, vacuum
-from mining.lake.database import open_database
+from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
 from mining.lake.schema import DIAGNOSES, DOCUMENTS, TABLES, TEXTS
@@ -51,7 +51,7 @@ def _expire_logs(lake: Lake, days: int | None) -> int:
     """Only logs that have been mined: their failures and excerpts stay."""
     if days is None:
         return 0
-    with open_database(lake, [DOCUMENTS, DIAGNOSES]) as database:
+    with reading(lake, [DOCUMENTS, DIAGNOSES]) as database:
         expired = database.sql(_EXPIRED, params={"before": dates.now() - timedelta(days=days)}).to_arrow_table()
     lake[DOCUMENTS].update("content_hash", expired["content_hash"], {"text_dropped": True})
     return int(expired.num_rows)
@@ -62,7 +62,7 @@ def _remove_unused_texts(lake: Lake, grace: timedelta) -> None:
 
     def plan(snapshot: Snapshot) -> Change:
         # Asked anew for each version, because a pull that needs an old text again writes it again.
-        with open_database(lake, [DOCUMENTS, TEXTS]) as database:
+        with reading(lake, [DOCUMENTS, TEXTS]) as database:
             unused = database.sql(_UNUSED_TEXTS, params={"before": dates.now() - grace}).to_arrow_table()["text_id"]
         touched = texts.holding(snapshot, "text_id", unused)
         return texts.rewritten_without(touched, "text_id", unused), touched

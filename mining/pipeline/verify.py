@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mining.config import Config
 from mining.errors import LakeError
 from mining.lake import schema
-from mining.lake.database import open_database
+from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.log import DataFile
 from mining.lake.table import Table
@@ -75,7 +75,7 @@ def repair(config: Config) -> list[str]:
         if damaged := [file for file, _ in _damaged_files(lake[spec], deep=True)]:
             _give_up(lake[spec], damaged)
             steps.append(f"Gave up {sum(file.rows for file in damaged):,} rows of {spec.name}: {_recovery(spec)}.")
-    with open_database(lake, [schema.DOCUMENTS, schema.TEXTS]) as database:
+    with reading(lake, [schema.DOCUMENTS, schema.TEXTS]) as database:
         lost = [text_id for (text_id,) in database.execute(f"select text_id {_LOST_TEXTS}").fetchall()]
     # Their failures stay. The hash no longer matches the source's, so the next pull of them stores the text again.
     changes = {"text_dropped": True, "log_status": "missing", "content_hash": "text lost"}
@@ -118,7 +118,7 @@ def _row_problems(lake: Lake) -> Iterator[Problem]:
         )
         for spec in schema.TABLES
     ]
-    with open_database(lake) as database:
+    with reading(lake) as database:
         for rows, what, remedy in (*_ROW_CHECKS, *repeated_keys):
             ((count,),) = database.execute(f"select count(*) {rows}").fetchall()
             if count:
