@@ -1,0 +1,1 @@
+"""Private. The one HTTP layer under every connector."""

@@ -1,0 +1,217 @@
+"""GETs from one service, with retries and waits. One client may be shared by threads."""
+
+import random
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+
+from mining import dates
+from mining.errors import SourceError
+from mining.progress import Progress
+from mining.sources.http.pacing import Gate, Pace, is_rate_limit, server_time, spoken, wait_asked
+from mining.sources.http.reply import NotJsonError, Reply, place_of
+from mining.sources.http.transport import Credentials, Params, Transport
+from mining.sources.settings import SourceSettings
+
+TRIES = 5
+_FIRST_BACKOFF_S = 1.0
+_MOST_RATE_LIMITS = 6
+_MOST_BYTES = 256 * 2**20
+_PASSING_STATUSES = frozenset({408, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+_NETWORK_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
+
+
+class HttpError(SourceError):
+    """A request failed for good. `status` is None where no whole reply came."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request may well work later."""
+        return self.status is None or self.status in _PASSING_STATUSES
+
+
+class Client:
+    """A `path` is appended to the source's url; a whole URL is taken as it is. A status in `allow` is not an error."""
+
+    def __init__(
+        self,
+        settings: SourceSettings,
+        progress: Progress,
+        credentials: Credentials,
+        headers: Mapping[str, str],
+        paces: Sequence[Pace],
+    ) -> None:
+        self.has_token = credentials.token is not None
+        self._settings = settings
+        self._progress = progress
+        self._transport = Transport(settings, credentials, headers)
+        self._gate = Gate(paces)
+        self._created_at = dates.now()
+        self._first_reply_at: datetime | None = None
+
+    @property
+    def started_at(self) -> datetime:
+        """The server's time at its first reply. Whatever changed before it is in every listing of this pull."""
+        return self._first_reply_at or self._created_at
+
+    def get(
+        self,
+        path: str,
+        params: Params | None = None,
+        *,
+        allow: Collection[int] = (),
+        headers: Mapping[str, str] | None = None,
+        max_bytes: int | None = None,
+        tries: int = TRIES,
+        check: Callable[[Reply], None] = lambda reply: None,
+    ) -> Reply:
+        """A body over `max_bytes` is truncated and marked; with no `max_bytes`, a huge one is an error.
+
+        `check` sees each good reply, and raises NotJsonError to have it asked for again.
+        """
+        url = path if urlsplit(path).scheme else self._settings.base_url + path
+        failures = 0
+        while True:
+            try:
+                reply = self._unlimited(url, params or {}, headers or {}, max_bytes or _MOST_BYTES)
+                self._accept(reply, allow, may_truncate=max_bytes is not None)
+                if reply.ok:
+                    check(reply)
+                return reply
+            except (HttpError, NotJsonError) as error:
+                failures += 1
+                if isinstance(error, HttpError) and not error.may_pass:
+                    raise
+                if failures >= tries:
+                    status = error.status if isinstance(error, HttpError) else None
+                    raise HttpError(f"{error} ({failures} tries). The next pull goes on from here", status) from None
+            self._gate.sleep(_FIRST_BACKOFF_S * 2 ** (failures - 1) * random.uniform(0.75, 1.25))
+
+    def get_json(self, path: str, params: Params | None = None, *, shape: type | str = dict, **options: Any) -> Reply:
+        """As `get`, with the parsed body in `data`. `shape` is `list`, `dict`, or a key that the object must have."""
+
+        def parse(reply: Reply) -> None:
+            reply.data = reply.json()
+            is_object = isinstance(reply.data, dict)
+            if not (is_object and shape in reply.data if isinstance(shape, str) else isinstance(reply.data, shape)):
+                said = reply.explanation()
+                raise SourceError(f"{reply.place} gave JSON of another shape than expected ({said}): check url")
+
+        return self.get(path, params, check=parse, **options)
+
+    def json(self, path: str, params: Params | None = None, *, shape: type | str = dict, **options: Any) -> Any:
+        """The parsed body; None for a status in `allow`."""
+        return self.get_json(path, params, shape=shape, **options).data
+
+    def pages(
+        self, path: str, params: Params | None = None, *, key: str | None = None, **options: Any
+    ) -> Iterator[list[Any]]:
+        """Each page's rows, following the Link header. The rows are the body, or are under `key`."""
+        url: str | None = path
+        visited = set()
+        while url:
+            reply = self.get_json(url, params, shape=key or list, **options)
+            if not reply.ok:
+                return
+            yield reply.data[key] if key else reply.data
+            visited.add(url)
+            url, params = self.next_page(reply), None
+            if url in visited:
+                raise SourceError(f"{reply.place} links to a page that it gave before")
+
+    def rows(self, path: str, params: Params | None = None, **options: Any) -> list[Any]:
+        """The rows of all `pages`."""
+        return [row for page in self.pages(path, params, **options) for row in page]
+
+    def next_page(self, reply: Reply) -> str | None:
+        if reply.next_link is None:
+            return None
+        link = urljoin(reply.url, reply.next_link)
+        if self._transport.is_service(link):
+            return link
+        # Behind a proxy a service links to its own idea of its name. Only the query says which page is next.
+        return urlsplit(reply.url)._replace(query=urlsplit(link).query).geturl()
+
+    def token_advice(self) -> str:
+        """What to do about a refusal."""
+        variable, scope = self._settings.token_variable, self._settings.service.scope
+        if self.has_token:
+            return f"check that the token in {variable} is valid and has {scope}"
+        return f"set {variable or 'token_env to the name of a variable, and that'} to a token with {scope}"
+
+    def close(self) -> None:
+        self._gate.stop("the pull has ended")
+        self._transport.close()
+
+    def _unlimited(self, url: str, params: Params, headers: Mapping[str, str], max_bytes: int) -> Reply:
+        """The first reply that is not a rate limit."""
+        times_limited = 0
+        while True:
+            self._gate.enter()
+            try:
+                reply = self._transport.get(url, params, headers, max_bytes, self._gate.check)
+            except _NETWORK_ERRORS as error:
+                raise _network_error(url, error, self._settings) from None
+            if reply.is_from_service and self._first_reply_at is None:
+                self._first_reply_at = server_time(reply)
+            if not is_rate_limit(reply):
+                return reply
+            self._wait(wait_asked(reply, times_limited), gives_up=times_limited >= _MOST_RATE_LIMITS)
+            times_limited += 1
+
+    def _wait(self, seconds: float, *, gives_up: bool) -> None:
+        settings = self._settings
+        limited = f"{settings.host} is limiting requests"
+        if gives_up or seconds > settings.max_wait_s:
+            how_long = "again and again" if gives_up else f"for {spoken(seconds)}, which is over max_wait_s"
+            more = "" if self.has_token else f". For a higher limit, {self.token_advice()}"
+            self._gate.stop(f"{limited} {how_long}; the next pull goes on from here{more}")
+            self._gate.check()
+        if self._gate.hold(seconds):
+            self._progress.notice(f"{settings.name}: {limited}; waiting {spoken(seconds)}")
+
+    def _accept(self, reply: Reply, allow: Collection[int], *, may_truncate: bool) -> None:
+        if reply.is_truncated and not may_truncate:
+            raise SourceError(f"{reply.place} gave more than {_MOST_BYTES:,} bytes in one reply")
+        if reply.ok or reply.status in allow:
+            return
+        said = reply.explanation()
+        problem = f"{reply.place} answered {reply.status}" + (f" ({said})" if said else "")
+        if reply.status in (401, 403) and not reply.is_from_service:
+            # A signed link lasts a minute. Asking again gets a new one.
+            raise HttpError(f"{problem} after a redirect, which gets no token; if the service has moved, change url")
+        if reply.status in (401, 403):
+            problem += f": {self.token_advice()}"
+        elif reply.status == 404:
+            problem += f": check url and project; if it is private, {self.token_advice()}"
+        raise HttpError(problem, reply.status)
+
+
+def _network_error(url: str, error: Exception, settings: SourceSettings) -> SourceError:
+    """Names the cause in our own words, because the library's hold the URL with its query."""
+    place, text = place_of(url), str(error)
+    if "CERTIFICATE_VERIFY_FAILED" in text:
+        return SourceError(f"the certificate of {place} is not trusted: check url, or name your CA's file in ca_file")
+    if isinstance(error, requests.exceptions.ProxyError):
+        cause = "the proxy failed; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
+    elif isinstance(error, requests.exceptions.SSLError):
+        cause = "TLS failed"
+    elif isinstance(error, requests.Timeout) or "timed out" in text:
+        cause = f"no answer in time (timeout_s is {settings.timeout_s:g})"
+    elif "NameResolutionError" in text:
+        cause = "the host's name is not known; check url and the network"
+    elif "NewConnectionError" in text:
+        cause = "no connection; check url and the network"
+    elif isinstance(error, ValueError):
+        return SourceError(f"{place} is, or redirects to, an address that is not valid")
+    else:
+        cause = "the connection was dropped before the reply ended"
+    return HttpError(f"cannot read {place}: {cause}")

@@ -1,0 +1,98 @@
+"""The base of every connector that talks to a service."""
+
+import base64
+import dataclasses
+import os
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime, timedelta
+from typing import ClassVar, TypeVar
+
+from mining.errors import SourceError
+from mining.sources.base import Context, Pulled, Source, Window
+from mining.sources.http.client import Client
+from mining.sources.http.pacing import Pace
+from mining.sources.http.transport import Credentials
+from mining.sources.settings import SourceSettings
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Listings lag behind writes, and clocks differ, so a pull starts this long before its window.
+OVERLAP = timedelta(minutes=5)
+
+
+class HttpSource(Source):
+    """A connector implements `fetch` with `self.client`, and overrides `credentials` if the default does not fit."""
+
+    # Sent to the service only.
+    HEADERS: ClassVar[Mapping[str, str]] = {}
+    PACES: ClassVar[Sequence[Pace]] = ()
+
+    def __init__(self, settings: SourceSettings, context: Context) -> None:
+        super().__init__(settings, context)
+        token = _token(settings)
+        credentials = dataclasses.replace(self.credentials(token), token=token) if token else Credentials()
+        self.client = Client(settings, context.progress, credentials, self.HEADERS, self.PACES)
+
+    def credentials(self, token: str) -> Credentials:
+        """Basic authentication where there is a `user`, else a bearer token."""
+        if self.settings.user is None:
+            return Credentials({"Authorization": f"Bearer {token}"})
+        pair = base64.b64encode(f"{self.settings.user}:{token}".encode()).decode()
+        return Credentials({"Authorization": f"Basic {pair}"})
+
+    @abstractmethod
+    def fetch(self, window: Window) -> Iterator[Pulled]: ...
+
+    def pull(self, window: Window) -> Iterator[Pulled]:
+        try:
+            yield from self.fetch(window)
+        finally:
+            self.client.close()
+
+    def end_of(self, window: Window) -> datetime:
+        """How far a pull that has read the whole window has come. Ask after the first request."""
+        return min(window.until or self.client.started_at, self.client.started_at)
+
+    def in_parallel(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`map` on `parallel_downloads` threads: in order, and only a little ahead of the reader.
+
+        `items` is read in the caller's thread. If it raises, the results before that are still given.
+        """
+        threads = self.settings.parallel_downloads
+        pool = ThreadPoolExecutor(threads, thread_name_prefix="failmine-download")
+        ahead: deque[Future[Result]] = deque()
+        try:
+            for future in _submitted(pool, work, items):
+                ahead.append(future)
+                if len(ahead) >= 2 * threads:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _submitted(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Future[Result]]:
+    try:
+        for item in items:
+            yield pool.submit(work, item)
+    except SourceError as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        yield failed
+
+
+def _token(settings: SourceSettings) -> str | None:
+    variable = settings.token_variable
+    token = os.environ.get(variable or "", "").strip()
+    if not token and settings.token_env:
+        raise SourceError(f"{variable} is not set: set it to a token with {settings.service.scope}")
+    if not (token.isascii() and token.isprintable()):
+        raise SourceError(f"the token in {variable} holds a line break or another character that no token has")
+    return token or None

@@ -1,0 +1,93 @@
+"""Runs connectors in tests, without a lake or through the pipeline."""
+
+import json
+from dataclasses import dataclass, field
+
+import pytest
+
+from mining.config import Config
+from mining.lake.lake import Lake
+from mining.lake.schema import DOCUMENTS, PULLS, TEXTS
+from mining.pipeline.cursors import read_cursor
+from mining.pipeline.pull import pull
+from mining.progress import Progress
+from mining.records import Limits
+from mining.sources.http import pacing
+from mining.sources.settings import SourceSettings
+from tests.sources.loopback import RECORDED, Response
+
+needs_recordings = pytest.mark.skipif(not RECORDED.is_dir(), reason="the recorded replies are not here")
+
+
+def recorded(name):
+    """A recorded reply, with its status and headers where they were kept."""
+    path = RECORDED / name
+    meta_path = path.with_name(path.name.split(".")[0] + ".meta.json")
+    meta = json.loads(meta_path.read_text()) if meta_path.exists() else {}
+    headers = {key.title(): value for key, value in meta.get("headers", {}).items()}
+    for framing in ("Content-Length", "Content-Encoding", "Transfer-Encoding"):
+        headers.pop(framing, None)
+    return Response(meta.get("status", 200), b"" if path == meta_path else path.read_bytes(), headers)
+
+
+def recorded_json(name):
+    return json.loads((RECORDED / name).read_text())
+
+
+class SkippingClock(pacing.Clock):
+    """Notes each wait and jumps past it."""
+
+    def __init__(self):
+        self.waits = []
+
+    def monotonic(self):
+        return super().monotonic() + sum(self.waits)
+
+    def sleep(self, seconds, stop):
+        if not stop.is_set():
+            self.waits.append(seconds)
+
+
+@dataclass
+class Notices(Progress):
+    said: list = field(default_factory=list)
+
+    def notice(self, message):
+        self.said.append(message)
+
+
+class Puller:
+    """One source, and a real lake to pull it into."""
+
+    def __init__(self, folder, **settings):
+        self.lake_path = str(folder / "lake")
+        self.settings = {"name": "source", **settings}
+        self.limits = Limits()
+        self.notices = Notices()
+
+    @property
+    def config(self):
+        return Config(lake=self.lake_path, limits=self.limits, sources=(SourceSettings(**self.settings),))
+
+    @property
+    def lake(self):
+        return Lake.open(self.config.location)
+
+    @property
+    def cursor(self):
+        return read_cursor(self.lake, self.config.sources[0])
+
+    def pull(self, outcome="done", **span):
+        """Pull, and hold it to that outcome."""
+        (result,) = pull(self.config, progress=self.notices, **span).sources
+        assert result.outcome == outcome, result.error
+        return result
+
+    def documents(self):
+        """The stored documents with their text, by external id."""
+        texts = {row["text_id"]: row["text"] for row in self.lake[TEXTS].read().to_pylist()}
+        rows = self.lake[DOCUMENTS].read().to_pylist()
+        return {row["external_id"]: row | {"text": texts.get(row["text_id"])} for row in rows}
+
+    def pulls(self):
+        return sorted(self.lake[PULLS].read().to_pylist(), key=lambda row: row["started_at"])
