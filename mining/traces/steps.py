@@ -47,12 +47,22 @@ def _travis_steps(data: bytes) -> Iterator[tuple[int, int]]:
             continue
         quote = data.rfind(_TRAVIS_COMMAND, max(previous, at - _LONGEST_COMMAND), at)
         if quote >= 0 and verdict[1] != b"0":
-            command = data[quote + len(_TRAVIS_COMMAND) : verdict.start()].partition(b"\n")[0].strip()[:40]
-            yield max(data.rfind(b"$ " + command, previous, quote), previous), at
+            command = data[quote + len(_TRAVIS_COMMAND) : verdict.start()].removeprefix(b"eval ").strip()
+            yield _after_echo(data, command, previous, quote), quote
         previous = at
-    stopped = max(data.rfind(words, previous) for words in _TRAVIS_STOPPED)
-    if stopped >= 0:
+    if (stopped := max(data.rfind(words, previous) for words in _TRAVIS_STOPPED)) >= 0:
         yield max(data.rfind(b"travis_time:start", previous, stopped), previous), stopped
+    elif (start := data.rfind(b"travis_time:start", previous)) >= 0 and data.find(b"travis_time:end", start) < 0:
+        # A script that calls `exit`, or fails under `set -e`, takes the build down with it.
+        yield start, len(data)
+
+
+def _after_echo(data: bytes, command: bytes, start: int, end: int) -> int:
+    """Where the echo of a command ends, which may take many lines."""
+    echo = data.rfind(b"$ " + command.partition(b"\n")[0].strip()[:40], start, end)
+    if echo < 0:
+        return start
+    return echo + len(command) if data.startswith(command, echo + 2) else echo
 
 
 def _gitlab_steps(data: bytes) -> Iterator[tuple[int, int]]:
