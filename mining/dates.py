@@ -15,8 +15,24 @@ _DOTTED_DAY_FIRST = re.compile(r"\d{1,2}\.\d{1,2}\.\d{2,4}\b")
 # POSIX reads "GMT+2" as two hours behind; people and JavaScript mean ahead.
 _ZONE_BEFORE_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)")
 _ZONE_HOURS = {
-    **{"UTC": 0, "GMT": 0, "Z": 0, "UT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9},
-    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    "UTC": 0,
+    "GMT": 0,
+    "Z": 0,
+    "UT": 0,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "MSK": 3,
+    "JST": 9,
+    "KST": 9,
+    "EST": -5,
+    "EDT": -4,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
 }
 
 
@@ -105,7 +121,7 @@ def _free_form(text: str) -> datetime:
         with warnings.catch_warnings(action="ignore"):
             # Two defaults, so that a missing year or month shows as a difference.
             first, second = (
-                parser.parse(cleaned, default, dayfirst=bool(_DOTTED_DAY_FIRST.match(text)), tzinfos=_zone)
+                parser.parse(cleaned, default=default, dayfirst=bool(_DOTTED_DAY_FIRST.match(text)), tzinfos=_zone)
                 for default in (datetime(2000, 1, 1), datetime(2004, 3, 1))  # noqa: DTZ001
             )
     except (ValueError, KeyError):
