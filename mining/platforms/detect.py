@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from mining.platforms.facts import Fact, Strength
-from mining.platforms.names import read_name
+from mining.platforms.names import apply_rules, read_name
 from mining.platforms.scanning import TextScan
 from mining.platforms.weighing import Weighed, best_of, decide
 from mining.records import Backend, Document, Identity, Platform, Rules, Trace
@@ -21,12 +21,14 @@ _BESIDE_LINES, _BESIDE_WEIGHT = 2, 2.2
 _BESIDE_BACKEND_WEIGHT = 1.6
 _NEARBY_LINES, _NEARBY_WEIGHT = 25, 1.05
 _TITLE_WEIGHT = 1.3
-# The namespaces of error codes that say whose stack raised the error. `runtime:` is shared by CUDA and HIP.
+# The namespaces of error codes that say whose stack raised the error. ROCm shares most of CUDA's, so those are weak.
 _BACKEND_OF_NAMESPACE: dict[str, Backend] = {
-    **dict.fromkeys(("runtime", "cudnn", "cublas", "cufft", "cusolver", "cusparse", "nccl", "xid"), "cuda"),
-    **dict.fromkeys(("miopen", "rocblas", "hsa"), "rocm"),
-    **dict.fromkeys(("ze", "ur"), "xpu"),
-    "mps": "mps",
+    **dict.fromkeys(("runtime", "cudnn", "cublas", "cufft", "cusolver", "cusparse", "curand", "cutensor"), "cuda"),
+    **dict.fromkeys(("nccl", "nvrtc", "nvml", "xid"), "cuda"),
+    **dict.fromkeys(("miopen", "hsa"), "rocm"),
+    **dict.fromkeys(("opencl", "vulkan"), "other"),
+    "ur": "xpu",
+    "metal": "mps",
 }
 
 
@@ -36,7 +38,9 @@ class PlatformReader:
     def __init__(self, document: Document, rules: Rules = _NO_RULES) -> None:
         self._is_one_machine = document.kind == "ci_job"
         self._in_fields = tuple(_field_facts(document, rules))
-        self._in_text = TextScan(document.text, document.kind, rules.runners).facts() if document.text else []
+        # Where a rule fits the job's own fields, no name in its log may contest it.
+        for_text = () if any(fact.strength is Strength.RULE for fact in self._in_fields) else rules.runners
+        self._in_text = TextScan(document.text, document.kind, for_text).facts() if document.text else []
         self._lines = [fact.line for fact in self._in_text]
         self._overall = decide(self._weighed()) if self._in_text else _by_fields(self._in_fields)
         self._by_neighbourhood: dict[tuple[range, range], Platform] = {}
@@ -55,7 +59,9 @@ class PlatformReader:
         beside, nearby = key = self._within(trace, _BESIDE_LINES), self._within(trace, _NEARBY_LINES)
         if key not in self._by_neighbourhood:
             weighed = self._weighed(beside, nearby)
-            self._by_neighbourhood[key] = decide(_without_later_machines(weighed, self._lines[nearby.stop :]))
+            if nearby.stop < len(self._lines):
+                weighed = _without_later_machines(weighed, self._lines[nearby.stop])
+            self._by_neighbourhood[key] = decide(weighed)
         return self._by_neighbourhood[key]
 
     def _within(self, trace: Trace, lines: int) -> range:
@@ -85,11 +91,12 @@ def _field_facts(document: Document, rules: Rules) -> Iterator[Fact]:
         ("workflow", document.workflow),
         *(("label", label) for label in document.labels),
     )
-    for field, name in names:
-        if name:
-            yield from read_name(field, name, rules.runners)
+    given = [(field, name) for field, name in names if name]
+    yield from apply_rules(given, rules.runners)
+    for field, name in given:
+        yield from read_name(field, name)
     if document.title and not is_job:
-        for fact in TextScan(document.title, "report", rules.runners).facts():
+        for fact in TextScan(document.title, "report", ()).facts():
             is_named = fact.strength is Strength.MENTION and fact.aspect.startswith("gpu_")
             yield fact._replace(field="title", line=0, strength=Strength.NAME if is_named else fact.strength)
 
@@ -103,14 +110,14 @@ def _by_fields(facts: tuple[Fact, ...]) -> Platform:
     return decide(_weigh_fields(facts))
 
 
-def _without_later_machines(weighed: list[Weighed], later_lines: list[int]) -> list[Weighed]:
+def _without_later_machines(weighed: list[Weighed], later_line: int) -> list[Weighed]:
     """Drops the rest of the page from where, well after the trace, a path shows another system: someone else's post."""
-    if not later_lines:
+    own = best_of((candidate for candidate in weighed if candidate.fact.line < later_line), "os")
+    if own is None or own.strength < Strength.BUILD:
         return weighed
-    own = best_of((candidate for candidate in weighed if candidate.fact.line < later_lines[0]), "os")
-    for fact, _ in weighed if own and own.strength >= Strength.BUILD else ():
-        is_other_system = own and fact.aspect == "os" and fact.value != own.value and fact.strength >= Strength.BUILD
-        if is_other_system and fact.line >= later_lines[0]:
+    for fact, _ in weighed:
+        is_other_system = fact.aspect == "os" and fact.value != own.value and fact.strength >= Strength.BUILD
+        if is_other_system and fact.line >= later_line:
             return [candidate for candidate in weighed if candidate.fact.line < fact.line]
     return weighed
 

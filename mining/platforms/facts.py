@@ -33,8 +33,7 @@ class Fact(NamedTuple):
     needs_backend: str | None = None
 
     def at_most(self, ceiling: Strength) -> "Fact":
-        """Weakened to what its source allows. A user's rule is never weakened."""
-        return self if self.strength is Strength.RULE else self._replace(strength=min(self.strength, ceiling))
+        return self._replace(strength=min(self.strength, ceiling))
 
     def describe(self) -> str:
         return f"{self.field or f'line {self.line}'}: {self.seen}"

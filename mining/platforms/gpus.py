@@ -4,7 +4,7 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from mining.assets import knowledge
@@ -16,6 +16,9 @@ _WORD = re.compile(r"[A-Za-z0-9]+")
 _TRADEMARK = frozenset(("r", "tm"))
 _NEXT_WORD = re.compile(r"[ _()®™-]{0,3}([A-Za-z0-9]+)")
 _MOST_WORDS = 6
+# What people type straight after a name: "H100x8", "V100SXM2", "A10080GB".
+_GLUED_SUFFIX = re.compile(r"(?:x\d|sxm\d?|pcie|nvl|(?:16|24|32|40|80)gb?)$")
+_NAME_START = re.compile(r"(?:\d{1,2}x(?=[a-z]))?([a-z0-9]+)", re.IGNORECASE)
 _ARCH = re.compile(
     r"gfx(?:9[0-5][0-9ac]|[678][01]\d|1[0-3]\d\d)(?![a-z0-9])|sm_?([2-9]\d|1[0-2]\d)[af]?(?![a-z0-9])", re.I
 )
@@ -72,7 +75,7 @@ class Catalogue:
                 initials[first].add(others[0][0])
         return [
             *(parse_word(f" {stem} " if len(stem) < 3 else f" {stem}") for stem in sorted(stems)),
-            *(word_then(first, "", "".join(sorted(after))) for first, after in initials.items() if len(first) <= 3),
+            *(word_then(first, "", "".join(sorted(after))) for first, after in initials.items() if len(first) <= 5),
             # The "t" is that of "Radeon(TM)".
             *(word_then(first, " _-(", "".join(sorted(after)) + "t") for first, after in initials.items()),
         ]
@@ -80,8 +83,8 @@ class Catalogue:
     def mention_at(self, text: str, start: int) -> Mention | None:
         """The longest name of a GPU that starts here."""
         if arch := _ARCH.match(text, start):
-            gpu = Gpu("cuda", f"sm_{arch[1]}", None) if arch[1] else Gpu("rocm", arch[0].lower(), None)
-            return Mention(gpu, start, arch.end())
+            backend, name = ("cuda", f"sm_{arch[1]}") if arch[1] else ("rocm", arch[0].lower())
+            return Mention(Gpu(backend, name, None), start, arch.end())
         found, key, end = None, "", start
         for _ in range(_MOST_WORDS):
             if not (word := _NEXT_WORD.match(text, end)):
@@ -89,8 +92,8 @@ class Catalogue:
             end = word.end()
             if word[1].lower() not in _TRADEMARK:
                 key += word[1].lower()
-                if key in self._by_key:
-                    found = Mention(self._by_key[key], start, end)
+                if gpu := self._by_key.get(key) or self._by_key.get(_GLUED_SUFFIX.sub("", key)):
+                    found = Mention(gpu, start, end) if not found or gpu != found.gpu else found
         if not found and text.startswith("...", end) and (gpu := self._cut_short(key)):
             return Mention(gpu, start, end)
         return found
@@ -102,8 +105,8 @@ class Catalogue:
 
     def mentions(self, text: str) -> Iterator[Mention]:
         end = 0
-        for word in _WORD.finditer(text):
-            if word.start() >= end and (mention := self.mention_at(text, word.start())):
+        for word in _NAME_START.finditer(text):
+            if word.start(1) >= end and (mention := self.mention_at(text, word.start(1))):
                 end = mention.end
                 yield mention
 
@@ -153,6 +156,6 @@ def gpu_facts(gpu: Gpu, strength: Strength, seen: str) -> Iterator[Fact]:
         yield Fact("gpu_model", gpu.model, strength, seen, needs_backend=gpu.backend)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def gpu_named(model: str) -> Gpu | None:
     return next((mention.gpu for mention in catalogue().mentions(model)), None)

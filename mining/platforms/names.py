@@ -1,6 +1,6 @@
 """Reads short names: runner labels, runners, jobs, workflows and issue labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, get_args
 
@@ -13,7 +13,7 @@ from mining.platforms.gpus import catalogue, gpu_facts, gpu_named
 from mining.records import RunnerLabel
 
 _LONGEST_NAME = 300
-_RUNNER_FIELDS = ("runner label", "runner")
+_RULED_FIELDS = ("runner label", "runner", "job name")
 # The most that a name in each field counts for. A workflow's jobs can run on several platforms.
 _CEILING = {
     "runner label": Strength.RUNNER,
@@ -32,12 +32,28 @@ def name_clues() -> tuple[Clue, ...]:
 
 
 @lru_cache(maxsize=8192)
-def read_name(field: str, name: str, rules: tuple[RunnerLabel, ...]) -> tuple[Fact, ...]:
+def read_name(field: str, name: str) -> tuple[Fact, ...]:
     """What one name shows. `field` is a key of `_CEILING`."""
     name = name[:_LONGEST_NAME]
     seen, ceiling = shorten(name), _CEILING[field]
-    own = _by_rules(name, rules) if field in (*_RUNNER_FIELDS, "job name") else ()
-    return tuple(fact.at_most(ceiling)._replace(seen=seen, field=field) for fact in (*own, *_built_in(field, name)))
+    return tuple(fact.at_most(ceiling)._replace(seen=seen, field=field) for fact in _built_in(field, name))
+
+
+def apply_rules(names: Sequence[tuple[str, str]], rules: tuple[RunnerLabel, ...]) -> list[Fact]:
+    """For each aspect, the first rule that states it for any field and name; else the first that implies it."""
+    stated = [
+        Fact(aspect, value, Strength.RULE, shorten(name), field)
+        for rule in rules
+        for field, name in names
+        if field in _RULED_FIELDS and _compiled(rule.pattern).search(name.encode(errors="replace").decode())
+        for aspect in get_args(Aspect)
+        if (value := getattr(rule, aspect, None))
+    ]
+    implied = [other._replace(field=fact.field) for fact in stated for other in _with_implied(fact)]
+    chosen: dict[Aspect, Fact] = {}
+    for fact in (*stated, *implied):
+        chosen.setdefault(fact.aspect, fact)
+    return list(chosen.values())
 
 
 def _built_in(field: str, name: str) -> Iterator[Fact]:
@@ -49,7 +65,8 @@ def _built_in(field: str, name: str) -> Iterator[Fact]:
                     yield from _with_implied(fact)
     for mention in catalogue().mentions(name):
         is_doubtful = mention.gpu.is_terse and catalogue().says("not_terse_in_name", name[mention.start :])
-        if not is_doubtful and not catalogue().says("not_a_name_before", name[: mention.start]):
+        is_serial = field == "runner" and name[mention.start : mention.end].isdigit()
+        if not (is_doubtful or is_serial) and not catalogue().says("not_a_name_before", name[: mention.start]):
             yield from gpu_facts(mention.gpu, Strength.RUNNER, name)
 
 
@@ -59,22 +76,6 @@ def _with_implied(fact: Fact) -> Iterator[Fact]:
     if fact.aspect in ("gpu_model", "gpu_arch") and (gpu := gpu_named(fact.value)):
         implied = gpu_facts(gpu._replace(model=None), fact.strength, fact.seen)
         yield from (other for other in implied if other.aspect != fact.aspect)
-
-
-def _by_rules(name: str, rules: tuple[RunnerLabel, ...]) -> Iterator[Fact]:
-    """For each aspect, the first rule that states it; else the first that implies it."""
-    stated = [
-        Fact(aspect, value, Strength.RULE, name)
-        for rule in rules
-        if _compiled(rule.pattern).search(name.encode(errors="replace").decode())
-        for aspect in get_args(Aspect)
-        if (value := getattr(rule, aspect, None))
-    ]
-    implied = [other for fact in stated for other in _with_implied(fact)]
-    chosen: dict[Aspect, Fact] = {}
-    for fact in (*stated, *implied):
-        chosen.setdefault(fact.aspect, fact)
-    yield from chosen.values()
 
 
 @cache

@@ -12,7 +12,7 @@ from functools import cache
 from mining.platforms.clues import Clue, load_clues
 from mining.platforms.facts import Aspect, Fact, Strength
 from mining.platforms.gpus import catalogue, gpu_facts
-from mining.platforms.names import read_name
+from mining.platforms.names import apply_rules, read_name
 from mining.platforms.words import Word, WordFinder, parse_word
 from mining.records import Kind, RunnerLabel
 
@@ -62,7 +62,7 @@ class TextScan:
         for position, word in finder.find(self._text, _LOOKS[self._kind]):
             if looks_left[word] <= 0 or not (useful := [clue for clue in clues[word] if self._could_matter(clue)]):
                 continue
-            found = list(self._look(useful, position))
+            found = self._believed(self._look(useful, position))
             is_repeat = found and all(fact[:3] in claims for fact in found)
             looks_left[word] -= _REPEAT_COST[self._kind] if is_repeat else 1
             for fact in found:
@@ -72,6 +72,10 @@ class TextScan:
                 self._strongest[fact.aspect] = max(self._strongest[fact.aspect], fact.strength)
                 facts.setdefault((*fact[:3], fact.seen if self._is_log else line), fact._replace(field="", line=line))
         return list(facts.values())
+
+    def _believed(self, facts: Iterator[Fact]) -> list[Fact]:
+        """A report that names a CPU machine or image does not say that its failure ran there."""
+        return [fact for fact in facts if self._is_log or fact.value != "cpu"]
 
     def _could_matter(self, clue: Clue | None) -> bool:
         """A log is one machine, so nothing is learnt from a clue that is weaker than what is known."""
@@ -96,9 +100,8 @@ class TextScan:
             if match.start() <= column < match.end() and not (clue.unless and clue.unless.search(line)):
                 yield from clue.facts(match)
                 if clue.holds_name:
-                    yield from (
-                        fact.at_most(clue.strength) for fact in read_name(clue.holds_name, match[1], self._rules)
-                    )
+                    yield from apply_rules([(clue.holds_name, match[1])], self._rules)
+                    yield from (fact.at_most(clue.strength) for fact in read_name(clue.holds_name, match[1]))
 
     def _by_catalogue(self, line: str, line_start: int, column: int) -> Iterator[Fact]:
         gpus = catalogue()

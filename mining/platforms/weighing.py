@@ -49,9 +49,16 @@ def _has_arch(model: str, arch: Fact | None) -> bool:
     return gpu is None or gpu.arch is None or (arch is not None and gpu.arch == arch.value)
 
 
+def _named_among_several(candidates: list[Weighed]) -> Fact | None:
+    """A machine lists all its GPUs, the one in its processor too. The title or form says which is meant."""
+    leading = {total.fact.value for total in _ranked(candidates)[:2]}
+    named = _ranked(candidate for candidate in candidates if candidate.fact.strength is Strength.NAME)
+    return named[0].fact if len(named) == 1 and named[0].fact.value in leading else None
+
+
 def _hardware(by_aspect: dict[Aspect, list[Weighed]]) -> tuple[Fact | None, Fact | None]:
     """The model and the architecture, which never contradict each other."""
-    arch = _best(by_aspect["gpu_arch"], _CLEAR_LEAD)
+    arch = _best(by_aspect["gpu_arch"], _CLEAR_LEAD) or _named_among_several(by_aspect["gpu_arch"])
     models = (m for m in by_aspect["gpu_model"] if m.fact.strength is Strength.RULE or _has_arch(m.fact.value, arch))
     return _best(models, _CLEAR_LEAD), arch
 

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 import hyperscan
 
+# "8xH100" has a word boundary after its count.
+_COUNT = re.compile(rb"[1-9]x", re.IGNORECASE)
+
 
 class Word(NamedTuple):
     """A pattern that matches a fixed number of characters, so that its end gives its start."""
@@ -50,7 +53,7 @@ class WordFinder:
             if left[word]:
                 _, length, starts_a_word, ends_a_word = words[word]
                 start = end - length
-                if starts_a_word and data[start - 1 : start].isalnum():
+                if starts_a_word and data[start - 1 : start].isalnum() and not _COUNT.match(data, max(0, start - 2)):
                     return
                 if not (ends_a_word and data[end : end + 1].isalnum()):
                     left[word] -= 1

@@ -24,6 +24,10 @@ class Run:
     def branch(self) -> str:
         return f"pr-{self.pull_request}-{Dice(self.pull_request).pick(*_TOPICS)}" if self.pull_request else "main"
 
+    @property
+    def is_cancelled(self) -> bool:
+        return bool(self.pull_request) and Dice("cancel", self.run_id).fraction() < _CANCELLED_SHARE_OF_PULL_REQUESTS
+
 
 def job_rows(story: Story) -> Iterator[dict[str, object]]:
     for run in _runs(story):
@@ -64,9 +68,7 @@ def _strikes(fault: Fault, run: Run, job: Job, runner: str) -> bool:
 def _row(story: Story, run: Run, job: Job, runner: str, fault: Fault | None, attempt: int) -> dict[str, object]:
     dice = Dice("attempt", run.run_id, job.key, attempt)
     started = run.started + timedelta(seconds=dice.number(20, 240)) + _RETRY_AFTER * (attempt - 1)
-    conclusion = "failure" if fault else "success"
-    if not fault and run.pull_request and Dice("cancel", run.run_id).fraction() < _CANCELLED_SHARE_OF_PULL_REQUESTS:
-        conclusion = "cancelled"
+    conclusion = "failure" if fault else "cancelled" if run.is_cancelled and attempt == 1 else "success"
     percent = {"success": (90, 110), "failure": (45, 100), "cancelled": (5, 40)}[conclusion]
     seconds = job.minutes * 60 * dice.number(*percent) // 100
     row: dict[str, object] = {
