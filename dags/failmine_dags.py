@@ -109,11 +109,16 @@ def _parameter(name: str, parse: Callable[[str], Any]) -> Any:
         raise UsageError(f"{name}: {error}") from None
 
 
+def _plain(moment: Any) -> datetime:
+    """Airflow's times may be pendulum's, whose arithmetic does not mix with the standard library's."""
+    return dates.parse_time(moment.isoformat())
+
+
 def _span_to_pull() -> tuple[datetime | None, datetime | None]:
     """With no bounds, each source goes on from its cursor, which also makes up for nights that were missed."""
     if _is_backfill():
-        context = get_current_context()
-        return dates.parse_time(context["data_interval_start"]), dates.parse_time(context["data_interval_end"])
+        run = get_current_context()["dag_run"]
+        return _plain(run.data_interval_start), _plain(run.data_interval_end)
     return _parameter("since", dates.parse_moment), _parameter("until", dates.parse_moment)
 
 
@@ -206,9 +211,9 @@ def conclude(unmined: Sequence[int] | None) -> None:
 def export_report() -> None:
     from mining.pipeline.report import report
 
-    context = get_current_context()
+    run = get_current_context()["dag_run"]
     # A run that is triggered by hand may have no interval.
-    end = context.get("data_interval_end") or context["dag_run"].run_after
+    end = _plain(run.data_interval_end or run.run_after)
     with _final_if_misused(), _secret_in(config.report.webhook_env):
         week = _parameter("week", dates.parse_week)
         report(config, week=week or dates.monday_of(end) - timedelta(weeks=1), send=not (week or _is_backfill()))
