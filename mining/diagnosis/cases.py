@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from mining.records import Identity, Role, Rules, Signature, Trace
+from mining.records import UNEXPLAINED, Identity, Role, Rules, Signature, Trace
 from mining.signatures.identity import identify
 from mining.signatures.signature import sign
 from mining.traces.parser import Standing
@@ -32,6 +32,13 @@ class Case:
         frames = self.trace.frames
         return len(frames) > 1 or any(frame.function for frame in frames)
 
+    @property
+    def is_cause(self) -> bool:
+        return self.role == "cause" and self.standing != "guessed"
+
+    def is_in(self, steps: list[range]) -> bool:
+        return any(self.trace.error_line in step or self.last_line in step for step in steps)
+
     def becomes(self, role: Role, reason: str, cause: "Case | None" = None) -> None:
         self.role, self.reason, self.cause = role, reason, cause
 
@@ -45,7 +52,17 @@ class Assessor:
 
     def case(self, trace: Trace, standing: Standing, stream: str = "") -> Case:
         identity, signature = self._assess(trace)
+        if identity.is_sticky and standing == "survived" and not trace.test_id:
+            # No process survives one, whatever level it was logged at.
+            standing = "stated"
         return Case(trace, identity, signature, standing, stream, last_line=trace.line_end)
+
+    def unexplained(self) -> Case:
+        """What stands for a failed job's cause where its log shows none. It lies on no line."""
+        message = "The job failed, and its log does not say why"
+        trace = Trace(format=UNEXPLAINED, line_start=0, line_end=0, error_line=0, message=message)
+        identity = Identity(category=UNEXPLAINED)
+        return Case(trace, identity, sign(trace, identity, self._rules), "guessed", reason="the job failed")
 
     def identity(self, trace: Trace) -> Identity:
         return self._assess(trace)[0]

@@ -1,29 +1,25 @@
 """Says what failed in one document, why, and where it ran. The same document and rules always give the same answer."""
 
-from dataclasses import replace
-
-from mining.diagnosis.cases import Assessor, Case, assessor
+from mining.diagnosis.cases import Case, assessor
 from mining.diagnosis.folding import folded
 from mining.diagnosis.gathering import gather
-from mining.diagnosis.primary import primary_of_job, primary_of_report
-from mining.diagnosis.reproducing import Hints, disabled_test
+from mining.diagnosis.reproducing import Hints
 from mining.diagnosis.roles import assign_roles
+from mining.diagnosis.settling import settle_failed_job, settle_report, settle_unfailed_job
 from mining.diagnosis.verdict import verdict
 from mining.platforms.detect import PLATFORM_VERSION, PlatformReader
 from mining.records import (
     FAILED_CONCLUSIONS,
-    UNEXPLAINED,
-    Conclusion,
     Diagnosis,
     Document,
     Failure,
-    Identity,
     Limits,
     Rules,
     Trace,
 )
-from mining.signatures.signature import SIGNATURE_VERSION, sign
+from mining.signatures.signature import SIGNATURE_VERSION
 from mining.text.lines import Lines
+from mining.traces.steps import failed_steps
 
 # Raise it when a change to text/, traces/ or diagnosis/ can change a result, so that stored documents are mined again.
 EXTRACTION_VERSION = 1
@@ -36,15 +32,17 @@ _NO_RULES, _DEFAULT_LIMITS = Rules(), Limits()
 
 def diagnose(document: Document, rules: Rules = _NO_RULES, limits: Limits = _DEFAULT_LIMITS) -> Diagnosis:
     lines = Lines(document.text or "", limits.line_chars)
-    judge = assessor(rules)
-    cases = folded(gather(lines, rules, judge))
-    assign_roles(cases, is_job=document.kind == "ci_job")
-    conclusion = None
-    if document.kind == "report":
-        cases, primary = _settle_report(cases, document)
+    cases = folded(gather(lines, rules, assessor(rules)))
+    is_job = document.kind == "ci_job"
+    conclusion = (document.conclusion or (verdict(cases, lines) if document.text else None)) if is_job else None
+    steps = failed_steps(lines) if conclusion in FAILED_CONCLUSIONS else []
+    assign_roles(cases, steps, is_job=is_job)
+    if not is_job:
+        cases, primary = settle_report(cases, document, lines, assessor(rules))
+    elif conclusion in FAILED_CONCLUSIONS:
+        cases, primary = settle_failed_job(cases, steps, lines, assessor(rules))
     else:
-        conclusion = document.conclusion or (verdict(cases, lines) if document.text else None)
-        cases, primary = _settle_job(cases, conclusion, lines, judge, rules)
+        cases, primary = settle_unfailed_job(cases, has_passed=conclusion == "success")
     kept = _within_limit(cases, primary, limits.failures_per_document)
     platforms = PlatformReader(document, rules)
     return Diagnosis(
@@ -53,63 +51,6 @@ def diagnose(document: Document, rules: Rules = _NO_RULES, limits: Limits = _DEF
         conclusion=conclusion,
         failures_left_out=len(cases) - len(kept),
     )
-
-
-def _settle_report(cases: list[Case], document: Document) -> tuple[list[Case], Case | None]:
-    """Someone wrote the report about a failure, so with no clear cause even a warning or a mention is one."""
-    if not cases:
-        return cases, None
-    causes = [case for case in cases if case.role == "cause" and case.standing != "guessed"]
-    primary = primary_of_report(causes or cases, document.title)
-    if not causes:
-        primary.becomes("cause", "the report shows no other error")
-    if not primary.trace.test_id and (test_id := disabled_test(document.title, document.text or "")):
-        primary.trace = replace(primary.trace, test_id=test_id)
-    return _without_guesses(cases, primary), primary
-
-
-def _settle_job(
-    cases: list[Case], conclusion: Conclusion | None, lines: Lines, judge: Assessor, rules: Rules
-) -> tuple[list[Case], Case | None]:
-    if conclusion not in FAILED_CONCLUSIONS:
-        cases = [case for case in cases if case.standing != "guessed" and case.role != "wrapper"]
-        if conclusion == "success":
-            for case in cases:
-                case.becomes("survived", "the job passed")
-        return cases, None
-    causes = [case for case in cases if case.role == "cause" and case.standing != "guessed"]
-    if causes:
-        primary = primary_of_job(causes, len(lines))
-    else:
-        primary = _last_resort(cases, lines, judge) or _unexplained(rules)
-        cases = cases if primary in cases else sorted([*cases, primary], key=lambda case: case.trace.line_start)
-        for case in cases:
-            if case.role == "wrapper" and primary.identity.category != UNEXPLAINED:
-                case.cause = primary
-    return _without_guesses(cases, primary), primary
-
-
-def _last_resort(cases: list[Case], lines: Lines, judge: Assessor) -> Case | None:
-    found = next((case for case in cases if case.role == "wrapper" and case.standing != "wrapper"), None)
-    if found:
-        found.becomes("cause", "the job failed, and no line says more about why")
-    return found
-
-
-def _unexplained(rules: Rules) -> Case:
-    trace = Trace(
-        format=UNEXPLAINED,
-        line_start=0,
-        line_end=0,
-        error_line=0,
-        message="The job failed, and its log does not say why",
-    )
-    identity = Identity(category=UNEXPLAINED)
-    return Case(trace, identity, sign(trace, identity, rules), "guessed", reason="the job failed")
-
-
-def _without_guesses(cases: list[Case], primary: Case) -> list[Case]:
-    return [case for case in cases if case.standing != "guessed" or case is primary]
 
 
 def _within_limit(cases: list[Case], primary: Case | None, limit: int) -> list[Case]:

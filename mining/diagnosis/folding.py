@@ -3,8 +3,11 @@
 import re
 
 from mining.diagnosis.cases import Case
+from mining.traces.statements import ERROR_LINE, EXCEPTION
 
 _WEIGHT = {"guessed": 0, "survived": 1, "wrapper": 2, "stated": 3, "fatal": 4}
+_WEAK = ("guessed", "survived")
+_LOOSE_FORMATS = (ERROR_LINE, EXCEPTION)
 _NOT_LETTERS = re.compile(r"0x[0-9a-f]+|[^a-z]+")
 # Shorter messages, such as "timed out", occur inside unrelated ones.
 _SHORTEST_QUOTE = 16
@@ -46,32 +49,39 @@ def _without_nameless_copies(cases: list[Case]) -> list[Case]:
 
 
 def _without_restatements(cases: list[Case]) -> list[Case]:
-    """Drops lines that quote an error which the text also shows with its stack."""
+    """Drops lines that quote an error, or name its code, where the text also shows it more fully."""
     bare = [case for case in cases if not case.has_stack and not case.trace.test_id]
     if not bare:
         return cases
-    full: dict[str, Case] = {}
-    for case in cases:
-        if case.has_stack and len(full) < _MOST_COMPARED:
-            for link in (case.trace, *case.trace.chain):
-                if len(words := _letters(link.message)[:_LONGEST_QUOTE]) >= _SHORTEST_QUOTE:
-                    full.setdefault(words, case)
+    by_words = _by_words(cases)
+    by_code: dict[str | None, Case] = {}
+    for case in sorted(cases, key=lambda case: (case.standing in _WEAK, not case.has_stack, not case.trace.error_type)):
+        by_code.setdefault(case.identity.error_code, case)
     dropped = set()
     for case in bare:
-        words = _letters(case.trace.message)
-        quoted = next(
-            (
-                other
-                for said, other in full.items()
-                if said in words or (len(words) >= _SHORTEST_QUOTE and words in said)
-            ),
-            None,
-        )
-        if quoted and (quoted.standing != "survived" or case.standing in ("survived", "guessed")):
-            quoted.last_line = max(quoted.last_line, case.last_line)
+        is_loose_line = case.identity.error_code and case.trace.format in _LOOSE_FORMATS
+        full = _quoted_by(case, by_words) or (by_code[case.identity.error_code] if is_loose_line else None)
+        if full and full is not case and (full.standing not in _WEAK or case.standing in _WEAK):
+            full.last_line = max(full.last_line, case.last_line)
             dropped.add(case)
     return [case for case in cases if case not in dropped]
 
 
+def _by_words(cases: list[Case]) -> dict[str, Case]:
+    by_words: dict[str, Case] = {}
+    for case in {case.signature.signature_id: case for case in reversed(cases) if case.has_stack}.values():
+        for link in (case.trace, *case.trace.chain):
+            if len(words := _letters(link.message)[:_LONGEST_QUOTE]) >= _SHORTEST_QUOTE:
+                by_words[words] = case
+    return dict(list(by_words.items())[-_MOST_COMPARED:])
+
+
+def _quoted_by(case: Case, by_words: dict[str, Case]) -> Case | None:
+    words = _letters(case.trace.message)
+    if len(words) < _SHORTEST_QUOTE:
+        return None
+    return next((full for said, full in by_words.items() if said in words or words in said), None)
+
+
 def _letters(message: str) -> str:
-    return _NOT_LETTERS.sub("", message.partition("\n")[0].lower())
+    return _NOT_LETTERS.sub("", message.partition("\n")[0][:1000].lower())

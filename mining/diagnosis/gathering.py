@@ -16,11 +16,13 @@ from mining.text.lines import Lines
 from mining.traces import statements
 from mining.traces.parser import Finding
 from mining.traces.python.pytest_runs import assembled
+from mining.traces.python.traceback import TRACEBACK
 from mining.traces.reader import Reader
 from mining.traces.registry import parsers
 
 # Blank lines and advice may part an error from the native stack under it.
 STACK_DISTANCE = 6
+_MOST_DETAILS = 4
 
 
 def gather(lines: Lines, rules: Rules, assessor: Assessor) -> list[Case]:
@@ -29,7 +31,7 @@ def gather(lines: Lines, rules: Rules, assessor: Assessor) -> list[Case]:
     if rules.errors:
         findings = _with_users_errors(findings, lines, rules.errors)
     cases = [assessor.case(_telling_link(trace, assessor), standing, stream) for trace, standing, stream in findings]
-    return _with_kernel_assertions(cases, assessor)
+    return _with_kernel_assertions(_with_next_lines(cases, assessor), assessor)
 
 
 @cache
@@ -45,7 +47,11 @@ def _with_stacks(findings: Iterable[Finding]) -> list[Finding]:
         stack = finding.trace
         if not stack.message and not stack.error_type and stack.frames:
             index = latest.get(finding.stream, len(joined) - 1)
-            if joined and stack.line_start - joined[index].trace.line_end <= STACK_DISTANCE:
+            if (
+                joined
+                and joined[index].standing not in ("guessed", "wrapper")
+                and stack.line_start - joined[index].trace.line_end <= STACK_DISTANCE
+            ):
                 above = joined[index].trace
                 whole = replace(above, frames=stack.frames + above.frames, line_end=max(above.line_end, stack.line_end))
                 joined[index] = joined[index]._replace(trace=whole)
@@ -107,7 +113,7 @@ def _telling_link(trace: Trace, assessor: Assessor) -> Trace:
     if not trace.chain:
         return trace
     links = [*trace.chain, replace(trace, chain=())]
-    telling = [link for link in links if link.error_type and not reason_to_be("wrapper", link)] or links
+    telling = [link for link in links if link.error_type and not _only_wraps(link)] or links
     chosen = next((link for link in telling if assessor.identity(link).is_gpu), None) or next(
         (link for link in telling[:-1] if not reason_to_be("probe", link)), telling[-1]
     )
@@ -120,6 +126,39 @@ def _telling_link(trace: Trace, assessor: Assessor) -> Trace:
         test_id=trace.test_id,
         chain=others,
     )
+
+
+def _only_wraps(link: Trace) -> bool:
+    return TRACEBACK in link.message or bool(reason_to_be("wrapper", link))
+
+
+def _with_next_lines(cases: list[Case], assessor: Assessor) -> list[Case]:
+    """A GPU library says on one line which call failed, and on the next with what status."""
+    joined: list[Case] = []
+    for case in cases:
+        above = joined[-1] if joined else case
+        is_next = (
+            case.trace.line_start - above.trace.line_end == 1
+            and above.trace.line_end - above.trace.line_start < _MOST_DETAILS
+        )
+        if (
+            is_next
+            and _is_bare_gpu_line(above)
+            and _is_bare_gpu_line(case)
+            and above.signature != case.signature
+            and not above.identity.error_code
+        ):
+            detail = f"{above.trace.detail}\n{case.trace.message}".strip()
+            joined[-1] = assessor.case(
+                replace(above.trace, detail=detail, line_end=case.trace.line_end), "stated", above.stream
+            )
+        else:
+            joined.append(case)
+    return joined
+
+
+def _is_bare_gpu_line(case: Case) -> bool:
+    return case.trace.format == statements.ERROR_LINE and case.standing == "stated" and case.identity.is_gpu
 
 
 def _with_kernel_assertions(cases: list[Case], assessor: Assessor) -> list[Case]:

@@ -6,28 +6,37 @@ from mining.diagnosis.cases import Case
 from mining.diagnosis.wording import reason_to_be
 
 _TEST_FORMATS = ("pytest", "unittest")
+_PEERS_CODES = {"nccl:TIMEOUT": "it waited for a peer", "nccl:REMOTE_ERROR": "it lost a peer"}
+# A dying program prints its errors in one breath; so many lines may lie between two of them.
+_BREATH = 4
+_ABORT_DISTANCE = 30
+_CRASHES = ("crash", "native_crash")
 
 
-def assign_roles(cases: list[Case], *, is_job: bool) -> None:
+def assign_roles(cases: list[Case], failed_steps: list[range], *, is_job: bool) -> None:
     """The cases are in the order of the text, and start as causes."""
     for case in cases:
-        _by_itself(case)
+        _by_itself(case, failed_steps)
     _by_captured_output(cases)
+    _after_first_attempts(cases)
+    _in_one_breath(cases)
     if is_job:
         _after_sticky_errors(cases)
     _after_peers(cases)
     _point_wrappers_at_causes(cases)
 
 
-def _by_itself(case: Case) -> None:
+def _by_itself(case: Case, failed_steps: list[range]) -> None:
     if case.standing == "survived":
         case.becomes(
-            "survived", "it passed on retry" if case.trace.test_id else "it was logged as a warning, or handled"
+            "survived", "it passed on retry" if case.trace.test_id else "it was only a warning, or was handled"
         )
     elif case.standing == "wrapper":
         case.becomes("wrapper", "it only says that something failed")
     elif not case.identity.error_code and (reason := reason_to_be("wrapper", case.trace)):
         case.becomes("wrapper", reason)
+    elif case.standing == "stated" and failed_steps and not case.is_in(failed_steps) and not case.identity.is_gpu:
+        case.becomes("survived", "the step that printed it passed")
 
 
 def _by_captured_output(cases: list[Case]) -> None:
@@ -36,25 +45,72 @@ def _by_captured_output(cases: list[Case]) -> None:
     for case in cases:
         if case.trace.test_id and case.trace.format in _TEST_FORMATS:
             test = case
-        elif test and case.role == "cause" and case.trace.line_start <= test.trace.line_end:
+        elif test and case.is_cause and case.trace.line_start <= test.trace.line_end:
             if test.role == "wrapper":
                 test.cause = test.cause or case
             elif test.role == "survived":
                 case.becomes("survived", "a test printed it, and passed on retry")
-            elif case.identity.error_code and not test.identity.is_gpu:
+            elif test.is_cause and case.identity.error_code and not test.identity.is_gpu:
                 test.becomes("victim", "a GPU error in its own output came first", case)
             else:
                 case.becomes("wrapper", "a failed test printed it beside its own error", test)
+
+
+def _after_first_attempts(cases: list[Case]) -> None:
+    """A retry helper reports a test's last attempt, which often only trips over what the first left behind."""
+    attempts: dict[str | None, Case] = {}
+    for case in cases:
+        trace = case.trace
+        if case.is_cause and not trace.test_id:
+            for frame in trace.frames:
+                attempts.setdefault(frame.function, case)
+        elif attempts and case.is_cause and trace.test_id and any(reason_to_be("retry", link) for link in trace.chain):
+            first = attempts.get(trace.test_id.partition("[")[0].replace("::", ".").rpartition(".")[2])
+            if first:
+                case.becomes("victim", "the test's first attempt failed with another error", first)
+
+
+def _in_one_breath(cases: list[Case]) -> None:
+    """After a GPU error or a crash, the driver, the runtime and the shell each add a line or a stack of their own."""
+    cause, end = None, 0
+    for case in cases:
+        if not case.is_cause:
+            continue
+        if not cause or not _echoes(case, cause, case.trace.line_start - end):
+            cause = case
+        elif cause.identity.category in _CRASHES and len(case.trace.frames) > len(cause.trace.frames):
+            cause.becomes("wrapper", "the same crash is shown with a fuller stack", case)
+            cause = case
+        else:
+            case.becomes("victim", f"it follows at once on the error on line {cause.trace.error_line}", cause)
+        is_one_burst = case.last_line - case.trace.line_end <= _BREATH * case.repeats
+        end = case.last_line if is_one_burst else case.trace.line_end
+
+
+def _echoes(case: Case, cause: Case, distance: int) -> bool:
+    if cause.trace.test_id and case.trace.test_id:
+        return False
+    if case.identity.category in _CRASHES:
+        is_abort = reason_to_be("abort", case.trace)
+        is_dying = cause.identity.is_gpu or cause.identity.category in _CRASHES
+        return distance <= (_ABORT_DISTANCE if is_abort else _BREATH if is_dying else 0)
+    is_specific = cause.identity.is_gpu and cause.identity.category not in ("other", *_CRASHES)
+    is_bare = not case.trace.error_type and not case.trace.test_id and case.trace.format != "compiler"
+    return (
+        is_specific
+        and is_bare
+        and distance <= _BREATH
+        and bool(cause.identity.error_code or not case.identity.is_sticky)
+    )
 
 
 def _after_sticky_errors(cases: list[Case]) -> None:
     """A sticky error spoils the process's GPU context, so every later GPU call fails."""
     first: dict[str, Case] = {}
     for case in cases:
-        if case.role != "cause" or case.standing == "guessed" or not case.identity.is_gpu:
+        if not case.identity.is_gpu or not case.is_cause:
             continue
-        sticky = first.get(case.stream)
-        if sticky:
+        if sticky := first.get(case.stream):
             case.becomes("victim", f"the error on line {sticky.trace.error_line} spoiled the GPU context", sticky)
         elif case.identity.is_sticky:
             first[case.stream] = case
@@ -64,26 +120,30 @@ def _after_peers(cases: list[Case]) -> None:
     """When one process dies, its peers time out or lose their connection, and the launcher stops them."""
     cause = None
     for case in cases:
-        if case.role != "cause" or case.standing == "guessed":
+        if not case.is_cause:
             continue
-        reason = reason_to_be("follower", case.trace)
-        # One test's failure does not explain the next one's.
-        if reason and cause and not (case.trace.test_id and cause.trace.test_id):
+        reason = _PEERS_CODES.get(case.identity.error_code or "") or reason_to_be("follower", case.trace)
+        if reason and cause and _can_follow(case, cause):
             case.becomes("victim", f"{reason}, after the error on line {cause.trace.error_line}", cause)
-        elif not cause or (case.identity.is_gpu and not cause.identity.is_gpu and not reason):
+        elif not cause or not cause.identity.error_code or (case.identity.error_code and not reason):
             cause = case
 
 
+def _can_follow(case: Case, cause: Case) -> bool:
+    if case.trace.test_id and cause.trace.test_id:
+        return False
+    # A line in passing is too little to explain a GPU error away.
+    return not case.identity.error_code or cause.has_stack or cause.identity.is_gpu or cause.standing == "fatal"
+
+
 def _point_wrappers_at_causes(cases: list[Case]) -> None:
-    """A wrapper's cause is the nearest above it, else the first below. With none, it is the best there is."""
-    causes = [case for case in cases if case.role == "cause" and case.standing != "guessed"]
-    # A test that wraps something is not explained by another test.
+    """A wrapper's cause is the nearest above it, else the first below. A test is not explained by another test."""
+    causes = [case for case in cases if case.is_cause]
     untested = [case for case in causes if not case.trace.test_id]
-    places = {True: [case.trace.line_start for case in untested], False: [case.trace.line_start for case in causes]}
     for case in cases:
         if case.role == "wrapper" and not case.cause:
-            is_test = bool(case.trace.test_id)
-            if candidates := untested if is_test else causes:
-                case.cause = candidates[max(bisect_left(places[is_test], case.trace.line_start) - 1, 0)]
-            elif is_test:
+            if candidates := untested if case.trace.test_id else causes:
+                at = bisect_left(candidates, case.trace.line_start, key=lambda cause: cause.trace.line_start)
+                case.cause = candidates[max(at - 1, 0)]
+            elif case.trace.test_id and case.standing == "fatal":
                 case.becomes("cause", "the log shows no other reason for this test's failure")

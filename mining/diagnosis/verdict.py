@@ -1,6 +1,7 @@
 """Whether a job failed, where nobody says so but its log."""
 
 import re
+from collections import deque
 
 from mining.diagnosis.cases import Case
 from mining.records import Conclusion
@@ -8,23 +9,31 @@ from mining.text.lines import Lines
 
 # How much of a log's end is searched for the runner's own verdict.
 _TAIL_BYTES = 4000
-_ENDED_WELL = re.compile(
-    rb"Your build exited with 0|Job succeeded|Finished: SUCCESS|BUILD SUCCESS|100% tests passed|\nOK(?: \(\w+=\d+.*\))?\s*$"
-    rb"|= \d+ passed(?:, \d+ (?!failed|error)\w+)* in [^\n]*\s*$|(?i:exit (?:code|status):? 0\b)"
+# The last word of whatever ran the whole job. Builds that test compilers or test runners print failures and pass.
+_JOB_PASSED = re.compile(rb"Your build exited with 0|Job succeeded|Finished: SUCCESS")
+_BUILD_RESULT = re.compile(rb"BUILD (SUCCESS|FAIL)")
+_TESTS_PASSED = re.compile(
+    rb"100% tests passed|\nOK(?: \(\w+=\d+.{0,80}\))?\s*$|(?i:exit (?:code|status):? 0\b)"
+    rb"|= \d+ passed(?:, \d+ (?!failed|error)\w+)* in [^\n]{0,200}\s*$"
 )
-# GitHub Actions and Azure mark every failed step.
-_MARKS_FAILURES = re.compile(rb"##\[(?:group|section)\]")
+_GITHUB_FINISHED = b"Cleaning up orphan processes"
 
 
 def verdict(cases: list[Case], lines: Lines) -> Conclusion:
-    standing = [case for case in cases if case.standing in ("fatal", "wrapper", "stated")]
-    if (
-        _MARKS_FAILURES.search(lines.data, 0, 10 * _TAIL_BYTES)
-        and b"Cleaning up orphan processes" in lines.data[-_TAIL_BYTES:]
-    ):
-        return "failure" if b"##[error]" in lines.data else "success"
-    if any(case.standing != "stated" for case in standing):
-        return "failure"
-    if _ENDED_WELL.search(lines.data[-_TAIL_BYTES:]):
+    tail = lines.data[-_TAIL_BYTES:]
+    if _JOB_PASSED.search(tail):
         return "success"
-    return "failure" if standing else "success"
+    if _GITHUB_FINISHED in tail and b"##[group]" in lines.data:
+        # GitHub Actions marks every failed step.
+        return "failure" if b"##[error]" in lines.data else "success"
+    built = _last_good_build(lines)
+    standings = {case.standing for case in cases if case.last_line > built}
+    if standings & {"fatal", "wrapper"}:
+        return "failure"
+    return "failure" if "stated" in standings and not _TESTS_PASSED.search(tail) else "success"
+
+
+def _last_good_build(lines: Lines) -> int:
+    """The line on which Maven, Gradle or Ant last gave its result, if that was success; else 0."""
+    last = deque(_BUILD_RESULT.finditer(lines.data), maxlen=1)
+    return int(lines.numbers_at([last[0].start()])[0]) if last and last[0][1] == b"SUCCESS" else 0

@@ -12,7 +12,7 @@ ROLES = "diagnosis/data/roles.toml"
 # A role shows at the start of a message; further on, it may quote anything.
 _OPENING_CHARS = 400
 
-Kind = Literal["wrapper", "follower", "probe"]
+Kind = Literal["wrapper", "retry", "follower", "abort", "probe"]
 
 
 def headline(trace: Trace) -> str:
@@ -22,7 +22,8 @@ def headline(trace: Trace) -> str:
 
 def reason_to_be(kind: Kind, trace: Trace) -> str | None:
     """Why the error's words make it one of this kind, if they do."""
-    return _reason(kind, headline(trace)[:_OPENING_CHARS])
+    opening = headline(trace)[:_OPENING_CHARS]
+    return _reason(kind, opening) or (_reason("retry", opening) if kind == "wrapper" else None)
 
 
 @lru_cache(maxsize=8192)

@@ -22,5 +22,5 @@ def parsers(gpu_error_patterns: Sequence[str]) -> tuple[Parser, ...]:
         *foreign.PARSERS,
         # These take any line with the right words, so they come last.
         statements.EXCEPTIONS,
-        statements.gpu_line_parser(gpu_error_patterns),
+        statements.error_lines(gpu_error_patterns),
     )

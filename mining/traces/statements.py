@@ -2,89 +2,84 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
 
+import re2
+
+from mining.assets import knowledge
 from mining.records import Frame, Trace
 from mining.text.lines import Line, Lines
 from mining.traces.parser import Parsed, Parser, Standing, one
 from mining.traces.python.exceptions import MESSAGE_CHARS, TYPE, Stated, exception_in
 from mining.traces.python.traceback import read_chain
+from mining.traces.quoting import is_prose, is_quoted_code, quotation_at
 
 EXCEPTION = "exception"
 DEVICE_ASSERT = "device-assert"
-GPU_LINE = "gpu-error"
+ERROR_LINE = "error-line"
 USER = "user-pattern"
 
-_KERNEL_ASSERTION = re.compile(
-    r"([^\s:]{1,300}):(\d{1,9}): (.{0,1500}?):? (?:block: \[[\d, ]+\], thread: \[[\d, ]+\]|global id: \[[\d, ]+\], local id: \[[\d, ]+\]"
-    r"|Device-side) [Aa]ssertion (.{1,500}?) failed"
+_KNOWN = knowledge("traces/data/statements.toml")
+_THREAD = re.compile(
+    r":? (?:(?:block|global id): \[[\d, ]+\], (?:thread|local id): \[[\d, ]+\]|Device-side) [Aa]ssertion "
 )
-_EXCEPTION_INSIDE = re.compile(rf"(?<![\w.])({TYPE})(?:: +(\S.*)|\((['\"].*))")
+_KERNEL = re.compile(r"(?<!\S)((?:[A-Z]:)?[^\s:]{1,300}):(\d{1,9}):(?: (.*))?")
+_EXCEPTION_INSIDE = re.compile(rf"(?<![\w.])({TYPE})(?:: +(\S.*)|\(['\"](.*))")
 _PROGRESS_BAR = re.compile(r"\d%\|[^|]{0,200}\| *[\d.]+\w?/[\d.]+\w? \[[^\]]{0,200}\]")
-_SOURCE = re.compile(
-    r"\s*(?:[-+>] +|\d+ +\|? *|-+> *\d+ +)?(?:(?:raise|throw|except|catch|case|return|elif|def|class|import|from|assert|static|const|echo|grep)\b"
-    r"|(?:if|while|switch) ?\(|if .*:$|with .*:$|#\s*(?:define|if|include)|//|/\*|\* @|@\w|[\w.]+ [-+|]?= |(?:[\w.]+\.)?(?:f?printf?|log\w*|warn\w*|assert\w+|error|raises|skip\w*)\()"
-    r"|.*(?:\);|[{\\])$"
-)
-_PROSE = re.compile(
-    r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|I'm|I've|anyone|[Ss]eems?|getting|encounter(?:s|ing)?|results in|fails with|crashes|[Ww]hen \w+ing)\b|^#+ |^\s*[-*] \S|^\|.*\|$"
-)
-_WARNING = re.compile(r"\w*Warning: |\bWARN(?:ING)?\b|\[W[: ]|\b[Ww]arning:")
-_TEST_RESULT = re.compile(
-    r"\b(?:SKIPPED|XFAIL|XPASS|PASSED|skipped|expected failure)\b|\.\.\. ok$|\[ +(?:OK|RUN) +\]|::test"
-)
-_LOGGED_FROM = re.compile(r"([\w./+-]+\.(?:cc|cpp|cu|h)):(\d{1,9})\] ?$")
-_NCCL_WARNING = re.compile(r"NCCL WARN ")
+_WARNING = re.compile(r"Warning\b|(?<!NCCL )\bWARN(?:ING)?\b|\[W[: ]|\bwarning:")
+_HARMLESS = re.compile("|".join(_KNOWN["harmless"]))
+_LOGGED_FROM = re.compile(r"([\w./+-]{1,200}\.(?:cc|cpp|cu|h)):(\d{1,9})\] ?$")
 
 
-def _statement(format_name: str, line: Line, stated: Stated | None = None, last: Line | None = None) -> Trace:
+def _statement(format_name: str, line: Line, stated: Stated | str, last: Line | None = None) -> Trace:
+    error_type, message = (None, stated) if isinstance(stated, str) else stated
     place = _LOGGED_FROM.search(line.prefix)
     return Trace(
         format=format_name,
         line_start=line.number,
         line_end=(last or line).number,
         error_line=line.number,
-        error_type=stated.error_type if stated else None,
-        message=(stated.message if stated else _without_progress(line.text))[:MESSAGE_CHARS],
+        error_type=error_type,
+        message=message.strip()[:MESSAGE_CHARS],
         frames=(Frame(file=place[1], line=int(place[2])),) if place else (),
     )
 
 
-def _without_progress(text: str) -> str:
+def _without_progress(line: Line) -> Line:
     """What follows the last progress bar, to which an error from another thread gets glued."""
-    bars = list(_PROGRESS_BAR.finditer(text)) if "%|" in text else []
-    return (text[bars[-1].end() :] if bars else text).strip()
+    bars = list(_PROGRESS_BAR.finditer(line.text)) if "%|" in line.text else []
+    return line._replace(text=line.text[bars[-1].end() :]) if bars else line
 
 
-def _is_quoted(line: Line) -> bool:
-    return bool(_SOURCE.match(line.text[:MESSAGE_CHARS]) or _TEST_RESULT.search(line.text))
-
-
-def _standing(line: Line, otherwise: Standing) -> Standing:
-    if line.level in ("warning", "info") or (
-        _WARNING.search(line.text, 0, 400) and not _NCCL_WARNING.search(line.text)
-    ):
-        return "survived"
-    return otherwise
+def _standing(line: Line, start: int) -> Standing:
+    """For a line on which an error's words begin at `start`."""
+    if is_prose(line, start):
+        return "guessed"
+    is_warning = line.level in ("warning", "info") or _WARNING.search(line.text, 0, start + 20)
+    return "survived" if is_warning or _HARMLESS.search(line.text, 0, 300) else "stated"
 
 
 def parse_device_assert(lines: Lines, line: Line) -> Parsed | None:
     """A kernel's assertion, which every failing thread prints."""
-    found = _KERNEL_ASSERTION.search(line.text, 0, 3000) if " failed" in line.text else None
-    if not found:
+    text = _without_progress(line).text[:MESSAGE_CHARS]
+    thread = _THREAD.search(text)
+    condition, is_whole, _ = text[thread.end() :].partition(" failed") if thread else ("", "", "")
+    if not thread or not is_whole:
         return None
     last = line
     for below in lines.after(line):
-        if found[4] in below.text:
-            last = below
-        elif below.text:
+        if condition not in below.text:
             break
+        last = below
+    kernel = _KERNEL.search(text, 0, thread.start() + 1)
     trace = Trace(
         format=DEVICE_ASSERT,
         line_start=line.number,
         line_end=last.number,
         error_line=line.number,
-        message=found[0] + ".",
-        frames=(Frame(found[3] or None, found[1], int(found[2])),),
+        message=text[kernel.start() if kernel else 0 : thread.end()].lstrip() + condition + " failed.",
+        frames=(Frame((kernel[3] or "").rstrip(": ") or None, kernel[1], int(kernel[2])),) if kernel else (),
     )
     return one(trace, last)
 
@@ -93,43 +88,51 @@ def parse_exception(lines: Lines, line: Line) -> Parsed | None:
     """An exception whose traceback was left out, or that is quoted in a log message or a sentence."""
     if stated := exception_in(line.text):
         trace, last = read_chain(lines, line)
-        if not trace.message and not trace.chain:
-            return None
-        return one(
-            trace if trace.chain else _statement(EXCEPTION, line, Stated(stated.error_type, trace.message), last),
-            last,
-            _standing(line, "stated"),
-        )
+        if not trace.chain:
+            trace = _statement(EXCEPTION, line, Stated(stated.error_type, trace.message), last)
+        is_warning = line.level in ("warning", "info")
+        return one(trace, last, "survived" if is_warning else "stated") if trace.message or trace.chain else None
+    line = _without_progress(line)
     inside = _EXCEPTION_INSIDE.search(line.text, 0, MESSAGE_CHARS)
-    if not inside or _is_quoted(line):
+    if not inside or is_quoted_code(line):
         return None
-    lead = _without_progress(line.text[: inside.start()])
-    is_logged = line.level in ("error", "fatal") or not re.search(r"[a-z]{2} [a-z]{2}", lead)
-    stated = Stated(
-        inside[1], (inside[2] or inside[3]).strip("'\"`)") if lead.endswith(("'", '"', "`")) or inside[3] else inside[2]
-    )
-    return one(
-        _statement(EXCEPTION, line, stated), line, _standing(line, "stated" if is_logged and inside[2] else "guessed")
-    )
+    quoted = exception_in(quotation_at(line.text, inside.start()) or "")
+    stated = quoted or Stated(inside[1], inside[2] or inside[3].rstrip("'\"),"))
+    return one(_statement(EXCEPTION, line, stated), line, _standing(line, inside.start()))
 
 
-def parse_gpu_line(_lines: Lines, line: Line) -> Parsed | None:
-    if _is_quoted(line):
+def _parse_error_line(patterns: tuple[str, ...], _lines: Lines, line: Line) -> Parsed | None:
+    line = _without_progress(line)
+    data = line.text.encode()
+    found = _any_of(patterns).search(data)
+    if not found or is_quoted_code(line):
         return None
-    is_prose = not line.prefix.strip("> ") and _PROSE.search(line.text, 0, MESSAGE_CHARS)
-    return one(_statement(GPU_LINE, line), line, "guessed" if is_prose else _standing(line, "stated"))
+    start = len(data[: found.start()].decode(errors="ignore"))
+    standing = _standing(line, start)
+    quoted = quotation_at(line.text, start) if standing == "guessed" else None
+    return one(_statement(ERROR_LINE, line, quoted or line.text[max(start - MESSAGE_CHARS // 2, 0) :]), line, standing)
 
 
-def gpu_line_parser(patterns: Sequence[str]) -> Parser:
-    """Reads lines that match any of the patterns as GPU errors."""
-    return Parser(GPU_LINE, (*patterns, "INTERNAL ASSERT FAILED"), parse_gpu_line)
+@cache
+def _any_of(patterns: tuple[str, ...]) -> Any:
+    options = re2.Options()
+    options.max_mem = 64 << 20
+    return re2.compile("|".join(f"(?:{pattern})" for pattern in patterns).encode(), options)
+
+
+def error_lines(gpu_patterns: Sequence[str]) -> Parser:
+    """Reads the lines that match one of these patterns for GPU errors, or a known error of the system."""
+    patterns = (*gpu_patterns, *_KNOWN["assertions"], *_KNOWN["system_errors"])
+    return Parser(ERROR_LINE, patterns, partial(_parse_error_line, patterns))
 
 
 def user_statement(line: Line) -> Trace:
-    return _statement(USER, line, exception_in(line.text))
+    return _statement(USER, line, exception_in(line.text) or line.text)
 
 
 DEVICE_ASSERTS = Parser(DEVICE_ASSERT, (r"\] Assertion ", "Device-side assertion"), parse_device_assert)
 EXCEPTIONS = Parser(
-    EXCEPTION, (r"(\wError|Exception|Interrupt|NotMet|OutOfResources)(:|\(['\"]| \(see)",), parse_exception
+    EXCEPTION,
+    (r"(\wError|Exception|Interrupt|NotMet|OutOfResources)(:|\(['\"]| \(see)", r"[a-z]\.[a-z_0-9]+\.[A-Z]\w+: "),
+    parse_exception,
 )

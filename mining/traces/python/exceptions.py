@@ -1,10 +1,11 @@
 """The line that states a Python exception, and the lines that carry its message on."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-from mining.text.lines import Line, Lines
+from mining.text.lines import Line
+from mining.traces.python.margins import Unmargined
 
 MESSAGE_LINES = 12
 MESSAGE_CHARS = 4000
@@ -17,20 +18,19 @@ _ENDINGS = "Error|Exception|Exit|Interrupt|Failure|Fault|Timeout|Expired|NotFoun
 # A name that can only be an exception's.
 TYPE = rf"{_MODULES}(?:(?:_?[A-Z]\w{{0,60}}?)(?:{_ENDINGS})|Exception|OutOfResources)"
 _TAIL = r"(?:\((?!see )[\w.]+\)| \(see above for traceback\))?(?::(?!:)\s*(.*)|$)"
-_CERTAIN = re.compile(rf"\s*({TYPE}){_TAIL}", re.DOTALL)
-# Any class can be raised, so directly under a stack the shape is enough.
+_CERTAIN = re.compile(rf"\s*({TYPE}|(?:[a-z_]\w{{0,60}}\.){{2,12}}[A-Z][a-z]\w*(?=: )){_TAIL}", re.DOTALL)
+# Any class can be raised, so directly under a stack the shape is enough. Bazel's Starlark says "Error in NAME".
 _POSSIBLE = re.compile(
-    rf"\s*({_MODULES}_?[A-Z]\w*[a-z]\w*|{_MODULES}\w+\.\w*(?:error|timeout)|error){_TAIL}", re.DOTALL
-)
-_NOT_A_TYPE = frozenset(
-    {"Traceback", "Note", "Hint", "Info", "Warning", "True", "False", "None", "Epoch", "Output", "Input", "Args"}
+    rf"\s*((?:\w{{1,60}}\.){{1,12}}(?:_?[A-Z]\w*|\w{{0,20}}error|timeout)|_?(?:[A-Z]+[a-z\d]+){{2,9}}"
+    rf"|error|Error(?: in \w+)?|Fail|Failed|Unsupported|Empty|Skipped){_TAIL}",
+    re.DOTALL,
 )
 
 # Ends a message, whatever came before.
 _FOREIGN = re.compile(
     r"\s*(?:File \"|(?:Original )?Traceback|During handling|The above exception|Stack trace|\[bt\]|frame #\d"
     r"|Exception raised from|C\+\+ (?:Call ?[Ss]tack|Traceback)|To execute this test|\d+: (?:0x|\w+::)|#\d+ |at [\w$.]+\("
-    r"|[-=_*#~+]{4,}|#+ \w|\*\*\w|\$ |>>> |(?:FAILED|ERROR|PASSED) \S+::|\S+, block: \[|.*\d+%\|)"
+    r"|[-=_*#~+]{4,}|#+ \w|\*\*\w|\$ |>>> |(?:FAILED|ERROR|PASSED) \S+::|[\s^~]+$|.{0,400}(?: block: \[|\d%\|))"
 )
 # Carries a message on, though the line before looked complete.
 _CARRIES_ON = re.compile(
@@ -50,21 +50,19 @@ class Stated(NamedTuple):
 
 def exception_in(text: str, *, under_stack: bool = False) -> Stated | None:
     found = _CERTAIN.match(text) or (_POSSIBLE.match(text) if under_stack else None)
-    if not found or found[1] in _NOT_A_TYPE or (under_stack and found[1].endswith("Warning") and "." in text[:1]):
-        return None
-    return Stated(found[1], found[2] or "")
+    return Stated(found[1], found[2] or "") if found else None
 
 
 def indent_of(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def is_open(message: str) -> bool:
+def _is_open(message: str) -> bool:
     """Whether a message promises more on the next line."""
     return not message or message.endswith((":", ",", "(", '"""'))
 
 
-def whole_message(lines: Lines, line: Line, stated: Stated) -> tuple[str, Line]:
+def whole_message(lines: Unmargined, line: Line, stated: Stated) -> tuple[str, Line]:
     """The message that starts on `line`, and its last line."""
     if stated.error_type.endswith("CompilationError") and (found := _under_caret(lines, line)):
         return f"{stated.message} {found.text.strip()}"[:MESSAGE_CHARS], found
@@ -72,7 +70,7 @@ def whole_message(lines: Lines, line: Line, stated: Stated) -> tuple[str, Line]:
         return f"{stated.message}\n{found.text.strip()}"[:MESSAGE_CHARS], found
     parts, last = [stated.message], line
     # "KeyboardInterrupt" is complete; "AssertionError:" is not.
-    wants_more = is_open(stated.message) and (bool(stated.message) or line.text.endswith(":"))
+    wants_more = _is_open(stated.message) and (bool(stated.message) or line.text.endswith(":"))
     for below in islice(lines.after(line), MESSAGE_LINES):
         if not below.text and wants_more:
             continue
@@ -81,7 +79,7 @@ def whole_message(lines: Lines, line: Line, stated: Stated) -> tuple[str, Line]:
         last = below
         if not _ADVICE.match(below.text):
             parts.append(below.text.strip())
-            wants_more = is_open(below.text)
+            wants_more = _is_open(below.text)
     return "\n".join(parts).strip()[:MESSAGE_CHARS], last
 
 
@@ -93,10 +91,10 @@ def _belongs(below: Line, first: Line, wants_more: bool) -> bool:
     return indent_of(below.text) > indent_of(first.text) and not _CERTAIN.match(below.text)
 
 
-def _under_caret(lines: Lines, line: Line) -> Line | None:
+def _under_caret(lines: Unmargined, line: Line) -> Line | None:
     """Triton quotes the kernel's source, points at the fault and only then says what it is."""
     below = [later for later in islice(lines.after(line), _TRITON_LINES) if later.text]
-    for above, found in zip(below, below[1:], strict=False):
+    for above, found in pairwise(below):
         if _FOREIGN.match(found.text) and "Traceback" in found.text:
             break
         if above.text.strip() == "^":
@@ -104,7 +102,7 @@ def _under_caret(lines: Lines, line: Line) -> Line | None:
     return None
 
 
-def _under_graph_stack(lines: Lines, line: Line) -> Line | None:
+def _under_graph_stack(lines: Unmargined, line: Line) -> Line | None:
     """TensorFlow prints where the failing node was defined, then what went wrong in it."""
     after_frame = False
     for below in islice(lines.after(line), _GRAPH_LINES):

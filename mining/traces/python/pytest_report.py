@@ -13,12 +13,13 @@ from mining.text.lines import Line, Lines
 from mining.traces.parser import Finding, Parsed, Parser, one
 from mining.traces.python.exceptions import MESSAGE_CHARS, MESSAGE_LINES, TYPE, Stated, exception_in
 from mining.traces.python.frames import frame_in
-from mining.traces.python.traceback import MOST_FRAMES, MOST_LINKS, read_chain
+from mining.traces.python.traceback import MOST_FRAMES, MOST_LINKS, TRACEBACK, read_chain
 
 FORMAT = "pytest"
 STRICT_XPASS = "XPASS(strict)"
 # A parameter's repr can spread a title over lines.
 _TITLE_LINES = 40
+_MARKED_CHARS = 40_000
 
 _TITLE = re.compile(r"_+ (?!_ )(.*\S) _+$")
 _OPEN_TITLE = re.compile(r"_ (?!_ )(\S*(?:[Tt]est|ERROR at).*)")
@@ -30,7 +31,7 @@ _RAW_END = re.compile(_SECTION_END.encode(), re.MULTILINE)
 _CLEAN_END = re.compile(_SECTION_END, re.MULTILINE)
 _CAPTURED_START = re.compile(_CAPTURED, re.MULTILINE)
 _EVENT = re.compile(
-    r"\n(?:(E(?: [^\n]*)?(?:\nE(?: [^\n]*)?(?=\n|\Z))*)(?=\n|\Z)"
+    r"\n(?:(E(?: [^\n]*)?(?:\n\n?E(?: [^\n]*)?(?=\n|\Z))*)(?=\n|\Z)"
     r"|((?:[A-Z]:)?[^\s:]+):(\d{1,9}):(?: in (\S+)| ?[\w.]* ?)(?=\n|\Z))"
 )
 _DEFINITION = re.compile(r"\n[ >] +(?:async )?def (\w+)")
@@ -115,8 +116,9 @@ def _links(body: str) -> list[Link]:
         elif len(links) < MOST_LINKS:
             line += body.count("\n", counted, event.start() + 1)
             counted = event.start() + 1
-            skipped, stated, inner = _marked_error(marked[: 4 * MESSAGE_CHARS])
-            links.append(Link(line + skipped, stated, (*inner, *frames[: -MOST_FRAMES - 1 : -1])))
+            own, *quoted = _marked_errors(marked[:_MARKED_CHARS])
+            links += [link._replace(line=line + link.line) for link in quoted]
+            links.append(Link(line + own.line, own.stated, (*own.frames, *frames[: -MOST_FRAMES - 1 : -1])))
             frames = []
     return links
 
@@ -127,17 +129,30 @@ def _frame(function: str | None, file: str, line: str) -> Frame:
 
 
 @lru_cache(maxsize=1024)
-def _marked_error(block: str) -> tuple[int, Stated, tuple[Frame, ...]]:
-    """The error in a run of "E" lines: how many lines precede it, and the frames that a SyntaxError puts there."""
-    texts = [text[1:].strip() for text in block.split("\n")]
+def _marked_errors(block: str) -> tuple[Link, ...]:
+    """The error in a run of "E" lines, then those of a traceback that it quotes. Lines count from the run's first."""
+    texts = [text[1:].strip() for text in block.split("\n", MESSAGE_LINES)[:MESSAGE_LINES]]
+    # A SyntaxError shows its place first.
     place = frame_in(texts[0])
     skipped = next((index for index, text in enumerate(texts) if exception_in(text)), 0) if place else 0
-    first, *rest = texts[skipped : skipped + MESSAGE_LINES]
+    first, *rest = texts[skipped:]
     stated = exception_in(first, under_stack=True) or Stated(
         "AssertionError" if first.startswith("assert") else "Failed", first
     )
-    message = "\n".join([stated.message, *rest]).strip()[:MESSAGE_CHARS]
-    return skipped, Stated(stated.error_type, message), (place,) if place else ()
+    message = "\n".join(filter(None, [stated.message, *rest])).strip()[:MESSAGE_CHARS]
+    own = Link(skipped, Stated(stated.error_type, message), (place,) if place else ())
+    return (own, *_quoted_links(block)) if TRACEBACK in block else (own,)
+
+
+def _quoted_links(block: str) -> list[Link]:
+    start = block.count("\n", 0, block.index(TRACEBACK))
+    quoted = Lines("\n".join(text[1:] for text in block.split("\n")[start:]))
+    trace = read_chain(quoted, Line(1, len(quoted.at(1)) - 1, TRACEBACK)).trace
+    return [
+        Link(start + link.error_line - 1, Stated(link.error_type, link.message), link.frames)
+        for link in (*trace.chain, trace)
+        if link.error_type
+    ]
 
 
 def _trace(link: Link, start: int, end: int, base: int, name: str | None, chain: tuple[Trace, ...] = ()) -> Trace:
@@ -160,7 +175,7 @@ def _unmarked(lines: Lines, start: int, title: Line, body: str, name: str, end: 
     first = next((line for line in below if line.text and not line.text.startswith("[gw")), None)
     if first is None or not re.search(r"[Tt]est|^ERROR ", name):
         return None
-    if "Traceback (most recent" in body:
+    if TRACEBACK in body:
         found, last = read_chain(lines, first)
         if found.error_type and last.number <= end:
             link = Link(found.error_line, Stated(found.error_type, found.message), found.frames)
@@ -176,7 +191,7 @@ def _unmarked(lines: Lines, start: int, title: Line, body: str, name: str, end: 
 def parse_fragment(lines: Lines, line: Line) -> Parsed | None:
     """An error with no title above it: a conftest error, `--tb=line`, or a report whose head is cut off."""
     if short := _ONE_LINE.match(line.text):
-        _, stated, _ = _marked_error("E " + short[3])
+        stated = _marked_errors("E " + short[3])[0].stated
         link = Link(line.number, stated, (_frame(None, short[1], short[2]),))
         return (
             one(_trace(link, line.number, line.number, 0, None), line, "fatal")
@@ -188,18 +203,20 @@ def parse_fragment(lines: Lines, line: Line) -> Parsed | None:
         return None
     block, last = [line.text.strip()], line
     for below in lines.after(line):
-        if not _MARKED.match(below.text):
+        # Some services put an empty line after every line.
+        if not _MARKED.match(below.text) and (below.text or not block[-1]):
             break
         block.append(below.text.strip())
-        last = below
-    _, stated, _ = _marked_error("\n".join(block[:MESSAGE_LINES]))
+        last = below if below.text else last
+    own, *quoted = _marked_errors("\n".join(block)[:_MARKED_CHARS])
     frames, first = _frames_above(lines, line)
     for below in islice(lines.after(last), MESSAGE_LINES):
         if short := _ONE_LINE.match(below.text):
             frames, last = (_frame(None, short[1], short[2]), *frames), below
         if short or _MARKED.match(below.text):
             break
-    return one(_trace(Link(line.number, stated, frames), first.number, last.number, 0, None), last, "fatal")
+    chain = tuple(_trace(link, first.number, last.number, line.number, None) for link in quoted)
+    return one(_trace(own._replace(frames=frames), first.number, last.number, line.number, None, chain), last, "fatal")
 
 
 def _frames_above(lines: Lines, line: Line) -> tuple[tuple[Frame, ...], Line]:

@@ -1,22 +1,25 @@
 """Puts a pytest run together: each failure's section with its test's id, reruns, and runs that never end."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from mining.records import Frame, Trace
 from mining.text.lines import Lines
 from mining.traces.parser import Finding
-from mining.traces.python import pytest_report
+from mining.traces.python import pytest_report, traceback
 from mining.traces.python.pytest_outcomes import BANNER, OUTCOME
 
 STOPPED = "stopped"
 _START = "test session starts"
 _EXPECTED = ("PASSES", "XPASSES", "XFAILURES")
 _SOME_FAILED = re.compile(r"\b[1-9]\d* (?:failed|errors?)\b|Interrupt")
-_PASSED = re.compile(rb"PASSED")
-_TEST_ID = re.compile(r"[^\s:]+\.py::\S+")
+# Each costs a search through the log, and a job that retries its tests has few to retry.
+_MOST_RETRIED = 100
+_MOST_SKIPPED = 50
 _PROGRESS = re.compile(r"(\S+\.py)(::\S+)?(?: |$)")
 # How far above its end a stopped run is searched for the test that was running.
 _PROGRESS_LINES = 2000
@@ -31,13 +34,15 @@ def assembled(findings: Iterable[Finding], lines: Lines) -> list[Finding]:
         runs[-1].append(finding)
     joined = [found for index, run in enumerate(runs) for found in _joined(run, f"run{index} " if index > 1 else "")]
     if len(runs) > 2:
-        joined = _with_retries(joined, lines)
+        starts = [run[0].trace.line_start for run in runs[1:]]
+        ends = [f.trace.line_start for run in runs for f in run if f.trace.error_type == "totals"]
+        joined = _with_retries(joined, lines, starts, ends)
     if len(runs) > 1 and not any(f.trace.error_type in ("totals", "short test summary info") for f in runs[-1]):
         joined.append(_stopped(lines, runs[-1][0].trace.line_start))
     return joined
 
 
-def _joined(run: list[Finding], process: str) -> Iterator[Finding]:
+def _joined(run: list[Finding], process: str) -> list[Finding]:
     outcomes = _outcomes(run)
     by_title: defaultdict[str, deque[str]] = defaultdict(deque)
     for test_id in outcomes:
@@ -51,7 +56,7 @@ def _joined(run: list[Finding], process: str) -> Iterator[Finding]:
             if banner == "totals" and _SOME_FAILED.search(trace.message):
                 rest.append(Finding(replace(trace, format=pytest_report.FORMAT, error_type=None), "wrapper"))
         elif trace.format == pytest_report.FORMAT and trace.test_id:
-            test_id = _take(by_title.get(trace.test_id.replace("::", ".")), keep=banner == "RERUNS") or trace.test_id
+            test_id = _take(by_title.get(_as_title(trace.test_id)), keep=banner == "RERUNS") or trace.test_id
             passed_later = banner == "RERUNS" and (test_id not in outcomes or outcomes[test_id].standing == "survived")
             if banner not in _EXPECTED:
                 shown.add(test_id)
@@ -59,7 +64,7 @@ def _joined(run: list[Finding], process: str) -> Iterator[Finding]:
         elif trace.format != OUTCOME:
             rest.append(Finding(trace, standing, process + stream))
     unshown = [outcome._replace(stream=process) for test_id, outcome in outcomes.items() if test_id not in shown]
-    return iter(sorted(_with_names(rest, unshown), key=lambda finding: finding.trace.line_start))
+    return sorted(_with_names(rest, unshown), key=lambda finding: finding.trace.line_start)
 
 
 def _outcomes(run: list[Finding]) -> dict[str, Finding]:
@@ -73,8 +78,12 @@ def _outcomes(run: list[Finding]) -> dict[str, Finding]:
 
 
 def _title_of(test_id: str) -> str:
-    """How a section's title spells the id."""
-    return (test_id.partition("::")[2] or test_id).replace("::", ".")
+    """How a section's title spells the id. For a file that could not be collected, the two paths may differ."""
+    return test_id.partition("::")[2].replace("::", ".") or test_id.rpartition("/")[2]
+
+
+def _as_title(name: str) -> str:
+    return name.rpartition("/")[2] if name.endswith(".py") else name.replace("::", ".")
 
 
 def _take(test_ids: deque[str] | None, *, keep: bool) -> str | None:
@@ -103,15 +112,12 @@ def _with_names(findings: list[Finding], outcomes: list[Finding]) -> list[Findin
     """Gives errors that have no title (`--tb=line`, a cut-off head) to the tests that have no section."""
     if not outcomes:
         return findings
-    nameless = [
-        i
-        for i, f in enumerate(findings)
-        if f.trace.format in ("pytest", "python") and not f.trace.test_id and f.trace.error_type
-    ]
-    marked = [index for index in nameless if findings[index].trace.format == "pytest"]
-    by_error = {_opening(findings[index].trace): index for index in nameless}
-    for place, outcome in enumerate(outcomes):
-        index = marked[place] if len(marked) == len(outcomes) else by_error.pop(_opening(outcome.trace), None)
+    nameless = [index for index, finding in enumerate(findings) if _could_be_named(finding.trace)]
+    marked = [index for index in nameless if findings[index].trace.format == pytest_report.FORMAT]
+    waiting = deque(marked or nameless)
+    is_one_each = len(marked) == len(outcomes)
+    for outcome in outcomes:
+        index = waiting.popleft() if is_one_each else _take_matching(waiting, findings, outcome.trace)
         if index is None:
             findings.append(_unexplained_test(outcome))
         else:
@@ -120,9 +126,22 @@ def _with_names(findings: list[Finding], outcomes: list[Finding]) -> list[Findin
     return findings
 
 
-def _opening(trace: Trace) -> tuple[str | None, str]:
-    """As much of an error as survives in the summary, which cuts it to the terminal's width."""
-    return trace.error_type, trace.message.partition("\n")[0].removesuffix("...")[:20]
+def _could_be_named(trace: Trace) -> bool:
+    return trace.format in (pytest_report.FORMAT, traceback.FORMAT) and bool(trace.error_type) and not trace.test_id
+
+
+def _take_matching(waiting: deque[int], findings: list[Finding], outcome: Trace) -> int | None:
+    """The next error that starts as the summary's does, which is cut to the terminal's width."""
+    said = _opening(outcome).removesuffix("...")
+    for index in islice(waiting, _MOST_SKIPPED) if said else ():
+        if _opening(findings[index].trace).startswith(said):
+            waiting.remove(index)
+            return index
+    return None
+
+
+def _opening(trace: Trace) -> str:
+    return ": ".join(filter(None, (trace.error_type, trace.message.partition("\n")[0])))
 
 
 def _unexplained_test(outcome: Finding) -> Finding:
@@ -133,17 +152,14 @@ def _unexplained_test(outcome: Finding) -> Finding:
     )
 
 
-def _with_retries(findings: list[Finding], lines: Lines) -> list[Finding]:
-    """Marks the failures of tests that passed in a later run of the same job."""
+def _with_retries(findings: list[Finding], lines: Lines, starts: list[int], ends: list[int]) -> list[Finding]:
+    """Marks the failures of tests that a later run of the same job ran again without failing."""
     failed_at = {f.trace.test_id: f.trace.line_end for f in findings if f.standing == "fatal" and f.trace.test_id}
-    if not failed_at:
-        return findings
-    offsets = [found.start() for found in _PASSED.finditer(lines.data, lines.end_of(min(failed_at.values())))]
     recovered = set()
-    for number in dict.fromkeys(lines.numbers_at(offsets).tolist()):
-        named = _TEST_ID.search(lines.raw(number), 0, 1000)
-        if named and failed_at.get(named[0], number) < number:
-            recovered.add(named[0])
+    for test_id, number in failed_at.items() if len(failed_at) <= _MOST_RETRIED else ():
+        next_run = bisect_right(starts, number)
+        if next_run < len(starts) and _ran_again(lines, test_id, starts[next_run], max(ends, default=0)):
+            recovered.add(test_id)
     if not recovered:
         return findings
     all_recovered = len(recovered) == len(failed_at)
@@ -152,6 +168,18 @@ def _with_retries(findings: list[Finding], lines: Lines) -> list[Finding]:
         for finding in findings
         if not (all_recovered and finding.standing == "wrapper" and finding.trace.format == pytest_report.FORMAT)
     ]
+
+
+def _ran_again(lines: Lines, test_id: str, first: int, last_end: int) -> bool:
+    """A test's output can part its name from "PASSED", so it is enough that it started and that its run ended."""
+    name = test_id.encode()
+    at = max(lines.data.rfind(words, lines.end_of(first)) for words in (name + b" ", b"PASSED " + name))
+    if at < 0:
+        return False
+    line = lines.at(int(lines.numbers_at([at])[0]))[-1]
+    return "PASSED" in line.text or (
+        line.text.startswith(test_id) and "SKIPPED" not in line.text and line.number < last_end
+    )
 
 
 def _stopped(lines: Lines, start: int) -> Finding:

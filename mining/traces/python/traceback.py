@@ -1,30 +1,33 @@
 """Python tracebacks: plain, IPython's and rich's, with chains and groups, whole or cut off at either end."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from mining.records import Frame, Trace
 from mining.text.lines import Line, Lines
 from mining.traces.parser import Parsed, Parser, Standing, one
-from mining.traces.python.exceptions import Stated, exception_in, indent_of, is_open, whole_message
+from mining.traces.python.exceptions import MESSAGE_CHARS, Stated, exception_in, indent_of, whole_message
 from mining.traces.python.frames import frame_in, is_quoted_source
+from mining.traces.python.margins import Unmargined
 
 FORMAT = "python"
-# Lines that are neither frames nor quoted source, in a row, after which a traceback counts as cut off.
+TRACEBACK = "Traceback (most recent call last)"
+CUT_OFF = "The traceback is cut off before its exception"
+# Lines that are neither frames nor numbered source, in a row, after which a traceback counts as cut off.
 LONGEST_GAP = 12
+_LONGEST_LISTING = 150
 MOST_LINKS = 50
 MOST_FRAMES = 200
 
 _HEADER = re.compile(r"Traceback \((?:most recent call|innermost) last\)|^Traceback:$")
 _CONNECTOR = re.compile(r"\s*(?:During handling of the above exception|The above exception was the direct cause)")
 _GROUP_MEMBER = re.compile(r"\s*(?:\+-)?\+-{8,} \d+ -{8,}")
-_GROUP_MARGIN = re.compile(r"\s*\| ?")
-_IPYTHON_TYPE = re.compile(r"\s*([\w.]+?) *Traceback \(most recent call last\)$")
+_IPYTHON_TYPE = re.compile(r"\s*([\w.]{1,200}) *Traceback \(most recent call last\)$")
+_RAY_TASK = re.compile(r"ray::\S+ \(pid=")
+_RAISING_SOURCE = re.compile(r"\s*(?:-*> *\d+ +)?(?:raise ([\w.]*[A-Z]\w*)\(|assert\b)")
 _HANDLED = re.compile(r"Exception ignored (?:in|on|while)|--- Logging error ---|[Rr]etrying|[Ff]alling back")
-_WARNING_SOURCE = re.compile(r"\S+:\d+: \w*Warning: ")
 
 
 class Link(NamedTuple):
@@ -39,16 +42,17 @@ def parse(lines: Lines, line: Line) -> Parsed | None:
     link = read_chain(lines, line)
     if link.trace.error_type is None and not (has_header and link.trace.frames):
         return Parsed((), link.last) if link.trace.frames else None
-    return one(link.trace, link.last, _standing(lines, line, link.trace))
+    return one(link.trace, link.last, _standing(lines, line))
 
 
 def read_chain(lines: Lines, start: Line) -> Link:
     """The exception that starts at a header, frame or exception line, with those that are chained to it."""
+    text = Unmargined(lines, start)
     links: list[Trace] = []
-    trace, last = _read_link(lines, start)
-    while len(links) < MOST_LINKS and (following := _next_link(lines, trace, last)):
+    trace, last = _read_link(text, text.bare(start))
+    while len(links) < MOST_LINKS and trace.error_type and (following := _next_link(text, last)):
         first, is_inner = following
-        other, end = _read_link(lines, first)
+        other, end = _read_link(text, first)
         if other.error_type is None:
             break
         # A worker's traceback, quoted in the message of the exception that reports it, is that one's root.
@@ -59,46 +63,43 @@ def read_chain(lines: Lines, start: Line) -> Link:
     return Link(trace, last)
 
 
-def _read_link(lines: Lines, start: Line) -> Link:
+def _read_link(text: Unmargined, start: Line) -> Link:
     frames: list[Frame] = []
-    last, gap = start, 0
+    last, gap, listed, depth = start, 0, 0, 0
+    raising = None
     announced = _IPYTHON_TYPE.match(start.text)
-    depth = indent_of(_unframed(start.text))
-    for line in _from(lines, start):
-        text = _unframed(line.text)
-        if _HEADER.search(text):
-            if line is not start and frames:
+    for line in chain([start], text.after(start)):
+        if _HEADER.search(line.text) and not exception_in(line.text):
+            if frames or (gap := gap + 1) > LONGEST_GAP:
                 break
-        elif (frame := frame_in(text)) and not exception_in(text):
+        elif (frame := frame_in(line.text)) and not exception_in(line.text):
             frames.append(frame)
-            last, gap = line, 0
-        elif stated := _exception(text, announced, under_stack=bool(frames) and gap < 3 and indent_of(text) <= depth):
-            message, last = whole_message(lines, line, stated)
+            last, gap, listed, depth, raising = line, 0, 0, indent_of(line.text), None
+        elif stated := _exception(line.text, announced, depth if frames and gap <= 3 else None):
+            message, last = whole_message(text, line, stated)
             return Link(_trace(start, last, line, frames, Stated(stated.error_type, message)), last)
-        elif (
-            not is_quoted_source(text) and (gap := gap + 1) > LONGEST_GAP
-        ) or line.number - last.number > 10 * LONGEST_GAP:
-            break
-    return Link(_trace(start, last, last, frames, None), last)
+        else:
+            raising = line if frames and gap == 0 and _RAISING_SOURCE.match(line.text) else raising
+            gap, listed = gap + (not is_quoted_source(line.text)), listed + 1
+            if gap > LONGEST_GAP or listed > _LONGEST_LISTING:
+                break
+    last = raising or last
+    return Link(_trace(start, last, last, frames, _raised_by(raising.text) if raising else None), last)
 
 
-def _from(lines: Lines, start: Line) -> Iterator[Line]:
-    yield start
-    yield from lines.after(start)
-
-
-def _unframed(text: str) -> str:
-    """A line without the margin that an exception group draws."""
-    margin = _GROUP_MARGIN.match(text)
-    return text[margin.end() :] if margin else text
-
-
-def _exception(text: str, announced: re.Match[str] | None, *, under_stack: bool) -> Stated | None:
+def _exception(text: str, announced: re.Match[str] | None, frame_depth: int | None) -> Stated | None:
     if announced and text.lstrip().startswith(announced[1] + ":"):
         return Stated(announced[1], text.partition(":")[2].strip())
-    if _WARNING_SOURCE.match(text):
-        return None
-    return exception_in(text, under_stack=under_stack)
+    if frame_depth is None or indent_of(text) > frame_depth:
+        return exception_in(text)
+    # Where indentation is lost, a name alone may just as well be a line of source.
+    return exception_in(text, under_stack=": " in text or indent_of(text) < frame_depth)
+
+
+def _raised_by(source: str) -> Stated:
+    """The exception that the last line of a cut-off traceback was about to raise."""
+    found = _RAISING_SOURCE.match(source)
+    return Stated((found and found[1]) or "AssertionError", source.strip()[:MESSAGE_CHARS])
 
 
 def _trace(start: Line, last: Line, error: Line, frames: list[Frame], stated: Stated | None) -> Trace:
@@ -108,50 +109,44 @@ def _trace(start: Line, last: Line, error: Line, frames: list[Frame], stated: St
         line_end=last.number,
         error_line=error.number,
         error_type=stated.error_type if stated else None,
-        message=stated.message if stated else "The traceback is cut off before its exception",
+        message=stated.message if stated else CUT_OFF,
         frames=tuple(frames[: -MOST_FRAMES - 1 : -1]),
     )
 
 
-def _next_link(lines: Lines, trace: Trace, last: Line) -> tuple[Line, bool] | None:
-    """Where the next link starts, and whether it lies inside this one."""
-    if trace.error_type is None:
-        return None
-    below = [line for line in islice(lines.after(last), 2 * LONGEST_GAP) if _unframed(line.text).strip(' "')]
+def _next_link(text: Unmargined, last: Line) -> tuple[Line, bool] | None:
+    """Where the next link starts, and whether it lies inside the one that ends at `last`."""
+    below = [line for line in islice(text.after(last), 2 * LONGEST_GAP) if line.text.strip(' "^')]
     if not below:
         return None
     if _GROUP_MEMBER.match(below[0].text):
         return (below[1], True) if len(below) > 1 else None
     if _HEADER.search(below[0].text):
-        return (
-            (below[0], True)
-            if "Original" in below[0].text or (is_open(trace.message) and last.text.endswith((":", '"')))
-            else None
-        )
-    for line, following in zip(below, below[1:], strict=False):
-        if _CONNECTOR.match(_unframed(line.text)):
+        is_quoted = "Original" in below[0].text or last.text.endswith((":", '"""'))
+        return (below[0], True) if is_quoted else None
+    if frame_in(below[0].text):
+        return (below[0], True) if _RAY_TASK.search(last.text) or _HEADER.search(last.text) else None
+    for line, following in pairwise(below):
+        if _CONNECTOR.match(line.text):
             return following, False
         if _HEADER.search(line.text) or frame_in(line.text) or exception_in(line.text):
             break
     return None
 
 
-def _standing(lines: Lines, start: Line, trace: Trace) -> Standing:
+def _standing(lines: Lines, start: Line) -> Standing:
     if start.level in ("warning", "info"):
         return "survived"
     above = next(lines.before(start), start)
-    is_logged_warning = above.level == "warning" and not start.prefix.strip(" :[]") and above.text.endswith(":")
+    is_logged_warning = above.level == "warning" and above.text.endswith(":")
     return "survived" if is_logged_warning or _HANDLED.search(above.text) else "stated"
 
 
-PARSER = Parser(
-    FORMAT,
-    (
-        r"Traceback \((most recent call|innermost) last\)",
-        r"(\"|”|&quot;), line \d",
-        r"\.py in",
-        r"In ?\[\d*\], ",
-        r"<ipython-input",
-    ),
-    parse,
+_TRIGGERS = (
+    r"Traceback \((most recent call|innermost) last\)",
+    r"(\"|”|&quot;), line \d",
+    r"\.py in",
+    r"In ?\[\d*\], ",
+    r"<ipython-input",
 )
+PARSER = Parser(FORMAT, _TRIGGERS, parse)

@@ -1,0 +1,103 @@
+"""Settles what a document's failures come to: which is the primary one, and what stands in where none was found."""
+
+import re
+from dataclasses import replace
+
+from mining.diagnosis.cases import Assessor, Case
+from mining.diagnosis.primary import primary_of_job, primary_of_report
+from mining.diagnosis.reproducing import disabled_test
+from mining.records import UNEXPLAINED, Document, Trace
+from mining.text.lines import Lines
+from mining.traces.fallback import most_telling
+from mining.traces.python.pytest_runs import STOPPED
+from mining.traces.quoting import is_prose, is_quoted_code
+
+Settled = tuple[list[Case], Case | None]
+
+_ABOUT_A_HANG = re.compile(r"(?i)\b(?:hang(?:s|ing)?|hung|dead-?lock\w*|lock(?:s|ed)? ?-?up|freez\w+|stuck)\b")
+_STATES_AN_ERROR = re.compile(
+    r"(?i)^\W{0,3}(?:[\w./:\\-]+:? ){0,4}(?:error|fatal|failed|failure|exception)\b ?[:!\]].{10}"
+)
+
+
+def settle_report(cases: list[Case], document: Document, lines: Lines, assessor: Assessor) -> Settled:
+    """Someone wrote the report about a failure, so with no clear cause even a warning or a mention is one."""
+    cases = [case for case in cases if not _is_snapshot(case, document.title)]
+    causes = [case for case in cases if case.is_cause]
+    if (
+        not causes
+        and (trace := _pasted_error(lines))
+        and all(case.trace.error_line != trace.error_line for case in cases)
+    ):
+        cases = _in_order([*cases, assessor.case(trace, "guessed")])
+    if not cases:
+        return cases, None
+    primary = primary_of_report(causes or cases, document.title)
+    if not causes:
+        primary.becomes("cause", "the report shows no clearer error")
+    if not primary.trace.test_id and (test_id := disabled_test(document.title, document.text or "")):
+        primary.trace = replace(primary.trace, test_id=test_id)
+    return _without_guesses(cases, primary), primary
+
+
+def _is_snapshot(case: Case, title: str | None) -> bool:
+    """Whether someone stopped a program to see where it was. That is no crash, and neither is a pasted part of a run."""
+    trace = case.trace
+    if trace.format == STOPPED or trace.error_type == "SIGINT":
+        return True
+    return not trace.error_type and not trace.message and bool(_ABOUT_A_HANG.search(title or ""))
+
+
+def _pasted_error(lines: Lines) -> Trace | None:
+    """The most telling line, if a program wrote it."""
+    trace = most_telling(lines)
+    for line in lines.at(trace.error_line) if trace else ():
+        is_error = line.level in ("error", "fatal") or _STATES_AN_ERROR.match(line.text[:300].strip())
+        if is_error and not is_prose(line, 0) and not is_quoted_code(line):
+            return trace
+    return None
+
+
+def settle_unfailed_job(cases: list[Case], *, has_passed: bool) -> Settled:
+    cases = [case for case in cases if case.standing != "guessed" and case.role != "wrapper"]
+    for case in cases if has_passed else ():
+        case.becomes("survived", case.reason if case.role == "survived" else "the job passed")
+    return cases, None
+
+
+def settle_failed_job(cases: list[Case], steps: list[range], lines: Lines, assessor: Assessor) -> Settled:
+    inside = [case for case in cases if not steps or not case.is_cause or case.is_in(steps)]
+    if any(case.is_cause for case in inside):
+        primary = primary_of_job(inside)
+    elif any(case.is_cause and (case.trace.test_id or case.identity.is_sticky) for case in cases):
+        # One step runs the tests whatever happens, and a later one fails on their results.
+        primary = primary_of_job(cases)
+    else:
+        primary = _last_resort(cases, lines, assessor)
+        cases = cases if primary in cases else _in_order([*cases, primary])
+        for case in cases:
+            if case.role == "wrapper" and primary.identity.category != UNEXPLAINED:
+                case.cause = primary
+    return _without_guesses(cases, primary), primary
+
+
+def _last_resort(cases: list[Case], lines: Lines, assessor: Assessor) -> Case:
+    if trace := most_telling(lines):
+        known = next((case for case in cases if case.trace.error_line == trace.error_line), None)
+        found = known or assessor.case(trace, "guessed")
+    elif any(case.is_cause for case in cases):
+        return primary_of_job(cases)
+    elif wrappers := [case for case in cases if case.role == "wrapper" and case.standing != "wrapper"]:
+        found = wrappers[0]
+    else:
+        return assessor.unexplained()
+    found.becomes("cause", "the job failed, and no other line says more about why")
+    return found
+
+
+def _in_order(cases: list[Case]) -> list[Case]:
+    return sorted(cases, key=lambda case: case.trace.line_start)
+
+
+def _without_guesses(cases: list[Case], primary: Case) -> list[Case]:
+    return [case for case in cases if case.standing != "guessed" or case is primary]
