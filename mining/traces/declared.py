@@ -37,6 +37,7 @@ class DeclaredFormat:
     needs_frame: bool = False
     stack_within: int = 0
     through: re.Pattern[str] | None = None
+    detail: bool = False
 
     def parse(self, lines: Lines, line: Line) -> Parsed | None:
         heading = self.pattern.match(stripped(line))
@@ -68,7 +69,8 @@ class DeclaredFormat:
             error=error,
             error_type=fields.get("type", self.error_type),
             message=joined([fields.get("message"), *(each.text for each in continued)]),
-            frames=frames or places[-1:],
+            frames=[*places[:1], *frames] if self.prefix else frames or places[-1:],
+            detail=joined(each.text for each in body if self.detail and each <= last),
             test_id=".".join(fields[name].strip() for name in ("suite", "test") if name in fields) or None,
         )
         return one(trace, last, self.standing)

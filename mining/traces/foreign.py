@@ -4,10 +4,12 @@ from mining.traces.declared import declared_parsers
 from mining.traces.languages import dotnet, go, javascript, jvm, rust
 from mining.traces.native import debuggers, stacks, symbol_lists, uncaught
 from mining.traces.parser import Parser
-from mining.traces.runners import gtest, mocha
+from mining.traces.runners import ctest, gtest, junit, mocha
 
 PARSERS: tuple[Parser, ...] = (
     # Test runners come first: their reports hold the other formats, and add the test's name.
+    junit.REPORT,
+    ctest.RESULT,
     gtest.ASSERTION,
     gtest.FAILED_TEST,
     mocha.FAILURE,

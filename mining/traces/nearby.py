@@ -11,6 +11,7 @@ from mining.text.lines import Line, Lines
 LONGEST_READ = 3000
 # Runaway recursion prints tens of thousands of frames; the innermost ones identify it.
 MOST_FRAMES = 256
+_LONGEST_EXCERPT = 2**16
 
 Found = tuple[Line, re.Match[str]]
 
@@ -37,6 +38,11 @@ def first_match(pattern: re.Pattern[str], candidates: Iterable[Line]) -> Found |
         if found := pattern.match(stripped(line)):
             return line, found
     return None
+
+
+def holds_only_excerpt(lines: Lines, *, without: tuple[bytes, ...]) -> bool:
+    """Whether this is a short quotation from a runner's output that has none of these parts."""
+    return len(lines.data) <= _LONGEST_EXCERPT and not any(part in lines.data for part in without)
 
 
 def joined(texts: Iterable[str | None]) -> str:

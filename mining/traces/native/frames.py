@@ -64,7 +64,7 @@ _SHAPES: tuple[tuple[str, str, Callable[[re.Match[str]], Frame]], ...] = (
     # #1  0x00005555 in sum (n=2) at tile.cpp:11
     (
         "gdb",
-        r"(?:\(gdb\) )?#(?P<n>\d{1,6}) +(?:0x[0-9a-f]+(?: +in\b)? *|(?=<signal handler|<function called|[\w:~<(?]"
+        r"(?:\(gdb\) )?#(?P<n>\d{1,6}) +(?:0x[0-9a-f]+(?: +in\b)? *|(?=<signal handler|<function called|[\w:~<(?*]"
         r"(?:\S* \((?:\)|[\w@]+=|$)|.*(?:\) at| from| \S+\.\w+:\d+ \()\S* \S+$)))(?P<rest>.*)",
         _hashed,
     ),

@@ -12,7 +12,7 @@ _RUST_HASH = re.compile(r"::(?:h[0-9a-f]{16}|h\d{12}|_[0-9a-f]{14,16}\b|v\d+\.\d
 
 def function_name(symbol: str) -> str | None:
     """The qualified name, without arguments, offset or hash. None where the tool did not know it."""
-    symbol = _OFFSET.sub("", symbol.strip())
+    symbol = _OFFSET.sub("", symbol.strip().lstrip("*"))
     if symbol in _UNKNOWN or symbol.startswith("0x"):
         return None
     return without_hash(_demangled(symbol) or _without_arguments(symbol)) or None

@@ -3,7 +3,7 @@
 import re
 
 from mining.text.lines import Line, Lines
-from mining.traces.nearby import ahead, behind, first_match, frame_of, joined, spanning, stripped
+from mining.traces.nearby import ahead, frame_of, holds_only_excerpt, joined, spanning, stripped
 from mining.traces.parser import Parsed, Parser, one
 
 _ASSERTION = re.compile(
@@ -13,7 +13,10 @@ _STATUS = re.compile(r"\[ *(?P<status>RUN|OK|FAILED|SKIPPED|-+|=+) *\] (?P<test>
 _FAILED = re.compile(r"\[ +FAILED +\] (?P<test>[\w/]+\.[\w/]+)")
 _MESSAGE_END = re.compile(r"$|\[ *(?:RUN|OK|FAILED) *\]|Google Test trace|Stack trace:|\S+: Failure$")
 _WINDOWS_WORDING = ("Expected", "Value of", "Failed", "The difference", "C++ exception", "SEH exception")
+_STARTED = re.compile(rb"\[ RUN +\] ([\w/.]+)")
+_ENDED = re.compile(rb"\[ +(?:OK|FAILED|SKIPPED) +\]|\bTest +#\d")
 _LONGEST_TEST = 2000
+_LONGEST_OUTPUT = 20_000
 
 
 def _parse_assertion(lines: Lines, line: Line) -> Parsed | None:
@@ -44,16 +47,25 @@ def _test_and_end(lines: Lines, assertion: Line) -> tuple[str | None, Line | Non
             if status["status"] == "FAILED":
                 return status["test"], line
             break
-    start = first_match(_STATUS, behind(lines, assertion, 50))
-    return start[1]["test"] if start and start[1]["status"] == "RUN" else None, None
+    return running_test(lines, assertion.number), None
 
 
 def _parse_failed(lines: Lines, line: Line) -> Parsed | None:
-    """The closing list of failed tests, which is all that an excerpt may hold."""
+    """A test that failed with no assertion above it. The closing list only repeats the names."""
     found = _FAILED.match(stripped(line))
     if not found:
         return None
+    if not line.text.endswith(" ms)") and not holds_only_excerpt(lines, without=(b"[ RUN ", b": Failure", b" ms)")):
+        return Parsed((), line)
     return one(spanning("gtest", line, line, message="[  FAILED  ]", test_id=found["test"]), line, "wrapper")
+
+
+def running_test(lines: Lines, number: int) -> str | None:
+    """The test that had started, and not ended, when this line was printed."""
+    end = lines.end_of(number)
+    start = lines.data.rfind(b"[ RUN      ] ", max(end - _LONGEST_OUTPUT, 0), end)
+    started = _STARTED.match(lines.data, start) if start >= 0 else None
+    return started[1].decode() if started and not _ENDED.search(lines.data, start, end) else None
 
 
 ASSERTION = Parser("gtest", (r": Failure\r?$", r"(\)|file): error: [EVFTCS]"), _parse_assertion)

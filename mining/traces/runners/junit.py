@@ -1,0 +1,160 @@
+"""JUnit XML. It is read tag by tag, so a damaged file still gives its failures and no entity is ever resolved."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from mining.records import Trace
+from mining.text.lines import Line, Lines
+from mining.traces.languages import dotnet, javascript, jvm, rust
+from mining.traces.nearby import LONGEST_READ, frame_of, stripped
+from mining.traces.parser import Finding, Parsed, Parser
+from mining.traces.python import pytest_report, traceback
+from mining.traces.reader import Reader
+
+_OPENING = re.compile(r"(?:<\?xml[^<>]*>\s*)?<test(?:suites?|case)(?:[\s>]|$)")
+_MARKUP = re.compile(
+    r"<!\[CDATA\[(?:.*?\]\]>|.*)|<!--(?:.*?-->|.*)|<(?P<closes>/?)"
+    r"(?P<name>test(?:suites?|case)|failure|error|rerun(?:Failure|Error)?|flaky(?:Failure|Error))"
+    r"""(?P<attributes>(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+)\s*+(?P<empty>/?)>""",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""\s([\w:.-]++)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_ESCAPED = re.compile(
+    r"<!\[CDATA\[(?P<literal>.*?)(?:\]\]>|\Z)|</?stackTrace>|&(?:lt|gt|amp|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});",
+    re.DOTALL,
+)
+_TYPED = re.compile(r"(?P<type>[\w.]{0,200}(?:Error|Exception|Failed)): (?P<message>.*)", re.DOTALL)
+_GTEST_PLACE = re.compile(r"(?:(?P<file>\S+):(?P<line>\d{1,9})|unknown file)\n")
+_FINAL = ("failure", "error")
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    """A `failure`, `error`, `rerun` or `flakyFailure` element."""
+
+    name: str
+    attributes: dict[str, str]
+    first_line: int
+    body_line: int
+    last_line: int
+    body: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Tag:
+    found: re.Match[str]
+    first_line: int
+    last_line: int
+
+
+def _parse(lines: Lines, line: Line) -> Parsed | None:
+    if not _OPENING.match(stripped(line)):
+        return None
+    text = lines.raw(line.number, _root_end(lines, line))
+    tags = list(_tags(text, line.number))
+    if not tags:
+        return None
+    findings = [_finding(test, outcomes) for test, outcomes in _tests(text, tags) if outcomes]
+    return Parsed(findings, lines.at(tags[-1].last_line)[-1], is_solid=True)
+
+
+def _root_end(lines: Lines, line: Line) -> int:
+    closing = b"</testsuites>" if "<testsuites" in line.text else b"</testsuite>"
+    at = lines.data.find(closing, lines.end_of(line.number - 1) if line.number > 1 else 0)
+    return int(lines.numbers_at([at])[0]) if at >= 0 else len(lines)
+
+
+def _tags(text: str, line: int) -> Iterator[_Tag]:
+    counted = 0
+    for found in _MARKUP.finditer(text):
+        if found["name"]:
+            line += text.count("\n", counted, found.start())
+            counted = found.start()
+            yield _Tag(found, line, line + found[0].count("\n"))
+
+
+def _tests(text: str, tags: list[_Tag]) -> Iterator[tuple[str | None, list[_Outcome]]]:
+    """An element ends at the next tag that we know, so one that was never closed loses nothing."""
+    test: str | None = None
+    outcomes: list[_Outcome] = []
+    for tag, following in zip(tags, [*tags[1:], None], strict=True):
+        found = tag.found
+        if found["name"].startswith("test"):
+            yield test, outcomes
+            test, outcomes = _test_id(found) if found["name"] == "testcase" else None, []
+        elif not found["closes"]:
+            body = "" if found["empty"] else text[found.end() : following.found.start() if following else None]
+            last = tag.last_line + body.count("\n")
+            outcomes.append(_Outcome(found["name"], _attributes(found), tag.first_line, tag.last_line, last, body))
+    yield test, outcomes
+
+
+def _test_id(testcase: re.Match[str]) -> str | None:
+    attributes = _attributes(testcase)
+    suite, name = attributes.get("classname", "").strip(), attributes.get("name", "").strip()
+    return (name if name.startswith(suite) else f"{suite}.{name}") or None
+
+
+def _attributes(tag: re.Match[str]) -> dict[str, str]:
+    return {name: _unescaped(double or single) for name, double, single in _ATTRIBUTE.findall(tag["attributes"])}
+
+
+def _unescaped(text: str) -> str:
+    def plain(found: re.Match[str]) -> str:
+        return html.unescape(found[0]) if found[0].startswith("&") else found["literal"] or ""
+
+    return _ESCAPED.sub(plain, text)
+
+
+def _finding(test: str | None, outcomes: list[_Outcome]) -> Finding:
+    """One for each test. If it has only reruns, it passed in the end."""
+    outcome = next((each for each in outcomes if each.name in _FINAL), outcomes[0])
+    body = _unescaped(outcome.body)
+    trace = _from_stack(outcome, body) or _from_attributes(outcome, body)
+    trace = replace(trace, format="junit", line_start=outcome.first_line, line_end=outcome.last_line, test_id=test)
+    return Finding(trace, "fatal" if outcome.name in _FINAL else "survived")
+
+
+def _from_stack(outcome: _Outcome, body: str) -> Trace | None:
+    """The same trace as the runner's console output gives, so that both land in one family."""
+    if "\n" not in body:
+        return None
+    # pytest leaves out the section's title, and the indentation of its first line.
+    title = "___ test ___\n" + "    " * body.startswith("def ") if "\nE  " in f"\n{body}" else "\n"
+    traces = (finding.trace for finding in _stack_reader().read(Lines(title + body)))
+    trace = next((each for each in traces if each.error_type), None)
+    return _moved(trace, outcome) if trace else None
+
+
+def _moved(trace: Trace, outcome: _Outcome) -> Trace:
+    # Line breaks written as character references put several of the body's lines on one of the file's.
+    line = min(outcome.body_line + trace.error_line - 2, outcome.last_line)
+    chain = tuple(_moved(link, outcome) for link in trace.chain)
+    return replace(trace, line_start=outcome.first_line, line_end=outcome.last_line, error_line=line, chain=chain)
+
+
+def _from_attributes(outcome: _Outcome, body: str) -> Trace:
+    message = (outcome.attributes.get("message") or body).strip()[:LONGEST_READ]
+    place, typed = _GTEST_PLACE.match(message), _TYPED.match(message)
+    return Trace(
+        format="junit",
+        line_start=outcome.first_line,
+        line_end=outcome.last_line,
+        error_line=outcome.first_line,
+        error_type=typed["type"] if typed else outcome.attributes.get("type") or None,
+        message=typed["message"] if typed else message[place.end() if place else 0 :] or f"<{outcome.name}>",
+        frames=(frame_of(place),) if place and place["file"] else (),
+    )
+
+
+@cache
+def _stack_reader() -> Reader:
+    return Reader(
+        (pytest_report.SECTION, traceback.PARSER, rust.PANIC, jvm.EXCEPTION, dotnet.EXCEPTION, javascript.ERROR)
+    )
+
+
+REPORT = Parser("JUnit XML", ("<testsuite", "<testcase"), _parse)
