@@ -1,6 +1,7 @@
 """Says where a document's failures ran, and on what evidence."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -8,7 +9,7 @@ from functools import lru_cache
 from mining.platforms.facts import Fact, Strength
 from mining.platforms.names import apply_rules, read_name
 from mining.platforms.scanning import TextScan
-from mining.platforms.weighing import Weighed, best_of, decide
+from mining.platforms.weighing import MOST_SUPPORTERS, Weighed, best_of, decide
 from mining.records import Backend, Document, Identity, Platform, Rules, Trace
 
 # Raise it when a change here or in data/ can change a result, so that stored documents are mined again.
@@ -42,6 +43,7 @@ class PlatformReader:
         for_text = () if any(fact.strength is Strength.RULE for fact in self._in_fields) else rules.runners
         self._in_text = TextScan(document.text, document.kind, for_text).facts() if document.text else []
         self._lines = [fact.line for fact in self._in_text]
+        self._page_wide = _first_of_each(self._in_text)
         self._overall = decide(self._weighed()) if self._in_text else _by_fields(self._in_fields)
         self._by_neighbourhood: dict[tuple[range, range], Platform] = {}
 
@@ -58,11 +60,19 @@ class PlatformReader:
     def _around(self, trace: Trace) -> Platform:
         beside, nearby = key = self._within(trace, _BESIDE_LINES), self._within(trace, _NEARBY_LINES)
         if key not in self._by_neighbourhood:
-            weighed = self._weighed(beside, nearby)
-            if nearby.stop < len(self._lines):
-                weighed = _without_later_machines(weighed, self._lines[nearby.stop])
-            self._by_neighbourhood[key] = decide(weighed)
+            self._by_neighbourhood[key] = decide(self._without_later_machines(self._weighed(beside, nearby), nearby))
         return self._by_neighbourhood[key]
+
+    def _without_later_machines(self, weighed: list[Weighed], nearby: range) -> list[Weighed]:
+        """Drops the page from where, well after the trace, a path shows another system: someone else's post."""
+        if nearby.stop == len(self._lines):
+            return weighed
+        own = best_of(_before(weighed, self._lines[nearby.stop]), "os")
+        if own and own.strength >= Strength.BUILD:
+            for fact in self._in_text[nearby.stop :]:
+                if fact.aspect == "os" and fact.value != own.value and fact.strength >= Strength.BUILD:
+                    return _before(weighed, fact.line)
+        return weighed
 
     def _within(self, trace: Trace, lines: int) -> range:
         """The positions of the facts that lie at most so many lines from the trace."""
@@ -72,7 +82,8 @@ class PlatformReader:
 
     def _weighed(self, beside: range = range(0), nearby: range = range(0)) -> list[Weighed]:
         weighed = _weigh_fields(self._in_fields)
-        for position, fact in enumerate(self._in_text):
+        for position in sorted(self._page_wide.union(nearby)):
+            fact = self._in_text[position]
             closeness = _NEARBY_WEIGHT if position in nearby else 1.0
             # Mere words gain little by being close: a ROCm trace is full of "CUDA".
             if position in beside and fact.strength > Strength.MENTION:
@@ -110,16 +121,16 @@ def _by_fields(facts: tuple[Fact, ...]) -> Platform:
     return decide(_weigh_fields(facts))
 
 
-def _without_later_machines(weighed: list[Weighed], later_line: int) -> list[Weighed]:
-    """Drops the rest of the page from where, well after the trace, a path shows another system: someone else's post."""
-    own = best_of((candidate for candidate in weighed if candidate.fact.line < later_line), "os")
-    if own is None or own.strength < Strength.BUILD:
-        return weighed
-    for fact, _ in weighed:
-        is_other_system = fact.aspect == "os" and fact.value != own.value and fact.strength >= Strength.BUILD
-        if is_other_system and fact.line >= later_line:
-            return [candidate for candidate in weighed if candidate.fact.line < fact.line]
-    return weighed
+def _first_of_each(facts: list[Fact]) -> set[int]:
+    """The positions of the facts that can count from afar. Further repeats matter only beside a trace."""
+    positions: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for position, fact in enumerate(facts):
+        positions[fact[:3]].append(position)
+    return {position for repeats in positions.values() for position in repeats[: 1 + MOST_SUPPORTERS]}
+
+
+def _before(weighed: list[Weighed], line: int) -> list[Weighed]:
+    return [candidate for candidate in weighed if candidate.fact.line < line]
 
 
 def _by_error_code(platform: Platform, error_code: str, line: int) -> Platform:

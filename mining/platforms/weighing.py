@@ -8,9 +8,9 @@ from mining.platforms.facts import Aspect, Fact, Strength
 from mining.platforms.gpus import gpu_named
 from mining.records import Backend, OperatingSystem, Platform
 
-# What each further fact adds to a value's best one, and how many count. Repetition never outweighs a better kind.
+# What each further fact adds to a value's best one, and how many count. Repetition adds a quarter at most.
 _SUPPORT = 0.04
-_MOST_SUPPORTERS = 6
+MOST_SUPPORTERS = 6
 # Of several GPUs, one is named only if it leads by this factor: two cards in one list are no answer.
 _CLEAR_LEAD = 1.1
 
@@ -28,7 +28,7 @@ def _ranked(candidates: Iterable[Weighed]) -> list[Weighed]:
     totals = []
     for group in by_value.values():
         best, *others = sorted(group, key=lambda candidate: -candidate.weight)
-        totals.append(Weighed(best.fact, best.weight + _SUPPORT * sum(o.weight for o in others[:_MOST_SUPPORTERS])))
+        totals.append(Weighed(best.fact, best.weight + _SUPPORT * sum(o.weight for o in others[:MOST_SUPPORTERS])))
     return sorted(totals, key=lambda total: -total.weight)
 
 
