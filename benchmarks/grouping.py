@@ -21,7 +21,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from mining.digests import digest
 from mining.families.grouping import THRESHOLD, group
-from mining.families.vectors import matrix
+from mining.families.sparse_space import SparseSpace
 from mining.signatures.terms import weigh
 
 T = TypeVar("T")
@@ -56,6 +56,7 @@ def made_up_signatures() -> Iterator[dict[str, object]]:
         yield {
             "signature_id": digest(str(len(history))),
             "title": f"{' '.join(words)} in {frames[0]}",
+            "signature_frames": frames,
             "terms": list(weights),
             "weights": list(weights.values()),
         }
@@ -106,7 +107,7 @@ def main() -> int:
     _, added_seconds = _timed(lambda: group(known, signatures[large:]))
     peak = _peak_gb()  # before DBSCAN, which needs more
 
-    vectors = matrix(signatures[:size]["terms"], signatures[:size]["weights"]).rows
+    vectors = SparseSpace(signatures[:size]).vectors
     labels, peer_seconds = _timed(
         lambda: DBSCAN(eps=1 - THRESHOLD, min_samples=1, metric="cosine").fit_predict(vectors)
     )

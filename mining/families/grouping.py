@@ -1,16 +1,30 @@
 """Puts the new signatures of one hard key into clusters. Known signatures never move."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from mining.families.links import Link, links_from_last, links_to_earlier
 from mining.families.naming import distinct_titles
+from mining.families.plain_space import PlainSpace
 from mining.records import Signature
 
+# From 0.55 to 0.7, F1 on each of three trackers' duplicates moves by 0.015 at most.
+# Below 0.65, different GPU errors begin to merge.
 THRESHOLD = 0.65
+
 _CLUSTER_ID_DIGITS = 12
-_TERMS = pa.schema([("terms", pa.list_(pa.string())), ("weights", pa.list_(pa.float64()))])
+_SHARED_TERMS = 5
+# Up to about here, plain Python costs less than setting up the matrices.
+_FEW_SIGNATURES = 100
+_FEW_PAIRS = 1000
+_NOBODY = -1
+
+_TEXTS = pa.list_(pa.string())
+_COMPARED = pa.schema([("terms", _TEXTS), ("weights", pa.list_(pa.float64())), ("signature_frames", _TEXTS)])
 _MEMBERS = pa.schema(
     [
         ("signature_id", pa.string()),
@@ -18,7 +32,7 @@ _MEMBERS = pa.schema(
         ("title", pa.string()),
         ("nearest_signature_id", pa.string()),
         ("score", pa.float64()),
-        ("shared_terms", pa.list_(pa.string())),
+        ("shared_terms", _TEXTS),
     ]
 )
 
@@ -34,57 +48,132 @@ class Neighbour:
     would_join: bool
 
 
+class _Space(Protocol):
+    """The TF-IDF vectors of some rows. A score is a cosine."""
+
+    def scores_before(self, row: int) -> list[float]:
+        """The row's score with each earlier row."""
+
+    def nearest_earlier(self, first: int, threshold: float, has_stack: Sequence[bool]) -> tuple[list[int], list[float]]:
+        """For each row from `first` on, the nearest earlier row that reaches the threshold (else -1), and its score.
+
+        A row with a stack prefers others with a stack.
+        """
+
+    def shared_terms(self, these: Sequence[int], those: Sequence[int], count: int) -> pa.Array:
+        """For each pair of rows, the terms that add most to its score."""
+
+
+class _Assignment:
+    """Known rows, then new ones; each new row with its cluster and the earlier row that it joined by."""
+
+    def __init__(self, known: pa.Table, new: pa.Table, new_ids: list[str]) -> None:
+        self._known, self._first, self._new_ids = known, len(known), new_ids
+        self._rows = pa.concat_tables(_compared_columns(table) for table in (known, new))
+        self._has_stack = pc.list_value_length(self._rows["signature_frames"]).to_numpy() > 0
+        self._gained_a_stack: set[str] = set()
+        self.space = self._space()
+        self.joined_by, self.scores = self.space.nearest_earlier(self._first, THRESHOLD, self._has_stack)
+        self.clusters: list[str] = []
+        for position, has_stack in enumerate(self._has_stack[self._first :].tolist()):
+            self._assign(position, has_stack)
+
+    def _space(self) -> _Space:
+        if len(self._rows) <= _FEW_SIGNATURES and len(self._rows) * len(self._new_ids) <= _FEW_PAIRS:
+            return PlainSpace(self._rows)
+        from mining.families.sparse_space import SparseSpace  # scikit-learn takes a second to import
+
+        return SparseSpace(self._rows)
+
+    def _assign(self, position: int, has_stack: bool) -> None:
+        other = self.joined_by[position]
+        # A message that was pasted without its stack resembles every call site. It may not bridge two of them.
+        if (
+            other != _NOBODY
+            and has_stack
+            and not self._has_stack[other]
+            and self._shows_a_stack(self.cluster_of(other))
+        ):
+            other = self.joined_by[position] = _NOBODY
+        cluster = self._new_ids[position][:_CLUSTER_ID_DIGITS] if other == _NOBODY else self.cluster_of(other)
+        self.clusters.append(cluster)
+        if has_stack:
+            self._gained_a_stack.add(cluster)
+
+    @cached_property
+    def _known_with_a_stack(self) -> set[str]:
+        return set(self._known["cluster_id"].filter(pa.array(self._has_stack[: self._first])).unique().to_pylist())
+
+    def _shows_a_stack(self, cluster: str) -> bool:
+        return cluster in self._gained_a_stack or cluster in self._known_with_a_stack
+
+    def cluster_of(self, row: int) -> str:
+        return self.clusters[row - self._first] if row >= self._first else self._known["cluster_id"][row].as_py()
+
+    def id_of(self, row: int) -> str:
+        return self._new_ids[row - self._first] if row >= self._first else self._known["signature_id"][row].as_py()
+
+
+def _compared_columns(table: pa.Table) -> pa.Table:
+    columns = table.select(_COMPARED.names)
+    return columns if columns.schema == _COMPARED else columns.cast(_COMPARED)
+
+
 def group(known: pa.Table, new: pa.Table) -> pa.Table:
     """One row for each new signature: it joins the cluster of the most similar signature before it, or founds one.
 
     Both tables have the columns of `signatures`; `known` also has `cluster_id` and `nearest_signature_id`.
     IDF is taken over both, once.
     """
-    links: list[Link | None] = [None] * len(new)
-    if len(new) and len(known) + len(new) > 1:
-        links = links_to_earlier(_terms_of(known, new), len(known), THRESHOLD)
-    new_ids = new["signature_id"].to_pylist()
-    ids, clusters = _linked_known(known, links)
-    for row, (signature_id, link) in enumerate(zip(new_ids, links, strict=True), start=len(known)):
-        ids[row], clusters[row] = signature_id, clusters[link.row] if link else signature_id[:_CLUSTER_ID_DIGITS]
+    ids = new["signature_id"].to_pylist()
+    if not ids:
+        return _MEMBERS.empty_table()
+    if len(known) + len(ids) == 1:
+        return pa.table([ids, [ids[0][:_CLUSTER_ID_DIGITS]], new["title"], [None], [None], [[]]], schema=_MEMBERS)
+    done = _Assignment(known, new, ids)
+    founds = [other == _NOBODY for other in done.joined_by]
+    joiners = [len(known) + position for position, is_founder in enumerate(founds) if not is_founder]
+    shared = done.space.shared_terms(joiners, [other for other in done.joined_by if other != _NOBODY], _SHARED_TERMS)
     columns = [
-        new_ids,
-        [clusters[row] for row in range(len(known), len(known) + len(new))],
-        distinct_titles(known, new, [link is None for link in links]),
-        [ids[link.row] if link else None for link in links],
-        [link.score if link else None for link in links],
-        [link.shared_terms if link else [] for link in links],
+        ids,
+        done.clusters,
+        distinct_titles(known, new, founds),
+        [None if other == _NOBODY else done.id_of(other) for other in done.joined_by],
+        [None if is_founder else score for is_founder, score in zip(founds, done.scores, strict=True)],
+        _with_empty_lists(shared, founds),
     ]
     return pa.table(columns, schema=_MEMBERS)
 
 
+def _with_empty_lists(lists: pa.Array, is_empty: list[bool]) -> pa.Array:
+    ends, starts = iter(lists.offsets.to_pylist()[1:]), [0]
+    for empty in is_empty:
+        starts.append(starts[-1] if empty else next(ends))
+    return pa.ListArray.from_arrays(pa.array(starts, pa.int32()), lists.values)
+
+
 def nearest(known: pa.Table, signature: Signature, limit: int) -> list[Neighbour]:
-    """The clusters most like the signature, the nearest first. `known` holds the signatures of its hard key."""
-    wanted = pa.table([[signature.terms], [signature.weights]], schema=_TERMS)
-    ids, clusters = known["signature_id"].to_pylist(), known["cluster_id"].to_pylist()
-    links = links_from_last(_terms_of(known, wanted))
-    # Others may score as high as the signature itself, but it has its cluster already.
-    links.sort(key=lambda link: ids[link.row] != signature.signature_id)
-    found: dict[str, Neighbour] = {}
-    for link in links:
-        if len(found) < limit and clusters[link.row] not in found:
-            found[clusters[link.row]] = Neighbour(
-                cluster_id=clusters[link.row],
-                signature_id=ids[link.row],
-                score=link.score,
-                shared_terms=tuple(link.shared_terms),
-                would_join=not found and link.score >= THRESHOLD,
-            )
-    return list(found.values())
-
-
-def _terms_of(*tables: pa.Table) -> pa.Table:
-    parts = [table.select(_TERMS.names) for table in tables]
-    return pa.concat_tables(part if part.schema == _TERMS else part.cast(_TERMS) for part in parts)
-
-
-def _linked_known(known: pa.Table, links: list[Link | None]) -> tuple[dict[int, str], dict[int, str]]:
-    """The signature and cluster ids of just those known rows that a link leads to."""
-    rows = {link.row for link in links if link and link.row < len(known)}
-    ids, clusters = known["signature_id"], known["cluster_id"]
-    return {row: ids[row].as_py() for row in rows}, {row: clusters[row].as_py() for row in rows}
+    """The clusters most like the signature, among those of its hard key. One that it would join comes first."""
+    wanted = pa.table([[signature.terms], [signature.weights], [signature.frames]], schema=_COMPARED)
+    done = _Assignment(known, wanted, [signature.signature_id])
+    # Others may score as high as the signature itself, but if it is known it has its cluster.
+    itself = known["signature_id"].index(signature.signature_id).as_py()
+    joined_by = done.joined_by[0] if itself == _NOBODY else itself
+    scores, clusters = done.space.scores_before(len(known)), known["cluster_id"].to_pylist()
+    best: dict[str, int] = {}
+    for row in sorted(range(len(known)), key=lambda row: (row != joined_by, -scores[row])):
+        if len(best) == limit or not scores[row]:
+            break
+        best.setdefault(clusters[row], row)
+    rows = list(best.values())
+    shared = done.space.shared_terms([len(known)] * len(rows), rows, _SHARED_TERMS).to_pylist()
+    return [
+        Neighbour(
+            cluster_id=clusters[row],
+            signature_id=done.id_of(row),
+            score=scores[row],
+            shared_terms=tuple(terms),
+            would_join=row == joined_by,
+        )
+        for row, terms in zip(rows, shared, strict=True)
+    ]

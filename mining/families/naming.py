@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 _ID_DIGITS = 6
 _MARK_CHARS = 50
@@ -30,16 +31,21 @@ def distinct_titles(known: pa.Table, new: pa.Table, founds: Sequence[bool]) -> l
 
 def _terms_of_known_founders(known: pa.Table, titles: set[str]) -> dict[str, set[str]]:
     terms: dict[str, set[str]] = defaultdict(set)
-    if titles:
-        for row, title in enumerate(known["title"].to_pylist()):
-            if title in titles and not known["nearest_signature_id"][row].is_valid:
-                terms[title].update(known["terms"][row].as_py())
+    for row in _rows_titled(known["title"], titles) if titles else ():
+        if not known["nearest_signature_id"][row].is_valid:
+            terms[known["title"][row].as_py()].update(known["terms"][row].as_py())
     return terms
+
+
+def _rows_titled(column: pa.ChunkedArray, titles: set[str]) -> list[int]:
+    if not len(column):
+        return []
+    return list(pc.indices_nonzero(pc.is_in(column, pa.array(titles, column.type))).to_pylist())
 
 
 def _mark(terms: list[str]) -> str | None:
     """The innermost frame among the terms, else the first word."""
-    for channel, wording in (("frame:", "via {}"), ("word:", 'with "{}"')):
+    for channel, wording in (("frame:", "via {}"), ("suite:", "of {}"), ("word:", 'with "{}"')):
         for term in terms:
             if term.startswith(channel) and not term.endswith("*"):
                 return wording.format(term.removeprefix(channel)[-_MARK_CHARS:])

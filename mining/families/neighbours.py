@@ -20,7 +20,7 @@ _COMPARED_IN_FULL = 24
 _PAIRS_AT_ONCE = 1_000_000
 
 
-def _row_of_each_entry(rows: csr_array) -> Indexes:
+def row_of_each_entry(rows: csr_array) -> Indexes:
     return np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
 
 
@@ -30,13 +30,16 @@ def _only(rows: csr_array, keep: NDArray[np.bool_]) -> csr_array:
     return csr_array((rows.data[kept], rows.indices[kept], starts), shape=rows.shape)
 
 
-def _rare_part(rows: csr_array, threshold: float) -> tuple[csr_array, Floats]:
-    """Each row up to where the rest's length falls below the threshold, and the squared length of that part."""
-    rows, owners = rows.sorted_indices(), _row_of_each_entry(rows)
-    squares = rows.data.astype(np.float64) ** 2
+def _rare_part(rows: csr_array, idf: Floats, threshold: float) -> tuple[csr_array, Floats]:
+    """Each row's rarest terms, until the rest's length falls below the threshold; and that part's squared length."""
+    owners = row_of_each_entry(rows)
+    order = np.argsort(owners - idf[rows.indices] / (idf.max() + 1.0), kind="stable")
+    squares = rows.data[order].astype(np.float64) ** 2
     running = np.cumsum(squares) - squares
-    keep = running - running[rows.indptr[owners]] <= 1 - threshold**2
-    return _only(rows, keep), np.bincount(owners, squares * keep, rows.shape[0])
+    is_rare = running - running[rows.indptr[owners]] <= 1 - threshold**2
+    keep = np.empty_like(is_rare)
+    keep[order] = is_rare
+    return _only(rows, keep), np.bincount(owners, squares * is_rare, rows.shape[0]).astype(np.float64)
 
 
 def _holders(rows: csr_array, asked: csr_array) -> csr_array:
@@ -44,7 +47,7 @@ def _holders(rows: csr_array, asked: csr_array) -> csr_array:
     wanted = np.zeros(rows.shape[1], bool)
     wanted[asked.indices] = True
     holders = _only(rows, wanted[rows.indices]).T.tocsr()
-    return _only(holders, np.arange(holders.nnz) - holders.indptr[_row_of_each_entry(holders)] < _HOLDERS_OF_A_TERM)
+    return _only(holders, np.arange(holders.nnz) - holders.indptr[row_of_each_entry(holders)] < _HOLDERS_OF_A_TERM)
 
 
 def _batches(rare: csr_array, holders: csr_array) -> Iterator[tuple[int, int]]:
@@ -62,11 +65,11 @@ def best_of_each(groups: Indexes, scores: Floats, count: int) -> Indexes:
 
 def _candidates(partial: csr_array, first: int, rare_mass: Floats, threshold: float) -> tuple[Indexes, Indexes]:
     """The pairs whose score on the rare terms leaves the threshold within reach, by Cauchy-Schwarz."""
-    askers = _row_of_each_entry(partial)
+    askers = row_of_each_entry(partial)
     earlier = np.flatnonzero(partial.indices < askers + first)
     askers, others, scores = askers[earlier], partial.indices[earlier], partial.data[earlier]
     mass = rare_mass[askers]
-    hopeful = np.flatnonzero(scores + np.sqrt(np.abs((1 - mass) * (1 - scores**2 / mass))) >= threshold - 1e-4)
+    hopeful = np.flatnonzero(scores + np.sqrt(np.abs((1 - mass) * (1 - scores**2 / mass))) >= threshold - 1e-3)
     chosen = hopeful[best_of_each(askers[hopeful], scores[hopeful], _COMPARED_IN_FULL)]
     chosen = chosen[np.argsort(askers[chosen] * partial.shape[1] + others[chosen])]
     return askers[chosen] + first, others[chosen]
@@ -77,15 +80,25 @@ def products(rows: csr_array, these: Indexes, those: Indexes) -> csr_array:
     return rows[these].multiply(rows[those]).tocsr()
 
 
-def nearest_earlier(rows: csr_array, first: int, threshold: float) -> tuple[Indexes, Floats]:
-    """For each row from `first` on, the nearest earlier row and its score; -1 where none reaches the threshold."""
-    rare, rare_mass = _rare_part(rows[first:], threshold)
+def rounded(scores: Floats) -> Floats:
+    return scores.astype(np.float64).round(3).clip(max=1)
+
+
+def nearest_earlier(
+    rows: csr_array, idf: Floats, first: int, threshold: float, has_stack: NDArray[np.bool_]
+) -> tuple[Indexes, Floats]:
+    """For each row from `first` on, the nearest earlier row and its score; -1 where none reaches the threshold.
+
+    A row with a stack prefers any other with a stack that reaches the threshold.
+    """
+    rare, rare_mass = _rare_part(rows[first:], idf, threshold)
     holders = _holders(rows, rare)
     nearest, best = np.full(rare.shape[0], -1), np.zeros(rare.shape[0])
     for start, end in _batches(rare, holders):
         askers, others = _candidates(rare[start:end] @ holders, first + start, rare_mass[start:end], threshold)
-        scores = products(rows, askers, others).sum(axis=1, dtype=np.float64).round(4).clip(max=1)
-        winners = best_of_each(askers, scores, 1)
+        scores = rounded(products(rows, askers, others).sum(axis=1))
+        ranks = (scores >= threshold) * (scores + (has_stack[askers] & has_stack[others])) / 2
+        winners = best_of_each(askers, ranks, 1)
         winners = winners[scores[winners] >= threshold]
         nearest[askers[winners] - first], best[askers[winners] - first] = others[winners], scores[winners]
     return nearest, best

@@ -3,19 +3,22 @@
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 from mining.records import Frame
 from mining.signatures.patterns import PatternSet, data_file
 
 _NAME_CHARS = 400
 _SCRIPT = re.compile(r"([^/]*)\.(?:py|pyx|pxi|js|mjs|ts|rb)$")
+_LIBRARY = re.compile(r"([A-Za-z_][\w+]*(?:-[A-Za-z]\w*)*)[^/]*?\.(so|dll|dylib)\b")
 _NOTEBOOK = re.compile(r"<ipython-input|ipykernel_\d|^(?:Cell|Input) In|^<(?:stdin|string)>")
 _GENERATED = re.compile(r"^(?:tmp\w{6,8}|[a-z0-9]{32,})$")
+_OBJECTIVE_C = re.compile(r"[-+]\[(\w+)\S* ([\w:]+)\]")
 _INNERMOST_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]")
 # What compilers and linkers add: aliases, clones, offsets, symbol versions, hashes and numbered closures.
 _DECORATION = re.compile(
-    r"^(?:IA__|__GI_+|__libc_|\*)|\.(?:isra|part|constprop|cold|llvm|lto_priv)\b.*|\+0x\w+.*|@.*"
-    r"|::h[0-9a-f]{16}.*|::_?[0-9a-f]{16,}.*|\$\d+|(?:\.|::|_)\d+(?=$|::)"
+    r"^(?:IA__|__GI_(?=\w)|\*)|\.(?:isra|part|constprop|cold|llvm|lto_priv)\b.*|\+0x\w+.*|@.*"
+    r"|::h[0-9a-f]{16}.*|::_?[0-9a-f]{12,}.*|\$\d+|(?:\.|::|_)\d+(?=$|::)"
 )
 
 
@@ -24,6 +27,8 @@ class NamedFrame:
     name: str
     # Why it does not count; None if it does.
     skipped: str | None = None
+    # Whether it counts after all in a stack where no other frame does.
+    is_last_resort: bool = False
 
 
 def place_of(frame: Frame) -> str:
@@ -38,6 +43,8 @@ def _function(raw: str) -> str:
     name = raw[:_NAME_CHARS].strip()
     if name.startswith("<") and name.endswith(">") and "::" not in name:
         return name
+    if method := _OBJECTIVE_C.search(name):
+        return f"{method[1]}.{method[2]}"
     name, removed = name.replace("(anonymous namespace)::", ""), 1
     while removed:
         name, removed = _INNERMOST_BRACKETS.subn("", name)
@@ -45,24 +52,36 @@ def _function(raw: str) -> str:
     return _DECORATION.sub("", words[-1]).strip(":") if words else ""
 
 
+def _script_name(file: str, stem: str, function: str) -> str:
+    """Markdown eats the underscores of `__init__`, and HTML all of `<module>`, so neither is part of the name."""
+    # Cython qualifies its functions, and Python does not.
+    parts = [part.strip("_") for part in function.split(".") if part not in ("__get__", "__set__")]
+    stem, function = stem.strip("_"), "" if function.startswith("<") or not parts else parts[-1]
+    if stem == "init":
+        stem = file.rpartition("/")[0].rpartition("/")[2]
+    if _GENERATED.match(stem) or _NOTEBOOK.search(file) or stem == function:
+        return function
+    return f"{stem}.{function}".strip(".")
+
+
 def _name(frame: Frame) -> str:
-    function = _function(frame.function or "")
-    file = (frame.file or "")[-_NAME_CHARS:].replace("\\", "/")
+    """The function; for a frame without one, its file, else its library."""
+    file, module, function = place_of(frame).split("|", 2)
     if script := _SCRIPT.search(file.rpartition("/")[2]):
-        # Markdown eats the underscores of `__init__`, and HTML all of `<module>`.
-        stem, function = script[1].strip("_"), "" if function.startswith("<") else function.strip("_")
-        if stem == "init":
-            stem = file.rpartition("/")[0].rpartition("/")[2]
-        if _GENERATED.match(stem) or _NOTEBOOK.search(file):
-            return function
-        return f"{stem}.{function}".strip(".") if stem != function.partition(".")[0] else function
-    return "" if function.startswith("<") or not function.strip("?") else function
+        return _script_name(file, script[1], function)
+    if function.strip("?") and not function.startswith("<"):
+        return function
+    if library := _LIBRARY.match(module.rpartition("/")[2]):
+        return f"{library[1]}.{library[2]}"
+    return "" if function else file.rpartition("/")[2]
 
 
 @cache
-def _built_in_skips() -> tuple[PatternSet, list[str]]:
-    reasons = [(group["why"], pattern) for group in data_file("frames")["skip"] for pattern in group["patterns"]]
-    return PatternSet([(f"frames.toml, {why}", pattern) for why, pattern in reasons]), [why for why, _ in reasons]
+def _built_in_skips() -> tuple[PatternSet, list[dict[str, Any]]]:
+    """The patterns, and the group of each."""
+    pairs = [(group, pattern) for group in data_file("frames")["skip"] for pattern in group["patterns"]]
+    named = [(f"frames.toml, {group['why']}", pattern) for group, pattern in pairs]
+    return PatternSet(named), [group for group, _ in pairs]
 
 
 @cache
@@ -76,7 +95,7 @@ def name_frame(frame: Frame, skip_frames: tuple[str, ...]) -> NamedFrame:
     parts = (frame.function, frame.file, frame.module)
     if skip_frames and any(_users_skips(skip_frames).matching(part) for part in parts if part):
         return NamedFrame(name, "matches skip_frames")
-    patterns, reasons = _built_in_skips()
+    patterns, groups = _built_in_skips()
     if (found := patterns.first(place_of(frame))) is not None:
-        return NamedFrame(name, reasons[found])
+        return NamedFrame(name, groups[found]["why"], bool(name and groups[found].get("last_resort")))
     return NamedFrame(name, None if name else "has no name")

@@ -21,6 +21,9 @@ _GPU_CLUES = (
 GPU_ERROR_PATTERNS: tuple[str, ...] = tuple(clue.pattern for clue in _GPU_CLUES if clue.stands_alone)
 
 _NO_RULES = Rules()
+_PATH_CHARS = 300
+# The innermost frame of these is a caller, not the code that reports the error.
+_INTERPRETED = (".py", ".pyx")
 _UNEXPLAINED = ErrorKind(
     name=UNEXPLAINED, category=UNEXPLAINED, site="ignored", title="Failed with no error in its log"
 )
@@ -56,8 +59,8 @@ def _users(errors: tuple[ErrorPattern, ...]) -> _Catalogue:
 @cache
 def _kind_of_format(name: str) -> ErrorKind:
     data = data_file("other_errors")
-    rules = (kind_from(rule) for rule in data["rule"] if rule["name"] == data["formats"].get(name))
-    return next(rules, _EXCEPTION)
+    rules = [rule for rule in data["rule"] if name in data["formats"].get(rule["name"], ())]
+    return kind_from(rules[-1]) if rules else _EXCEPTION
 
 
 @cache
@@ -76,9 +79,11 @@ def _read(text: str) -> ErrorKind | None:
 
 
 def error_text(trace: Trace) -> str:
-    """The text that patterns search: "TYPE: MESSAGE", and the detail below it."""
+    """What patterns search: "TYPE: MESSAGE", the detail, and last "[FORMAT] FILE" with the reporting source file."""
     stated = ": ".join(filter(None, (trace.error_type, without_advice(trace.message))))
-    return f"{stated}\n{without_advice(trace.detail)}" if trace.detail else stated
+    file = (trace.frames[0].file or "")[-_PATH_CHARS:] if trace.frames else ""
+    origin = f"[{trace.format}] {'' if file.endswith(_INTERPRETED) else file}"
+    return "\n".join(filter(None, (stated, without_advice(trace.detail), origin)))
 
 
 def kind_of(trace: Trace, rules: Rules) -> ErrorKind:

@@ -19,6 +19,7 @@ class ErrorKind:
     is_gpu: bool = False
     code: str | None = None
     title: str | None = None
+    says: str = ""
     subject: tuple[str, ...] = ()
     site: Site = "counts"
     by_layer: bool = False
@@ -54,7 +55,7 @@ def always(kind: ErrorKind) -> Callable[[str], ErrorKind]:
 def worded_clues(file: str, section: str, *, is_gpu: bool) -> Iterator[Clue]:
     """The clues of the rules that know an error by its wording."""
     for entry in data_file(file)[section]:
-        read = always(kind_from(entry, is_gpu=is_gpu))
+        read = always(kind_from({"is_gpu": is_gpu, **entry}))
         for field in ("lines", "patterns"):
             for pattern in entry.get(field, ()):
                 yield Clue(f"{file}.toml, {entry['name']}", _with_pieces(pattern), read, stands_alone=field == "lines")

@@ -8,9 +8,15 @@ from mining.errors import FailmineError
 from mining.signatures.patterns import data_file
 
 # An error says what it is near its start. The cut also bounds the time that any pattern can take.
-READ_CHARS = 4000
+_READ_CHARS = 4000
+_CHARS_WITH_STACKS = 30_000
+_MOST_LEADS = 4
 _MASKED_CHARS = 800
 _PLAIN_QUOTES = str.maketrans("‘’“”\t\xa0", "''\"\"  ")
+# A traceback inside a message: its head, and each frame with the source lines that are indented below it.
+_QUOTED_STACK = re.compile(
+    r'^(?: {0,40}(?:Original )?Traceback \(most recent.*\n|( {0,40})File ".*\n(?:\1 +\S.*\n){0,3})', re.MULTILINE
+)
 _SPACES = re.compile(r"  +")
 
 
@@ -30,13 +36,12 @@ def _compile(name: str, pattern: str) -> re.Pattern[str]:
 
 
 @cache
+def _any_of(field: str, form: str = "{}") -> re.Pattern[str]:
+    return _compile(field, form.format("|".join(data_file("masks")[field])))
+
+
 def _advice() -> re.Pattern[str]:
-    return _compile("advice", f"(?:{'|'.join(data_file('masks')['advice'])}).*")
-
-
-@cache
-def _tails() -> re.Pattern[str]:
-    return _compile("tails", "|".join(data_file("masks")["tails"]))
+    return _any_of("advice", "(?:{}).*")
 
 
 @cache
@@ -47,22 +52,31 @@ def _masks() -> list[tuple[str, re.Pattern[str], str]]:
     ]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _without_advice(text: str) -> str:
-    return _advice().sub("", _SPACES.sub(" ", text.translate(_PLAIN_QUOTES))).strip()
+    text = _QUOTED_STACK.sub("", text) if "File " in text else text
+    return _advice().sub("", _SPACES.sub(" ", text[:_READ_CHARS].translate(_PLAIN_QUOTES))).strip()
 
 
 def without_advice(text: str) -> str:
     """The start of the text, with plain quotes and single spaces, less what is printed whatever the error was."""
-    return _without_advice(text[:READ_CHARS])
+    return _without_advice(text[:_CHARS_WITH_STACKS])
 
 
-def _gist(message: str) -> str:
-    return " ".join(_tails().split(without_advice(message), maxsplit=1)[0].split())[:_MASKED_CHARS]
+def _gist(text: str) -> str:
+    """The part of a message that says what went wrong, on one line."""
+    text = _any_of("tails").split(text, maxsplit=1)[0]
+    for _ in range(_MOST_LEADS):
+        lead = _any_of("leads", r"\A(?:{})\s*(?=\S)").match(text)
+        if not lead:
+            break
+        text = text[lead.end() :]
+    return " ".join(text.split())[:_MASKED_CHARS]
 
 
 @lru_cache(maxsize=4096)
-def _mask(text: str) -> str:
+def _template(text: str) -> str:
+    text = _gist(text)
     for _, pattern, placeholder in _masks():
         text = pattern.sub(placeholder, text)
     return text.strip()
@@ -70,13 +84,18 @@ def _mask(text: str) -> str:
 
 def template_of(message: str) -> str:
     """The message on one line, with its variable parts masked."""
-    return _mask(_gist(message))
+    return _template(without_advice(message))
+
+
+def without_stock_phrases(template: str) -> str:
+    """What a message says beyond the phrases that a language prints for countless unrelated faults."""
+    return _any_of("stock", "(?i){}").sub("", template)
 
 
 def masked_in(message: str) -> tuple[Masked, ...]:
     """What `template_of` hides, each piece once."""
-    found = [Masked("advice", advice[0]) for advice in _advice().finditer(message[:READ_CHARS])]
-    text = _gist(message)
+    found = [Masked("advice", advice[0]) for advice in _advice().finditer(message[:_READ_CHARS])]
+    text = _gist(without_advice(message))
     for name, pattern, placeholder in _masks():
         found += [Masked(name, piece[0]) for piece in pattern.finditer(text)]
         text = pattern.sub(placeholder, text)

@@ -1,6 +1,7 @@
 """The weighted terms that TF-IDF compares.
 
-A term's prefix names its channel. The squares of a channel's weights add up to its share of the similarity.
+A term's prefix names its channel. The squares of a channel's weights add up to its share of the similarity, and a
+signature lists each channel's terms together. docs/grouping.md gives the evidence for the constants.
 """
 
 import math
@@ -10,25 +11,43 @@ from functools import lru_cache
 from itertools import pairwise
 
 from mining.signatures.kinds import Site
+from mining.signatures.masks import without_stock_phrases
+from mining.signatures.sites import FailedTest
 
 Weights = dict[str, float]
 
-_WORD = re.compile(r"<\w+>|([^\W\d]\w*|\d+)")
-_MOST_WORDS = 60
-P = dict(half=4.0, top=0.85, msg=0.85, late=0.3, decay=0.75, latedecay=0.25, wdecay=12.0, pair=0.7, file=0.5, low=0.15)
+_WORD = re.compile(r"<\w+>|(\w+(?:(?:::|\.)\w+)*)")
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_MOST_WORDS = 30
+_LIBRARY_ENDINGS = (".so", ".dll", ".dylib")
+P = dict(
+    half=3.0,
+    top=0.55,
+    msg=0.85,
+    late=0.3,
+    decay=0.75,
+    latedecay=0.25,
+    wdecay=12.0,
+    pair=0.7,
+    file=0.5,
+    low=0.15,
+    mhalf=1.0,
+    lib=0.6,
+)
 
 
-@lru_cache(maxsize=4096)
-def words_of(template: str) -> tuple[str, ...]:
-    return tuple(filter(None, _WORD.findall(template.lower())))[:_MOST_WORDS]
+def _words(template: str) -> list[str]:
+    """A qualified name is one word, and a placeholder none."""
+    return list(filter(None, _WORD.findall(template.lower())))[:_MOST_WORDS]
 
 
-def _word_weights(words: Sequence[str]) -> Weights:
+def _word_weights(template: str) -> Weights:
     """Early words weigh more: a message states its error first, and its circumstances after."""
+    words = _words(template)
     weights: Weights = {}
     for position, word in enumerate(words):
         weights.setdefault(f"word:{word}", 1 / (1 + position / P["wdecay"]))
-    for position, (first, second) in enumerate(pairwise(words)):
+    for position, (first, second) in enumerate(pairwise(words), start=1):
         weights.setdefault(f"word:{first} {second}", P["pair"] / (1 + position / P["wdecay"]))
     return weights
 
@@ -36,19 +55,32 @@ def _word_weights(words: Sequence[str]) -> Weights:
 def _frame_weights(frames: Sequence[str], site: Site) -> Weights:
     decay = P["latedecay"] if site == "late" else P["decay"]
     weights: Weights = {}
-    for depth, name in enumerate(frames, start=1):
-        weights.setdefault(f"frame:{name}", depth**-decay)
-        if owner := name.rpartition(".")[0]:
-            weights.setdefault(f"frame:{owner}.*", P["file"] * depth**-decay)
+    position = 1.0
+    for name in frames:
+        is_library = name.endswith(_LIBRARY_ENDINGS)
+        part = P["lib"] if is_library else 1
+        weights[f"frame:{name}"] = part * position**-decay
+        if not is_library and (owner := name.rpartition(".")[0]):
+            weights.setdefault(f"frame:{owner}.*", P["file"] * position**-decay)
+        position += part
     return weights
 
 
-def _message_share(words: int, site: Site) -> float:
+def _test_weights(test: FailedTest, share: float) -> Weights:
+    """Neighbours with like names tend to fail for one reason. A file or class alone never joins two tests."""
+    parts = [part.lower() for part in _NAME_PART.findall(test.name.removeprefix("test"))] or [test.name]
+    name = dict.fromkeys((f"test:{part}" for part in parts), 1.0)
+    suite = {f"suite:{test.file}": 1.0, f"suite:{test.suite or test.file}": 1.0}
+    return _scaled(name, share / 2) | _scaled(suite, share / 2)
+
+
+def _message_share(said: str, site: Site) -> float:
     """The more a message says, the less the stack has to."""
     if site == "late":
         return P["late"]
+    words = len(set(_words(without_stock_phrases(said))))
     most = P["msg"] if site == "message" else P["top"]
-    half = P["half"] / 4 if site == "message" else P["half"]
+    half = P["mhalf"] if site == "message" else P["half"]
     return max(P["low"], most * words**2 / (words**2 + half**2))
 
 
@@ -57,10 +89,11 @@ def _scaled(weights: Weights, share: float) -> Weights:
     return {term: round(weight * scale, 4) for term, weight in weights.items()}
 
 
-def weigh(hard_key: str, said: str, frames: Sequence[str], site: Site) -> Weights:
-    """`said` is what the message adds to the hard key."""
-    words = words_of(said)
+def weigh(hard_key: str, said: str, frames: Sequence[str], site: Site, test: FailedTest | None = None) -> Weights:
+    """`said` is what the message adds to the hard key. `test` is given where the call site is the test itself."""
+    words = _word_weights(said)
     if site == "ignored" or not (words or frames):
         return {f"error:{hard_key}": 1.0}
-    share = _message_share(len(set(words)), site) if words and frames else float(bool(words))
-    return _scaled(_word_weights(words), share) | _scaled(_frame_weights(frames, site), 1 - share)
+    share = _message_share(said, site) if words and frames else float(bool(words))
+    place = _test_weights(test, 1 - share) if test else _scaled(_frame_weights(frames, site), 1 - share)
+    return _scaled(words, share) | place

@@ -2,11 +2,11 @@
 
 import re
 
-_WHAT_CHARS = 110
+_WHAT_CHARS = 100
 _WHERE_CHARS = 60
 _NOISE = re.compile(r"\[?<time>\]?:? ?")
 _NUMBER = re.compile(r"<(?:n|size)>")
-_PLACEHOLDER = re.compile(r"<(?:url|id|address|host|shape)>")
+_PLACEHOLDER = re.compile(r"<(?:url|id|address|host|shape|bytes|device)>")
 _RUN = re.compile(r"(?<!\w)[N…](?:[^\w()\[\]]{1,3}[N…]){2,}(?!\w)")
 _SENTENCE_END = re.compile(r"(?<=[\w)'\"`]{2})[.!] (?=[A-Z])")
 
@@ -23,6 +23,12 @@ def readable(template: str) -> str:
     text = _RUN.sub("…", _PLACEHOLDER.sub("…", _NUMBER.sub("N", _NOISE.sub("", template))))
     end = _SENTENCE_END.search(text, 30)
     return text[: end.start() if end else None].strip(" .:")
+
+
+def stated(error_type: str, template: str) -> str:
+    """The error in its own words. A type that the message repeats is not said twice."""
+    message = readable(template)
+    return message if error_type in message[:40] else ": ".join(filter(None, (error_type, message)))
 
 
 def title_of(what: str, where: str | None, layer: str | None) -> str:

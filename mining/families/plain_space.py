@@ -1,0 +1,55 @@
+"""TF-IDF in plain Python, for the many hard keys that hold too few signatures to repay scikit-learn's set-up.
+
+It gives the scores that `sparse_space` gives.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+Vector = dict[str, float]
+
+
+def _vector(weights: Vector, idf: Vector) -> Vector:
+    channels = {term: term.partition(":")[0] for term in weights}
+    before: Vector = defaultdict(float)
+    after: Vector = defaultdict(float)
+    for term, weight in weights.items():
+        before[channels[term]] += weight**2
+        after[channels[term]] += (weight * idf[term]) ** 2
+    scales = {channel: math.sqrt(before[channel] / after[channel] / sum(before.values())) for channel in before}
+    return {term: weight * idf[term] * scales[channels[term]] for term, weight in weights.items()}
+
+
+class PlainSpace:
+    def __init__(self, rows: pa.Table) -> None:
+        terms, weights = rows["terms"].to_pylist(), rows["weights"].to_pylist()
+        holders = Counter(term for row in terms for term in row)
+        idf = {term: math.log((1 + len(terms)) / (1 + count)) + 1 for term, count in holders.items()}
+        self._vectors = [_vector(dict(zip(*row, strict=True)), idf) for row in zip(terms, weights, strict=True)]
+
+    def _products(self, this: int, that: int) -> Vector:
+        other = self._vectors[that]
+        return {term: weight * other[term] for term, weight in self._vectors[this].items() if term in other}
+
+    def scores_before(self, row: int) -> list[float]:
+        return [min(1.0, round(sum(self._products(row, other).values()), 3)) for other in range(row)]
+
+    def nearest_earlier(self, first: int, threshold: float, has_stack: Sequence[bool]) -> tuple[list[int], list[float]]:
+        rows, best = [], []
+        for row in range(first, len(self._vectors)):
+            scores = self.scores_before(row)
+            ranked = [
+                (has_stack[row] and has_stack[at], score, -at) for at, score in enumerate(scores) if score >= threshold
+            ]
+            _, score, nearest = max(ranked, default=(False, 0.0, 1))
+            rows.append(-nearest)
+            best.append(score)
+        return rows, best
+
+    def shared_terms(self, these: Sequence[int], those: Sequence[int], count: int) -> pa.Array:
+        products = (self._products(*pair) for pair in zip(these, those, strict=True))
+        most = [sorted(added, key=added.__getitem__, reverse=True)[:count] for added in products]
+        return pa.array(most, pa.list_(pa.string()))

@@ -1,0 +1,107 @@
+"""Where a failure happened: the frames that count, a call that the message names, or the test itself."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mining.records import Frame, Trace
+from mining.signatures.frames import NamedFrame, name_frame
+from mining.signatures.kinds import ErrorKind
+from mining.signatures.patterns import data_file, first_group
+
+_MOST_FRAMES = 20
+_TEST_ID_CHARS = 2000
+# pytest's [...], and the classes and methods that parameterising helpers generate.
+_PARAMETERS = re.compile(r"\[.*|_param_\d+.*(?=::)|/\d+\b|\(.*", re.DOTALL)
+_DEVICE_AND_DTYPE = re.compile(r"_(?:cuda|cpu|xpu|mps)(?:_[a-z]+\d*)?$|(?<=[a-z])(?:CUDA|CPU|XPU|MPS)$")
+
+
+@dataclass(frozen=True, slots=True)
+class FrameNote:
+    frame: Frame
+    name: str
+    counted: bool
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class FailedTest:
+    """A test without its parameters, device and dtype."""
+
+    file: str
+    suite: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallSite:
+    # Innermost first.
+    frames: tuple[str, ...] = ()
+    # True if the first of them is a call that the message names, which is more exact than any stack.
+    is_stated: bool = False
+    test: FailedTest | None = None
+
+
+def frame_notes(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str, ...]) -> list[FrameNote]:
+    named = [name_frame(frame, skip_frames) for frame in frames]
+    # A stack of nothing but plumbing still says more than no stack.
+    if all(one.skipped for one in named):
+        named = [NamedFrame(one.name) if one.is_last_resort else one for one in named]
+    notes: list[FrameNote] = []
+    counted: set[str] = set()
+    for frame, one, caller in zip(frames, named, [*named[1:], NamedFrame("")], strict=False):
+        skipped = "the call site says nothing about this error" if kind.site == "ignored" else one.skipped
+        if not skipped and one.name in counted:
+            skipped = "repeats an inner frame"
+        elif not skipped and not frame.function and caller.name.startswith(f"{one.name}.") and not caller.skipped:
+            skipped = "names only its caller's file"
+        elif not skipped and len(counted) == _MOST_FRAMES:
+            skipped = "too far from the error"
+        elif not skipped:
+            counted.add(one.name)
+        notes.append(FrameNote(frame, one.name, not skipped, skipped or f"position {len(counted)}"))
+    return notes
+
+
+@lru_cache(maxsize=4096)
+def _counted(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(note.name for note in frame_notes(frames, kind, skip_frames) if note.counted)
+
+
+@lru_cache(maxsize=4096)
+def _stated(text: str) -> str | None:
+    return first_group(data_file("frames")["stated"]["sites"], text)
+
+
+def _test_named(test_id: str) -> FailedTest:
+    """From `tests/test_a.py::Suite::test_b[1]`, `package.test_a.Suite.test_b` or `Suite.Name`."""
+    path, separator, rest = _PARAMETERS.sub("", test_id[:_TEST_ID_CHARS]).strip().partition("::")
+    parts = [re.split(r"[/\\]", path)[-1].partition(".")[0], *rest.split("::")] if separator else path.split(".")
+    *owners, name = (_DEVICE_AND_DTYPE.sub("", part) for part in parts if part != "__main__" or len(parts) == 1)
+    if owners and owners[-1][:1].isupper():
+        return FailedTest(owners[-2] if len(owners) > 1 else "", owners[-1], name)
+    return FailedTest(owners[-1] if owners else "", "", name)
+
+
+def _test_at(frames: tuple[str, ...], test_id: str | None) -> FailedTest | None:
+    """The test, if the failure arose in its own body and not in something that it called."""
+    test = _test_named(test_id) if test_id else None
+    file, _, function = frames[0].rpartition(".") if frames else ("", "", "")
+    if not test:
+        return FailedTest(file, "", function) if file and function.startswith("test") else None
+    if not frames or frames[0] == test.file:
+        return test
+    if function.startswith("test") and test.name.startswith(function):
+        return FailedTest(test.file or file, test.suite, function)
+    return None
+
+
+def call_site(trace: Trace, kind: ErrorKind, text: str, skip_frames: tuple[str, ...]) -> CallSite:
+    if kind.site == "ignored":
+        return CallSite()
+    frames = _counted(trace.frames, kind, skip_frames)
+    if kind.code and (stated := _stated(text)):
+        return CallSite(tuple(dict.fromkeys((stated, *frames))), is_stated=True)
+    if test := _test_at(frames, trace.test_id):
+        return CallSite((".".join(filter(None, (test.file or test.suite, test.name))),), test=test)
+    return CallSite(frames)
