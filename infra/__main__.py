@@ -90,8 +90,11 @@ def _sample_config(state: State) -> Path:
 
     path = state.folder / "failmine.toml"
     if not path.exists():
-        write_sample(state.subfolder("sample"))
-        path.write_text('lake = "lake"\n\n[[sources]]\nname = "sample"\ntype = "files"\npath = "sample"\n')
+        sources = (
+            f'[[sources]]\nname = "{name}"\ntype = "files"\npath = "sample/{file.name}"\n'
+            for name, file in write_sample(state.folder / "sample")
+        )
+        path.write_text("\n".join(['lake = "lake"\n', *sources]))
     return path
 
 

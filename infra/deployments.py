@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -67,3 +69,16 @@ def _write_shell_file(state: State, settings: Mapping[str, str]) -> None:
     lines = [f"export {name}={shlex.quote(value)}" for name, value in settings.items()]
     path = f'export PATH={shlex.quote(str(airflow_services.AIRFLOW.parent))}{os.pathsep}"$PATH"'
     state.write_private("env", "\n".join([*lines, path, ""]))
+
+
+@contextmanager
+def temporary_state() -> Iterator[State]:
+    """A deployment that is stopped and deleted at the end."""
+    with tempfile.TemporaryDirectory(prefix="failmine-cluster-") as folder:
+        state = State(Path(folder))
+        try:
+            yield state
+        finally:
+            stop(state)
+            if (database := state.folder / "postgres").is_symlink():
+                shutil.rmtree(database.resolve())
