@@ -69,7 +69,8 @@ class DeclaredFormat:
             error=error,
             error_type=fields.get("type", self.error_type),
             message=joined([fields.get("message"), *(each.text for each in continued)]),
-            frames=[*places[:1], *frames] if self.prefix else frames or places[-1:],
+            # A native stack starts in the logger or in abort(), so the reported place goes on top of it.
+            frames=[*places[-1:], *frames] if self.stack_within else frames or places[-1:],
             detail=joined(each.text for each in body if self.detail and each <= last),
             test_id=".".join(fields[name].strip() for name in ("suite", "test") if name in fields) or None,
         )

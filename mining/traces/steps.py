@@ -16,8 +16,14 @@ _LONGEST_COMMAND = 20_000
 def failed_steps(lines: Lines) -> list[range]:
     """The lines of each failed step's output, with its verdict, in order. Empty where the log marks no steps."""
     spans = list(_marked_steps(lines.data)) or list(_travis_steps(lines.data)) or list(_gitlab_steps(lines.data))
-    numbers = lines.numbers_at([offset for span in spans for offset in span]).tolist()
-    return [range(start + 1, end + 1) for start, end in zip(numbers[::2], numbers[1::2], strict=True)]
+    numbers = lines.numbers_at(
+        [offset for start, end in spans for offset in (_next_line(lines.data, start), end)]
+    ).tolist()
+    return [range(min(start, end), end + 1) for start, end in zip(numbers[::2], numbers[1::2], strict=True)]
+
+
+def _next_line(data: bytes, offset: int) -> int:
+    return data.find(b"\n", offset) + 1 if offset else 0
 
 
 def _places(data: bytes, needle: bytes) -> Iterator[int]:
@@ -28,15 +34,17 @@ def _places(data: bytes, needle: bytes) -> Iterator[int]:
 
 def _marked_steps(data: bytes) -> Iterator[tuple[int, int]]:
     """GitHub Actions and Azure: from the end of the step's echoed script to its last error."""
-    start, end = -1, 0
+    # An excerpt may begin in the middle of a step.
+    start, end = 0, 0
     for error in _places(data, b"##[error]"):
         opening = max(data.rfind(b"##[group]Run ", end, error), data.rfind(b"##[section]Starting", end, error))
         if opening >= 0:
-            if start >= 0:
+            if end:
                 yield start, end
-            start = max(opening, data.find(b"##[endgroup]", opening, error) if data[opening + 3] == ord("g") else 0)
+            is_echoed = data.startswith(b"##[group]", opening)
+            start = max(opening, data.find(b"##[endgroup]", opening, error)) if is_echoed else opening
         end = error
-    if start >= 0:
+    if end:
         yield start, end
 
 

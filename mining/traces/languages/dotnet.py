@@ -16,7 +16,8 @@ _FRAME = re.compile(
 _HEADING = re.compile(
     r"(?<![\w.])(?P<type>(?:[A-Z]\w{0,40}+\.){1,8}\w{0,60}Exception)(?: \(\w+\))?(?:\s?: ?(?P<message>.*)|$)"
 )
-_INNER = " ---> "
+_INNER = re.compile(r"\s---> ")
+_LISTED_MESSAGE = re.compile(r"^Message=(.*)", re.MULTILINE)
 
 
 def _frame(text: str) -> Frame | None:
@@ -35,15 +36,18 @@ DOTNET = Dialect(
 
 def _parse(lines: Lines, line: Line) -> Parsed | None:
     parsed = DOTNET.parse(lines, line)
-    if not parsed or _INNER not in (trace := parsed.findings[0].trace).message:
-        return parsed
-    outer, *inner = trace.message.split(_INNER)
+    if not parsed:
+        return None
+    trace = parsed.findings[0].trace
+    # Visual Studio lists the exception's properties.
+    listed = _LISTED_MESSAGE.search(trace.message)
+    outer, *inner = _INNER.split(listed[1] if listed else trace.message)
     causes = [
         replace(trace, error_type=found["type"], message=found["message"] or "")
         for text in reversed(inner)
         if (found := _HEADING.match(text))
     ]
-    return one(replace(trace, message=outer, chain=tuple(causes)), parsed.last)
+    return one(replace(trace, message=outer, chain=(*trace.chain, *causes)), parsed.last)
 
 
 EXCEPTION = Parser(".NET", (r"\.[A-Za-z]*Exception\b", r":line \d"), _parse)

@@ -9,9 +9,11 @@ from mining.traces.parser import Parser
 
 _FRAME = re.compile(
     r"(?:^|\s)at (?:async )?(?:(?P<function>(?:new )?[^\s(]++(?: \[as [^\]]++\])?|\S+ function\)) \(|(?=[/\w<.]))"
-    r"(?:(?P<file>(?:[^\s():]|:(?!\d)| (?!at )|\(x86\)){1,300}+):(?P<line>\d{1,9}):\d++\)?|(?:native|<anonymous>)\))"
+    r"(?:(?P<file>(?:[^\s():]|:(?!\d)|:\d++/| (?!at )|\(x86\)){1,300}+):(?P<line>\d{1,9})(?P<column>:\d++)?\)?"
+    r"|(?:native|<anonymous>)\))"
     r"(?: \{| <- .*)?$"
 )
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _HEADING = re.compile(
     r"(?<![\w.'\"`])(?P<type>(?:[A-Z]\w{0,60})?(?:Error|Exception))(?: \[\w+\])?(?::(?: (?P<message>.*)|$)|$)"
 )
@@ -19,8 +21,11 @@ _HEADING = re.compile(
 
 def _frame(text: str) -> Frame | None:
     found = _FRAME.search(text) if "at " in text else None
-    # "at 10:00:00" is a time.
-    return frame_of(found) if found and not (found["file"] or "").rpartition(" ")[2].isdigit() else None
+    if not found or not found["file"]:
+        return frame_of(found) if found else None
+    # Browsers leave out the column, as other languages' stacks do; and "at 10:00:00" is a time.
+    is_script = _SCRIPT.search(found["file"]) or (found["column"] and not found["file"].rpartition(" ")[2].isdigit())
+    return frame_of(found) if is_script else None
 
 
 JAVASCRIPT = Dialect(

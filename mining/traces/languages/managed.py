@@ -12,6 +12,8 @@ from mining.traces.parser import Parsed, one
 
 _MESSAGE_LINES = 12
 _LINES_OF_OTHER_OUTPUT = 1
+# .NET names an inner exception inside the outer one's message.
+_INNER_EXCEPTION = "---> "
 
 
 class Link(NamedTuple):
@@ -85,7 +87,7 @@ class Dialect:
                 text = stripped(line)
                 if self.frame(text):
                     return more, line
-                if self.heading.search(text):
+                if self.heading.search(text) and not text.startswith(_INNER_EXCEPTION):
                     break
                 more.append(text)
         return [], None

@@ -17,7 +17,7 @@ class Numbered(NamedTuple):
 
 _SOURCE = re.compile(r"(?P<file>\S+?):(?P<line>\d{1,9})(?::\d+)?$")
 _SANITIZER_MODULE = re.compile(r" \((?P<module>[^\s()]+?) ?\+ ?0x[0-9a-f]+\)(?: \(BuildId: \w+\))?$")
-_C10_MODULE = re.compile(r" \(0x[0-9a-f]+ in (?P<module>[^()]+)\)?$")
+_C10_MODULE = re.compile(r" \(0x[0-9a-f]+ in(?: (?P<module>[^()]+))?\)?$")
 
 
 def located(symbol: str, place: str = "", module: str | None = None) -> Frame:
@@ -29,7 +29,9 @@ def located(symbol: str, place: str = "", module: str | None = None) -> Frame:
 
 
 def _symbol_in_module(found: re.Match[str]) -> Frame:
-    return located(found["symbol"] or "", module=found.groupdict().get("module"))
+    symbol, module = found["symbol"] or "", found.groupdict().get("module")
+    # For a stripped binary, Apple's tools print its name in place of the symbol.
+    return located("" if symbol == module else symbol, module=module)
 
 
 def _c10(found: re.Match[str]) -> Frame:
