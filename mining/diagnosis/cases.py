@@ -65,7 +65,7 @@ class Assessor:
         return Case(trace, identity, sign(trace, identity, self._rules), "guessed", reason="the job failed")
 
     def identity(self, trace: Trace) -> Identity:
-        return self._assess(trace)[0]
+        return identify(trace, self._rules)
 
     def _assess(self, trace: Trace) -> tuple[Identity, Signature]:
         key = (trace.format, trace.error_type, trace.message, trace.detail, trace.frames)

@@ -37,7 +37,7 @@ def primary_of_job(cases: Sequence[Case]) -> Case:
 
     def score(case: Case) -> float:
         is_decisive = case.standing == "fatal" or case.identity.is_sticky or case in explaining
-        is_fault = case.identity.is_sticky or (bool(case.identity.error_code) and (is_decisive or case.has_stack))
+        is_fault = bool(case.identity.error_code) and (is_decisive or case.has_stack)
         points = (
             2.0 * is_decisive + 1.0 * (case.has_stack or is_decisive) + 0.5 * case.identity.is_gpu * (not is_decisive)
         )

@@ -1,6 +1,7 @@
 """A text as clean lines. Only the lines that someone asks for are cleaned, and each keeps its original number."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from mining.text.unfolding import unfolded
 
 # How many lines of other processes may lie between two lines of one.
 LONGEST_INTERRUPTION = 200
+_REMEMBERED_CHARS = 300
 CUT_MARK = " [...] "
 
 
@@ -102,12 +104,13 @@ class Lines:
     def _clean(self, number: int) -> tuple[Line, ...]:
         lines: list[Line] = []
         for drawn in self.raw(number).strip("\r").split("\r"):
-            prefix, stream, rest = split_prefix(self._capped(drawn))
-            for piece in unfolded(rest):
-                text = without_markup(piece)
-                # Markup can hide further prefixes, as in "<pre>[rank0]: ".
-                more, inner, text = ("", "", text) if text is rest else split_prefix(text)
-                lines.append(Line(number, len(lines), text.rstrip(), prefix + more, stream + inner))
+            pieces = (
+                _remembered_pieces(drawn)
+                if len(drawn) <= _REMEMBERED_CHARS <= self._line_chars
+                else _pieces(self._capped(drawn))
+            )
+            for text, prefix, stream in pieces:
+                lines.append(Line(number, len(lines), text, prefix, stream))
         return tuple(lines)
 
     def _capped(self, text: str) -> str:
@@ -116,6 +119,22 @@ class Lines:
             return text
         half = self._line_chars // 2
         return text[:half] + CUT_MARK + text[len(text) - half :]
+
+
+def _pieces(drawn: str) -> list[tuple[str, str, str]]:
+    """The text, prefix and stream of each clean line in what a terminal drew as one."""
+    prefix, stream, rest = split_prefix(drawn)
+    pieces = []
+    for piece in unfolded(rest):
+        text = without_markup(piece)
+        # Markup can hide further prefixes, as in "<pre>[rank0]: ".
+        more, inner, text = ("", "", text) if text == rest else split_prefix(text)
+        pieces.append((text.rstrip(), prefix + more, stream + inner))
+    return pieces
+
+
+# The same frames recur in thousands of stacks.
+_remembered_pieces = lru_cache(maxsize=8192)(_pieces)
 
 
 def _of_stream(stream: str, lines: Iterator[Line]) -> Iterator[Line]:

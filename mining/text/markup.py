@@ -21,7 +21,8 @@ _TAG = re.compile(
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});")
 _EMPHASIS = re.compile(r"(\s*)(?:[-*] )?(\*\*|`+|\{\{)(?=\S)")
 _TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "\xa0": " ", "\u200b": None})
-_MAYBE_MARKED = re.compile(r"[<&`{*]|\[\d+[;m]|\[0?K|travis_|section_")
+_MAYBE_COLOURED = re.compile(r"\[(?:\d+[;m]|0?K)")
+_MAYBE_MARKED = re.compile(r"[<&`{*[]")
 
 
 def without_control_codes(data: bytes) -> bytes:
@@ -37,9 +38,13 @@ def without_markup(text: str) -> str:
     """One line without HTML, Markdown and Jira markup, curled quotes and the remains of colour codes."""
     if not text.isascii():
         text = text.translate(_TYPOGRAPHY)
+    if "travis_" in text or "section_" in text:
+        text = _SECTION_MARKER.sub("", text)
     if not _MAYBE_MARKED.search(text):
         return text
-    text = _TAG.sub("", _BROKEN_COLOUR.sub("", _SECTION_MARKER.sub("", text)))
+    if _MAYBE_COLOURED.search(text):
+        text = _BROKEN_COLOUR.sub("", text)
+    text = _TAG.sub("", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " ").replace("\xa0", " "), text)
     return _without_emphasis(text)

@@ -28,8 +28,9 @@ class Parsed(NamedTuple):
 
     findings: Sequence[Finding]
     last: Line
-    # True where no other process can have written in between, so that hits inside are skipped without being read.
-    is_solid: bool = False
+    # Set for a passage that only one process wrote, whose hits are then skipped unread: the lines after `last` that
+    # hold a test's short captured output, which the reader takes as a text of its own. It may be empty.
+    output: range | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,22 @@ class Parser:
     name: str
     triggers: tuple[str, ...]
     parse: Callable[[Lines, Line], Parsed | None]
+
+
+def moved(trace: Trace, lines: int = 0, test_id: str | None = None) -> Trace:
+    """The trace so many lines further down, or under a test's id. Three times as fast as `replace`."""
+    return Trace(
+        format=trace.format,
+        line_start=trace.line_start + lines,
+        line_end=trace.line_end + lines,
+        error_line=trace.error_line + lines,
+        error_type=trace.error_type,
+        message=trace.message,
+        frames=trace.frames,
+        test_id=test_id or trace.test_id,
+        detail=trace.detail,
+        chain=tuple(moved(link, lines) for link in trace.chain) if lines else trace.chain,
+    )
 
 
 def one(trace: Trace, last: Line, standing: Standing = "stated") -> Parsed:

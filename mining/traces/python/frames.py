@@ -1,9 +1,11 @@
 """One call of a Python stack, as the interpreter, IPython, rich, pytest and TensorFlow print it."""
 
 import re
+from functools import lru_cache
 
 from mining.records import Frame
 
+_READ_CHARS = 700
 _PATH = r"(?P<file>(?:[A-Za-z]:)?[^\s:\"'()]{0,300}(?: [^\s:\"'()]{1,60}){0,2}\.(?:py[xi]?|pxi|ipynb))"
 _STYLES = [
     re.compile(style)
@@ -25,8 +27,11 @@ _NUMBERED_SOURCE = re.compile(r"\s*(?:[-–—]*[>→] *)?\d+(?: |$)|\s*[│╭�
 
 
 def frame_in(text: str) -> Frame | None:
-    if not _MAYBE_FRAME.search(text, 0, 700):
-        return None
+    return _frame_in(text[:_READ_CHARS]) if _MAYBE_FRAME.search(text, 0, _READ_CHARS) else None
+
+
+@lru_cache(maxsize=8192)
+def _frame_in(text: str) -> Frame | None:
     for style in _STYLES:
         if found := style.match(text):
             parts = found.groupdict()

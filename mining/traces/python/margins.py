@@ -25,6 +25,12 @@ class Unmargined:
     def after(self, line: Line) -> Iterator[Line]:
         return map(self.bare, self._lines.after(line))
 
+    def has_below(self, line: Line, words: str, count: int) -> bool:
+        """Whether the words may occur in the next `count` lines, which the raw text shows without cleaning them."""
+        return bool(line.stream or line.part) or words in self._lines.raw(
+            line.number, min(line.number + count, len(self._lines))
+        )
+
     def bare(self, line: Line) -> Line:
         text = line.text
         if self._margin and self._has_margin(text):

@@ -19,6 +19,7 @@ FORMAT = "pytest"
 STRICT_XPASS = "XPASS(strict)"
 # A parameter's repr can spread a title over lines.
 _TITLE_LINES = 40
+_REMEMBERED_CHARS = 8000
 _MARKED_CHARS = 40_000
 
 _TITLE = re.compile(r"_+ (?!_ )(.*\S) _+$")
@@ -57,17 +58,20 @@ def parse_section(lines: Lines, line: Line) -> Parsed | None:
     captured = _CAPTURED_START.search(whole)
     body = whole[: captured.start()] if captured else whole
     end = title_end.number + whole.count("\n")
+    body_end = title_end.number + body.count("\n") if captured else end
     links = _links(body)
     if links:
         traces = [_trace(link, line.number, end, title_end.number, name) for link in links[:-1]]
         trace = _trace(links[-1], line.number, end, title_end.number, name, tuple(traces))
-        last = Line(title_end.number + body.count("\n"), 0, "", "", line.stream)
+        last = Line(body_end, 0, "", "", line.stream)
     elif other := _unmarked(lines, line.number, title_end, body, name, end):
         trace, last = other
     else:
         return None
     worker = _WORKER.match(body)
-    return Parsed((Finding(trace, "fatal", worker[1] if worker else ""),), last, is_solid=True)
+    is_short = captured and len(whole) - len(body) <= _REMEMBERED_CHARS and last.number == body_end
+    output = range(last.number + 1, end + 1 if is_short else last.number + 1)
+    return Parsed((Finding(trace, "fatal", worker[1] if worker else ""),), last, output if not line.prefix else None)
 
 
 def _title(lines: Lines, line: Line) -> tuple[str, Line] | None:
@@ -141,15 +145,17 @@ def _marked_errors(block: str) -> tuple[Link, ...]:
     )
     message = "\n".join(filter(None, [stated.message, *rest])).strip()[:MESSAGE_CHARS]
     own = Link(skipped, Stated(stated.error_type, message), (place,) if place else ())
-    return (own, *_quoted_links(block)) if TRACEBACK in block else (own,)
+    above, header, below = block.partition(TRACEBACK)
+    quoted = _quoted_links(header + below.replace("\nE", "\n")) if header else ()
+    return (own, *(link._replace(line=link.line + above.count("\n")) for link in quoted))
 
 
-def _quoted_links(block: str) -> list[Link]:
-    start = block.count("\n", 0, block.index(TRACEBACK))
-    quoted = Lines("\n".join(text[1:] for text in block.split("\n")[start:]))
-    trace = read_chain(quoted, Line(1, len(quoted.at(1)) - 1, TRACEBACK)).trace
+@lru_cache(maxsize=1024)
+def _quoted_links(traceback: str) -> list[Link]:
+    quoted = Lines(traceback)
+    trace = read_chain(quoted, quoted.at(1)[0]).trace
     return [
-        Link(start + link.error_line - 1, Stated(link.error_type, link.message), link.frames)
+        Link(link.error_line - 1, Stated(link.error_type, link.message), link.frames)
         for link in (*trace.chain, trace)
         if link.error_type
     ]

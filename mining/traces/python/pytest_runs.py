@@ -9,7 +9,7 @@ from itertools import islice
 
 from mining.records import Frame, Trace
 from mining.text.lines import Lines
-from mining.traces.parser import Finding
+from mining.traces.parser import Finding, moved
 from mining.traces.python import pytest_report, traceback
 from mining.traces.python.pytest_outcomes import BANNER, OUTCOME
 
@@ -60,7 +60,9 @@ def _joined(run: list[Finding], process: str) -> list[Finding]:
             passed_later = banner == "RERUNS" and (test_id not in outcomes or outcomes[test_id].standing == "survived")
             if banner not in _EXPECTED:
                 shown.add(test_id)
-                rest.append(Finding(_named(trace, test_id), "survived" if passed_later else standing, process + stream))
+                rest.append(
+                    Finding(moved(trace, test_id=test_id), "survived" if passed_later else standing, process + stream)
+                )
         elif trace.format != OUTCOME:
             rest.append(Finding(trace, standing, process + stream))
     unshown = [outcome._replace(stream=process) for test_id, outcome in outcomes.items() if test_id not in shown]
@@ -93,27 +95,15 @@ def _take(test_ids: deque[str] | None, *, keep: bool) -> str | None:
     return test_ids[0] if keep or len(test_ids) == 1 else test_ids.popleft()
 
 
-def _named(trace: Trace, test_id: str | None) -> Trace:
-    # Spelled out because `replace` takes three times as long, and a run can hold thousands.
-    return Trace(
-        format=trace.format,
-        line_start=trace.line_start,
-        line_end=trace.line_end,
-        error_line=trace.error_line,
-        error_type=trace.error_type,
-        message=trace.message,
-        frames=trace.frames,
-        test_id=test_id,
-        chain=trace.chain,
-    )
-
-
 def _with_names(findings: list[Finding], outcomes: list[Finding]) -> list[Finding]:
     """Gives errors that have no title (`--tb=line`, a cut-off head) to the tests that have no section."""
     if not outcomes:
         return findings
     nameless = [index for index, finding in enumerate(findings) if _could_be_named(finding.trace)]
     marked = [index for index in nameless if findings[index].trace.format == pytest_report.FORMAT]
+    if len(marked) > len(outcomes):
+        # With `--tb=line`, each failure ends in one line that has its place.
+        marked = [index for index in marked if findings[index].trace.frames]
     waiting = deque(marked or nameless)
     is_one_each = len(marked) == len(outcomes)
     for outcome in outcomes:
@@ -121,7 +111,7 @@ def _with_names(findings: list[Finding], outcomes: list[Finding]) -> list[Findin
         if index is None:
             findings.append(_unexplained_test(outcome))
         else:
-            named = _named(findings[index].trace, outcome.trace.test_id)
+            named = moved(findings[index].trace, test_id=outcome.trace.test_id)
             findings[index] = Finding(named, outcome.standing, findings[index].stream)
     return findings
 

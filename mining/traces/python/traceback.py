@@ -116,20 +116,22 @@ def _trace(start: Line, last: Line, error: Line, frames: list[Frame], stated: St
 
 def _next_link(text: Unmargined, last: Line) -> tuple[Line, bool] | None:
     """Where the next link starts, and whether it lies inside the one that ends at `last`."""
-    below = [line for line in islice(text.after(last), 2 * LONGEST_GAP) if line.text.strip(' "^')]
-    if not below:
+    following = (line for line in islice(text.after(last), 2 * LONGEST_GAP) if line.text.strip(' "^'))
+    line = next(following, None)
+    if not line:
         return None
-    if _GROUP_MEMBER.match(below[0].text):
-        return (below[1], True) if len(below) > 1 else None
-    if _HEADER.search(below[0].text):
-        is_quoted = "Original" in below[0].text or last.text.endswith((":", '"""'))
-        return (below[0], True) if is_quoted else None
-    if frame_in(below[0].text):
-        return (below[0], True) if _RAY_TASK.search(last.text) or _HEADER.search(last.text) else None
-    for line, following in pairwise(below):
-        if _CONNECTOR.match(line.text):
-            return following, False
-        if _HEADER.search(line.text) or frame_in(line.text) or exception_in(line.text):
+    if _GROUP_MEMBER.match(line.text):
+        return (member, True) if (member := next(following, None)) else None
+    if _HEADER.search(line.text):
+        return (line, True) if "Original" in line.text or last.text.endswith((":", '"""')) else None
+    if frame_in(line.text):
+        return (line, True) if _RAY_TASK.search(last.text) or _HEADER.search(last.text) else None
+    if not text.has_below(last, " exception", 2 * LONGEST_GAP):
+        return None
+    for above, below in pairwise(chain([line], following)):
+        if _CONNECTOR.match(above.text):
+            return below, False
+        if _HEADER.search(above.text) or frame_in(above.text) or exception_in(above.text):
             break
     return None
 
