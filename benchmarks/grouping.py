@@ -22,10 +22,13 @@ from sklearn.metrics import adjusted_rand_score
 from mining.digests import digest
 from mining.families.grouping import THRESHOLD, group
 from mining.families.sparse_space import SparseSpace
+from mining.signatures.kinds import ErrorKind
+from mining.signatures.sites import CallSite
 from mining.signatures.terms import weigh
 
 T = TypeVar("T")
 
+KIND = ErrorKind(name="exception", category="exception")
 LARGE_FACTOR = 5
 VOCABULARY = 50_000
 MEMORY_TARGET_GB = 1.5
@@ -52,7 +55,7 @@ def made_up_signatures() -> Iterator[dict[str, object]]:
         fault = (draw("w", rng.randint(2, 14)), draw("f", rng.randint(4, 16))) if is_new else rng.choice(history)
         history.append(fault)
         words, frames = _variant(rng, fault[0], draw("w", 1)), _variant(rng, fault[1], draw("f", 1))
-        weights = weigh("error", " ".join(words), frames, "counts")
+        weights = weigh("error", " ".join(words), CallSite(tuple(frames)), KIND)
         yield {
             "signature_id": digest(str(len(history))),
             "title": f"{' '.join(words)} in {frames[0]}",

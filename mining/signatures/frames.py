@@ -52,6 +52,11 @@ def _function(raw: str) -> str:
     return _DECORATION.sub("", words[-1]).strip(":") if words else ""
 
 
+def without_precision(name: str) -> str:
+    """The variants of one routine for each number type, such as sgemm and dgemm, fail together."""
+    return re.sub(data_file("frames")["precision_prefix"], r"\1X", name)
+
+
 def _script_name(file: str, stem: str, function: str) -> str:
     """Markdown eats the underscores of `__init__`, and HTML all of `<module>`, so neither is part of the name."""
     # Cython qualifies its functions, and Python does not.
@@ -90,12 +95,13 @@ def _users_skips(patterns: tuple[str, ...]) -> PatternSet:
 
 
 @lru_cache(maxsize=65536)
-def name_frame(frame: Frame, skip_frames: tuple[str, ...]) -> NamedFrame:
-    name = _name(frame)
+def name_frame(frame: Frame, skip_frames: tuple[str, ...], *, surfaces_late: bool = False) -> NamedFrame:
+    name = without_precision(_name(frame))
     parts = (frame.function, frame.file, frame.module)
     if skip_frames and any(_users_skips(skip_frames).matching(part) for part in parts if part):
         return NamedFrame(name, "matches skip_frames")
     patterns, groups = _built_in_skips()
-    if (found := patterns.first(place_of(frame))) is not None:
-        return NamedFrame(name, groups[found]["why"], bool(name and groups[found].get("last_resort")))
+    for group in (groups[found] for found in patterns.matching(place_of(frame))):
+        if surfaces_late or not group.get("late_errors_only"):
+            return NamedFrame(name, group["why"], bool(name and group.get("last_resort")))
     return NamedFrame(name, None if name else "has no name")

@@ -65,6 +65,8 @@ def without_advice(text: str) -> str:
 
 def _gist(text: str) -> str:
     """The part of a message that says what went wrong, on one line."""
+    if found := _any_of("focus").search(text):
+        text = found[found.lastindex or 0]
     text = _any_of("tails").split(text, maxsplit=1)[0]
     for _ in range(_MOST_LEADS):
         lead = _any_of("leads", r"\A(?:{})\s*(?=\S)").match(text)

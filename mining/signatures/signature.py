@@ -23,7 +23,7 @@ _SUBJECT_CHARS = 120
 _NOT_IN_KEYS = re.compile(r"[\s\"'`*]+")
 _SITE_NOTES: dict[Site, str] = {
     "counts": "The call site tells problems with this error apart.",
-    "late": "This error surfaces at a later call, so only the stack's outline counts.",
+    "late": "This error surfaces at a later call, so the framework's own frames do not count.",
     "ignored": "The call site says nothing about this error.",
     "message": "The message identifies this error; the call site counts little.",
 }
@@ -82,7 +82,7 @@ def _signature(
     if kind.code and kind.site != "ignored" and not site.frames:
         what += ", call site unknown"
     title = title_of(what, next(iter(site.frames), None), layer)
-    weights = weigh(hard_key, said, site.frames[:1] if site.is_stated else site.frames, kind.site, site.test)
+    weights = weigh(hard_key, said, site, kind)
     listed = ("\n".join(site.frames), "\n".join(weights), repr(list(weights.values())))
     return Signature(
         signature_id=digest(hard_key, title, template, *listed),
@@ -95,8 +95,17 @@ def _signature(
     )
 
 
+def _told_in_full(trace: Trace, rules: Rules) -> Trace:
+    """A bare "compilation failed" gives way to the link of its chain that holds the compiler's words."""
+    if trace.chain and (kind := kind_of(trace, rules)).category == "kernel_compile" and kind.code:
+        fuller = (link for link in trace.chain if kind_of(link, rules).name == "kernel-source-error")
+        return next(fuller, trace)
+    return trace
+
+
 def sign(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Signature:
     """Copies of one failure get one signature, whatever their addresses, paths, sizes and line numbers."""
+    trace = _told_in_full(trace, rules)
     kind, text = kind_of(trace, rules), error_text(trace)
     subject = _subject(kind, text) if kind.subject else ""
     site = call_site(trace, kind, text, rules.skip_frames)
@@ -107,9 +116,11 @@ def sign(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Signatur
 
 def describe(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Description:
     """The signature with its reasons: which frames counted, and what was masked."""
+    signature = sign(trace, identity, rules)
+    trace = _told_in_full(trace, rules)
     kind = kind_of(trace, rules)
     return Description(
-        signature=sign(trace, identity, rules),
+        signature=signature,
         rule=kind.name,
         layer=_layer(trace, kind),
         call_site=_SITE_NOTES[kind.site],

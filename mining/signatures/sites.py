@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from mining.records import Frame, Trace
-from mining.signatures.frames import NamedFrame, name_frame
+from mining.signatures.frames import NamedFrame, name_frame, without_precision
 from mining.signatures.kinds import ErrorKind
 from mining.signatures.patterns import data_file, first_group
 
@@ -43,17 +43,17 @@ class CallSite:
 
 
 def frame_notes(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str, ...]) -> list[FrameNote]:
-    named = [name_frame(frame, skip_frames) for frame in frames]
+    named = [name_frame(frame, skip_frames, surfaces_late=kind.site == "late") for frame in frames]
     # A stack of nothing but plumbing still says more than no stack.
     if all(one.skipped for one in named):
         named = [NamedFrame(one.name) if one.is_last_resort else one for one in named]
     notes: list[FrameNote] = []
     counted: set[str] = set()
-    for frame, one, caller in zip(frames, named, [*named[1:], NamedFrame("")], strict=False):
+    for frame, one, caller in zip(frames, named, [*frames[1:], Frame()], strict=False):
         skipped = "the call site says nothing about this error" if kind.site == "ignored" else one.skipped
         if not skipped and one.name in counted:
             skipped = "repeats an inner frame"
-        elif not skipped and not frame.function and caller.name.startswith(f"{one.name}.") and not caller.skipped:
+        elif not skipped and not frame.function and frame.file and frame.file == caller.file:
             skipped = "names only its caller's file"
         elif not skipped and len(counted) == _MOST_FRAMES:
             skipped = "too far from the error"
@@ -101,7 +101,7 @@ def call_site(trace: Trace, kind: ErrorKind, text: str, skip_frames: tuple[str, 
         return CallSite()
     frames = _counted(trace.frames, kind, skip_frames)
     if kind.code and (stated := _stated(text)):
-        return CallSite(tuple(dict.fromkeys((stated, *frames))), is_stated=True)
+        return CallSite(tuple(dict.fromkeys((without_precision(stated), *frames))), is_stated=True)
     if test := _test_at(frames, trace.test_id):
         return CallSite((".".join(filter(None, (test.file or test.suite, test.name))),), test=test)
     return CallSite(frames)

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from mining.signatures.kinds import Site
+from mining.signatures.kinds import ErrorKind, Site
 from mining.signatures.masks import without_stock_phrases
-from mining.signatures.sites import FailedTest
+from mining.signatures.sites import CallSite, FailedTest
 
 Weights = dict[str, float]
 
@@ -24,7 +24,8 @@ P = dict(
     half=3.0,
     top=0.55,
     msg=0.85,
-    late=0.3,
+    site=0.2,
+    gsite=0.6,
     decay=0.75,
     latedecay=0.25,
     wdecay=12.0,
@@ -52,8 +53,8 @@ def _word_weights(template: str) -> Weights:
     return weights
 
 
-def _frame_weights(frames: Sequence[str], site: Site) -> Weights:
-    decay = P["latedecay"] if site == "late" else P["decay"]
+def _frame_weights(frames: Sequence[str]) -> Weights:
+    decay = P["decay"]
     weights: Weights = {}
     position = 1.0
     for name in frames:
@@ -66,6 +67,14 @@ def _frame_weights(frames: Sequence[str], site: Site) -> Weights:
     return weights
 
 
+def _stack_weights(frames: Sequence[str], share: float, innermost_part: float) -> Weights:
+    """The innermost frame has a channel of its own, so that IDF cannot let its callers outweigh it."""
+    if not frames:
+        return {}
+    innermost = _scaled({f"site:{frames[0]}": 1.0}, share * innermost_part)
+    return innermost | _scaled(_frame_weights(frames), share * (1 - innermost_part))
+
+
 def _test_weights(test: FailedTest, share: float) -> Weights:
     """Neighbours with like names tend to fail for one reason. A file or class alone never joins two tests."""
     parts = [part.lower() for part in _NAME_PART.findall(test.name.removeprefix("test"))] or [test.name]
@@ -76,8 +85,6 @@ def _test_weights(test: FailedTest, share: float) -> Weights:
 
 def _message_share(said: str, site: Site) -> float:
     """The more a message says, the less the stack has to."""
-    if site == "late":
-        return P["late"]
     words = len(set(_words(without_stock_phrases(said))))
     most = P["msg"] if site == "message" else P["top"]
     half = P["mhalf"] if site == "message" else P["half"]
@@ -89,11 +96,12 @@ def _scaled(weights: Weights, share: float) -> Weights:
     return {term: round(weight * scale, 4) for term, weight in weights.items()}
 
 
-def weigh(hard_key: str, said: str, frames: Sequence[str], site: Site, test: FailedTest | None = None) -> Weights:
-    """`said` is what the message adds to the hard key. `test` is given where the call site is the test itself."""
-    words = _word_weights(said)
-    if site == "ignored" or not (words or frames):
+def weigh(hard_key: str, said: str, site: CallSite, kind: ErrorKind) -> Weights:
+    """`said` is what the message adds to the hard key."""
+    words, frames = _word_weights(said), site.frames[:1] if site.is_stated else site.frames
+    if kind.site == "ignored" or not (words or frames):
         return {f"error:{hard_key}": 1.0}
-    share = _message_share(said, site) if words and frames else float(bool(words))
-    place = _test_weights(test, 1 - share) if test else _scaled(_frame_weights(frames, site), 1 - share)
-    return _scaled(words, share) | place
+    share = _message_share(said, kind.site) if words and frames else float(bool(words))
+    if site.test:
+        return _scaled(words, share) | _test_weights(site.test, 1 - share)
+    return _scaled(words, share) | _stack_weights(frames, 1 - share, P["gsite"] if kind.is_gpu else P["site"])
