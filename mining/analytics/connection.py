@@ -1,13 +1,14 @@
 """A DuckDB connection that has the views of `sql/views/` over a snapshot of the lake."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
 
 from mining.analytics import catalog
 from mining.lake import schema
-from mining.lake.database import open_database, sql_text
+from mining.lake.database import lake_errors, open_database, sql_text
 from mining.lake.lake import Lake
 
 Connection = duckdb.DuckDBPyConnection
@@ -23,15 +24,23 @@ def connect(lake: Lake, trunk_branches: Sequence[str] = (), views: Iterable[str]
     files = catalog.in_order_of_need(wanted)
     used = {*wanted, *(name for file in files for name in catalog.names_in(file.statement))}
     tables = [spec for spec in schema.TABLES if views is None or f"stored.{spec.name}" in used]
-    connection = open_database(lake, tables)
     branches = ", ".join(map(sql_text, trunk_branches))
-    connection.execute(f"create schema internal; create macro internal.trunk_branches() as [{branches}]::varchar[]")
-    for file in files:
-        connection.execute(file.statement)
+    with lake_errors():
+        connection = open_database(lake, tables)
+        connection.execute(f"create schema internal; create macro internal.trunk_branches() as [{branches}]::varchar[]")
+        for file in files:
+            connection.execute(file.statement)
     if views is None:
         for view in catalog.public_views():
             add_comments(connection, view)
     return connection
+
+
+@contextmanager
+def reading_views(lake: Lake, trunk_branches: Sequence[str], views: Iterable[str] | None) -> Iterator[Connection]:
+    """As `connect`, for the length of a block, in which a damaged or unreachable lake raises LakeError."""
+    with lake_errors(), connect(lake, trunk_branches, views) as connection:
+        yield connection
 
 
 def columns_of(connection: Connection, view: catalog.SqlFile) -> list[tuple[str, str, str]]:

@@ -6,15 +6,22 @@ from mining.analytics.connection import Connection
 from mining.errors import UsageError
 
 # What `resolve_family` needs of a connection.
-VIEWS = ("failures", "family_aliases", "internal.family_notes")
+VIEWS = ("family_aliases", "internal.family_notes")
 _CANDIDATES_SHOWN = 8
 
+# An id is a promise, so one whose failures are all gone is still known.
 _KNOWN_IDS = """
-with live as (select family_id, title from internal.family_notes semi join failures using (family_id))
-select family_id, family_id, title from live
-union all
-select old_family_id, family_id, title from family_aliases join live using (family_id)
-order by 1
+select typed_id, family_id, coalesce(title, 'no failures now')
+from (
+    select old_family_id as typed_id, family_id from family_aliases
+    union
+    select family_id, family_id
+    from (select family_id from internal.family_notes union select family_id from stored.rulings
+        where ruling in ('cluster', 'signature', 'failure', 'alias', 'note'))
+    where family_id is not null and family_id not in (select old_family_id from family_aliases)
+)
+left join internal.family_notes using (family_id)
+order by typed_id
 """
 
 

@@ -12,7 +12,8 @@ import duckdb
 from mining import dates
 from mining.analytics import catalog, ids
 from mining.analytics.connection import Connection, connect
-from mining.errors import LakeError, UsageError
+from mining.errors import UsageError
+from mining.lake.database import lake_errors
 from mining.lake.lake import Lake
 
 # These can only read, or change the session's own memory: no other database can be attached to it.
@@ -91,14 +92,10 @@ def run(connection: Connection, query: str, parameters: Mapping[str, str]) -> Re
 def sql_errors() -> Iterator[None]:
     """A mistake in a query is a usage error, in DuckDB's own words."""
     try:
-        yield
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
+        with lake_errors():
+            yield
     except duckdb.Error as error:
-        message = str(error).strip()
-        if ".zstd.parquet" in message:
-            raise LakeError(f"{message.splitlines()[0]}. Run `failmine verify`") from error
-        raise UsageError(message) from error
+        raise UsageError(str(error).strip()) from error
 
 
 def _rows(connection: Connection, batch: list[Any]) -> Iterator[Sequence[Any]]:

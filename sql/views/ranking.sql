@@ -1,20 +1,20 @@
--- One row per family and backend, over all time.
+-- One row per family and backend, over all time and all branches. Muted families are left out.
+-- The macro ranked() gives the same for a window, or by another dimension or measure.
 --
--- rank: Place on its backend, from 1
--- incidents: Failed job attempts and threads
+-- rank: Place on its backend by incidents, from 1
+-- title: What broke and where; a person's title if it has one
+-- incidents: Failed job attempts and threads that have the family as a cause
 -- failed_jobs: Incidents that are job attempts
--- reports: Incidents that are threads
+-- reports: Incidents that are threads in a tracker, list or forum
+-- total_jobs: Finished attempts, on this backend, of the job names where the family was ever seen
+-- rate: failed_jobs over total_jobs, in the projects that have a passing job; null if none has
+-- rate_low: Lower end of the rate's 95% interval
+-- rate_high: Upper end of the rate's 95% interval
+-- hours_lost: How long its failed jobs ran
+-- is_gpu: A GPU error, or any failure on a GPU backend
+-- is_new: First seen in the last 7 days of the lake's data, in a project with a history before them
+-- scope: several (backends), specific (to this one), never_ran_elsewhere or too_few; null where no job can tell
+-- first_seen: Its first incident on this backend (UTC)
+-- last_seen: Its latest incident on this backend (UTC)
 create view ranking as
-select
-    backend,
-    row_number() over (partition by backend order by count(distinct thread_id) desc, family_id) as rank,
-    family_id,
-    title,
-    count(distinct thread_id) as incidents,
-    count(distinct thread_id) filter (kind = 'ci_job') as failed_jobs,
-    count(distinct thread_id) filter (kind = 'report') as reports
-from internal.causes
-join internal.family_notes using (family_id)
-where not is_muted
-group by backend, family_id, title
-order by backend, rank;
+select platform as backend, * exclude (platform, is_muted) from ranked() where not is_muted;

@@ -1,0 +1,195 @@
+"""Builds a large, already mined lake in seconds, straight from SQL. The same arguments give the same rows.
+
+python -m benchmarks.synthetic FOLDER --jobs 5000000 --failures 1000000
+"""
+
+import argparse
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from mining.lake import schema
+from mining.lake.lake import Lake
+from mining.lake.location import Location
+
+START = datetime(2025, 1, 6, tzinfo=UTC)
+_BATCH_ROWS = 250_000
+
+# One job in twenty is cancelled. Of the failed jobs, one in ten stays unexplained. Family sizes have a long tail.
+_MODEL = """
+create macro chance(n, salt) as hash(xor(hash(n), hash(salt))) / 18446744073709551616.0;
+create macro pick(n, salt, choices) as floor(chance(n, salt) * choices)::bigint;
+create macro id(n, salt) as left(md5(salt || n), 20);
+
+create table lanes as
+select
+    range as lane,
+    id(range, 'lane') as job_key,
+    'example/project-' || (range % 3) as project,
+    ['cuda', 'rocm', 'xpu', 'cpu'][range % 4 + 1] as backend,
+    ['sm_90', 'gfx942', null, null][range % 4 + 1] as gpu_arch,
+    ['H100', 'MI300X', null, null][range % 4 + 1] as gpu_model,
+    'linux' as os,
+    false as backend_is_weak,
+    backend || ' / test (shard ' || range || ')' as job_name,
+    ['linux', backend] as runner_labels
+from range({lanes});
+
+create view jobs as
+select
+    *,
+    id(n, 'job') as document_id,
+    document_id as thread_id,
+    id(n, 'content') as content_hash,
+    'ci' as source,
+    'import:' || project as origin,
+    'ci_job' as kind,
+    n::varchar as external_id,
+    'https://ci.example/jobs/' || n as url,
+    '{start}'::timestamptz + to_seconds(n * {seconds} // {jobs}) as created_at,
+    created_at as stored_at,
+    'ci' as workflow,
+    if(run % 3 = 0, 'pull_request', 'push') as event,
+    if(run % 3 = 0, 'change-' || run, 'main') as branch,
+    run::varchar as run_id,
+    1 as attempt,
+    md5(run::varchar) as commit,
+    backend || '-runner-' || pick(n, 'runner', 50) as runner,
+    300.0 + pick(n, 'duration', 3000) as duration_s,
+    case
+        when chance(n, 'fails') < {failed_share} then 'failure'
+        when chance(n, 'cancelled') < 0.05 then 'cancelled'
+        else 'success'
+    end as conclusion,
+    if(conclusion = 'failure', 'stored', 'not_wanted') as log_status,
+    if(conclusion = 'failure', id(n, 'text'), null) as text_id,
+    if(conclusion = 'failure', 50000, 0) as text_bytes,
+    conclusion = 'failure' as text_dropped,
+    'synthetic' as rules_hash
+from (select range as n, range // {lanes} as run, range % {lanes} as lane from range({jobs}))
+join lanes using (lane);
+
+create table signatures as
+select
+    range as signature,
+    range // 2 as family,
+    id(range, 'signature') as signature_id,
+    left(id(family, 'family'), 12) as cluster_id,
+    'key-' || family as hard_key,
+    if(family = 0, 'unexplained', ['out_of_memory', 'illegal_access', 'collective', 'exception'][family % 4 + 1])
+        as category,
+    category not in ('exception', 'unexplained') as is_gpu,
+    replace(category, '_', ' ') || ' in kernel_' || family as title,
+    title as template,
+    if(range % 2 = 1, id(range - 1, 'signature'), null) as nearest_signature_id,
+    if(range % 2 = 1, 0.9, null) as score,
+    '{start}'::timestamptz as stored_at
+from range(2 * {families});
+
+create view failed_jobs as
+select
+    *,
+    if(
+        chance(n, 'explained') < 0.1,
+        0,
+        -- Half of the failures belong to families that keep to a few jobs.
+        1 + (floor(pow({families} - 1, chance(n, 'family')))::bigint - 1 + lane // 8 * pick(n, 'local', 2) * 37)
+            % ({families} - 1)
+    ) as family,
+    if(family > 0 and chance(n, 'tests') < 0.25 / 0.9, 2, 1) as failure_count,
+    0 as failures_left_out
+from jobs
+where conclusion = 'failure';
+
+create view failures as
+select
+    rows.*,
+    signatures.* exclude (family, stored_at),
+    id(2 * n + test, 'failure') as failure_id,
+    'pytest' as format,
+    100 as line_start,
+    120 as line_end,
+    119 as error_line,
+    1 as repeats,
+    'cause' as role,
+    test = 0 as is_primary,
+    'RuntimeError' as error_type,
+    title || ' at step ' || pick(n, 'step', 1000) as message,
+    ['kernel_' || rows.family || ' (ops.py:10)', 'forward (model.py:20)'] as frames,
+    'tests/test_ops.py::test_' || rows.family || '_' || test as test_id,
+    'RuntimeError: ' || message as excerpt,
+    'pytest ' || test_id as repro_command,
+    ['runner label ' || backend] as platform_evidence
+from (select *, unnest(range(failure_count)) as test from failed_jobs) as rows
+join signatures on signature = 2 * rows.family + test;
+
+create view pulls as
+select
+    'pull' as pull_id,
+    'ci' as source,
+    'files' as source_type,
+    (select list_sort(list(distinct project)) from lanes) as projects,
+    '{end}'::timestamptz as started_at,
+    started_at as finished_at,
+    started_at as stored_through,
+    started_at as stored_at,
+    false as moves_cursor,
+    'done' as outcome,
+    {jobs} as documents_seen,
+    {jobs} as documents_stored,
+    '{{}}' as gaps;
+"""
+
+_ROWS = {
+    schema.DOCUMENTS: "jobs",
+    schema.SIGNATURES: "signatures",
+    schema.FAILURES: "failures",
+    schema.DIAGNOSES: "failed_jobs",
+    schema.JOB_LABELS: "lanes",
+    schema.MEMBERS: "signatures",
+    schema.PULLS: "pulls",
+}
+
+
+def build_lake(
+    folder: Path, *, jobs: int, failures: int, families: int = 2000, lanes: int = 400, weeks: int = 52
+) -> Lake:
+    """Exactly `jobs` attempts and about `failures` failures, evenly over whole weeks from START. No text is kept."""
+    lake = Lake.open_or_create(Location.parse(folder))
+    if lake[schema.DOCUMENTS].snapshot().files:
+        raise SystemExit(f"{folder} already holds a lake")
+    span = timedelta(weeks=weeks)
+    with duckdb.connect() as database:
+        database.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+        sizes = {"jobs": jobs, "families": families, "lanes": lanes, "failed_share": failures / 1.25 / jobs}
+        database.execute(_MODEL.format(**sizes, start=START, end=START + span, seconds=int(span.total_seconds())))
+        for spec, relation in _ROWS.items():
+            _store(database, relation, lake, spec)
+    return lake
+
+
+def _store(database: duckdb.DuckDBPyConnection, relation: str, lake: Lake, spec: schema.TableSpec) -> None:
+    present = database.table(relation).columns
+    columns = (
+        f'{f"{relation}.{name}" if name in present else "null"}::{schema.COLUMNS[name][0]} as "{name}"'
+        for name in spec.columns
+    )
+    table = lake[spec]
+    batches = database.sql(f"select {', '.join(columns)} from {relation}").to_arrow_reader(_BATCH_ROWS)
+    files = list(table.files.write(pa.table(batch).cast(table.schema) for batch in batches))
+    table.transact(lambda _: (files, []))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--jobs", type=int, default=5_000_000)
+    parser.add_argument("--failures", type=int, default=1_000_000)
+    arguments = parser.parse_args()
+    build_lake(arguments.folder, jobs=arguments.jobs, failures=arguments.failures)
+
+
+if __name__ == "__main__":
+    main()

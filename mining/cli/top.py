@@ -1,0 +1,104 @@
+"""failmine top"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from mining.cli.options import MOMENT, format_option, lake_options
+
+if TYPE_CHECKING:
+    from mining.config import Config
+
+_DIMENSIONS = {
+    "backend": ("backend", "platform"),
+    "gpu_arch": ("arch", "architecture", "gpu_arch"),
+    "gpu_model": ("model", "gpu", "gpu_model"),
+    "os": ("os",),
+    "project": ("project",),
+}
+_MEASURES = {
+    "incidents": ("incidents", "count"),
+    "rate": ("rate", "failure_rate"),
+    "hours": ("hours", "hours_lost", "job_hours", "cost"),
+}
+
+
+@click.command()
+@click.option("--since", type=MOMENT, help="Start of the window: 24h, 7d, yesterday, 2026-01-31 or 2026-W05.")
+@click.option("--until", type=MOMENT, help="End of the window, excluded.")
+@click.option("--project", metavar="NAME", help="Only this project.")
+@click.option("--branch", metavar="NAME", help="Only jobs on this branch.")
+@click.option("--commit", metavar="SHA", help="Only jobs at this commit; its start is enough.")
+@click.option("--run", metavar="ID", help="Only the jobs of this run.")
+@click.option("--new", "only_new", is_flag=True, help="Only families first seen in the window, else in the last week.")
+@click.option("--all", "with_non_gpu", is_flag=True, help="Also families that have nothing to do with a GPU.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="WORD",
+    help="Split by backend (default), arch, model, os or project; rank by incidents (default), rate or hours. "
+    "Give one of each as --by arch,rate.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Families for each platform; 0 is all [default: 10 in a table, else all].",
+)
+@format_option
+@lake_options
+def top(
+    config: "Config",
+    by: Sequence[str],
+    since: datetime | None,
+    until: datetime | None,
+    only_new: bool,
+    with_non_gpu: bool,
+    limit: int | None,
+    output_format: str,
+    **filters: str | None,
+) -> None:
+    """Rank the failure families on each platform.
+
+    \b
+    This morning:      failmine top --since 24h
+    One red commit:    failmine top --commit 3f2a9c1 --all
+    What costs most:   failmine top --since 30d --by hours
+    """
+    from mining.analytics.rankings import Selection
+    from mining.cli.top_table import TopOptions, print_top
+
+    if since and until and since >= until:
+        raise click.UsageError(f"--since ({since:%Y-%m-%d %H:%M}) must be before --until ({until:%Y-%m-%d %H:%M})")
+    if empty := [name for name, value in filters.items() if value is not None and not value.strip()]:
+        raise click.UsageError(f"--{empty[0]} is empty")
+    dimension, measure = _dimension_and_measure(by)
+    options = TopOptions(
+        selection=Selection(since=since, until=until, **filters),
+        dimension=dimension,
+        measure=measure,
+        only_new=only_new,
+        with_non_gpu=with_non_gpu,
+        limit=limit,
+        output_format=output_format,
+    )
+    print_top(config, options)
+
+
+def _dimension_and_measure(by: Sequence[str]) -> tuple[str, str]:
+    words = {word.strip().lower().replace("-", "_") for given in by for word in given.split(",")}
+    known = _DIMENSIONS | _MEASURES
+    if unknown := words.difference(*known.values()):
+        choices = ", ".join(spellings[0] for spellings in known.values())
+        raise click.UsageError(f"--by does not take {min(unknown)!r}; it takes {choices}")
+    return _one_of(_DIMENSIONS, words), _one_of(_MEASURES, words)
+
+
+def _one_of(choices: dict[str, tuple[str, ...]], words: set[str]) -> str:
+    """The choice that the words name, else the first."""
+    named = [name for name, spellings in choices.items() if words.intersection(spellings)]
+    if len(named) > 1:
+        raise click.UsageError(f"--by takes only one of {' and '.join(named)}")
+    return next(iter(named or choices))

@@ -1,0 +1,74 @@
+-- The rows of internal.weekly_counts, each tested against the eight weeks before it.
+-- move is rising or falling where the rate changed at least 1.5-fold, at a false discovery rate of 5% among all of
+-- the project's families that week.
+create view internal.weekly_moves as
+with baselines as (
+    select
+        *,
+        (sum(hits) over before)::bigint as base_hits,
+        (sum(trials) over before)::bigint as base_trials,
+        sum(weighted) over before as base_weighted,
+        sum(blind) over before as base_blind,
+        sum(hits * hits / nullif(trials, 0)) over before as base_squares,
+        count(nullif(trials, 0)) over before as base_weeks
+    from internal.weekly_counts
+    window before as (partition by project, family_id, backend order by week rows between 8 preceding and 1 preceding)
+),
+
+compared as (
+    select
+        *,
+        hits / nullif(trials, 0) as share,
+        base_hits / nullif(base_trials, 0) as base_share,
+        coalesce(
+            trials >= 5 and base_trials >= 5 and hits + base_hits >= 5
+            and (hits >= 3 or trials * (hits + base_hits) / (trials + base_trials) >= 1),
+            false
+        ) as is_tested,
+        -- Failures come in clumps (retries, one bad commit), so counts are shrunk by how much more the earlier weeks
+        -- vary than chance would make them: Pearson's statistic, drawn towards 1. Past 3 it is a real change.
+        least(3, greatest(1, coalesce(
+            ((base_squares - base_hits * base_share) / nullif(base_share * (1 - base_share), 0) + 2) / (base_weeks + 1),
+            1
+        ))) as clumping,
+        -- Where no passing job is stored, a share also moves when other families do, so the count must move with it.
+        case
+            when not is_tested or internal.is_masked(share - base_share, base_blind / base_trials, blind / trials)
+                then null
+            when share >= 1.5 * base_share and (has_rates or hits >= 1.5 * base_hits / base_weeks) then 'rising'
+            when 1.5 * share <= base_share and (has_rates or 1.5 * hits <= base_hits / base_weeks)
+                and not is_partial and 1.5 * hits * base_weighted <= base_hits * weighted and weighted > 0
+                then 'falling'
+        end as direction,
+        round(hits / clumping) as k,
+        round(trials / clumping) as n,
+        round(base_hits / clumping) as base_k,
+        round(base_trials / clumping) as base_n
+    from baselines
+),
+
+tested as (
+    select
+        *,
+        case
+            when direction = 'rising' then least(1, 2 * internal.fisher(k, n, base_k, base_n))
+            when direction = 'falling' then least(1, 2 * internal.fisher(base_k, base_n, k, n))
+            when is_tested then 1
+        end as p_value
+    from compared
+),
+
+-- Benjamini and Hochberg's adjustment.
+scaled as (
+    select
+        *,
+        count(p_value) over (partition by project, week) as tests,
+        p_value * tests / count(p_value) over (partition by project, week order by p_value) as scaled_p
+    from tested
+)
+
+select
+    *,
+    min(scaled_p) over (partition by project, week order by p_value desc nulls first) as q_value,
+    if(q_value <= 0.05, direction, null) as move
+from scaled;
