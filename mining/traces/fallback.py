@@ -66,10 +66,23 @@ class Weights:
 def most_telling(lines: Lines) -> Trace | None:
     """None where no line scores enough, so that the job counts as unexplained."""
     weights = _weights()
+    return _best(lines, weights, weights.place["least_score"])
+
+
+def more_telling_than(lines: Lines, logged: Trace) -> Trace | None:
+    """A line that is a likelier reason than an error which was only logged, perhaps long before the job failed."""
+    weights = _weights()
+    end = next((step.stop for step in failed_steps(lines) if logged.error_line in step), len(lines) + 1)
+    distance = _for_distance(max(end - logged.line_end, 0), weights.place)
+    best = _best(lines, weights, weights.place["logged_stack" if logged.frames else "logged_error"] + distance)
+    return best if best and best.error_line > logged.line_end else None
+
+
+def _best(lines: Lines, weights: Weights, least: float) -> Trace | None:
     numbers, kinds = weights.candidates.hits(lines)
     by_kind = [[number for number, of in zip(numbers, kinds, strict=True) if of == kind] for kind in set(kinds)]
     steps = failed_steps(lines)[:_MOST_STEPS]
-    best, most = None, weights.place["least_score"]
+    best, most = None, least
     for order, step in enumerate(steps or [range(1, len(lines) + 1)]):
         for line, score in _scored(lines, step, _candidates(lines, step, by_kind), weights, is_marked=bool(steps)):
             if (score := score + order * weights.place["each_later_step"]) > most:
@@ -121,8 +134,11 @@ def _last_words(worded: list[Worded], step: range, place: dict[str, float]) -> L
 def _for_place(each: Worded, previous: Worded | None, step: range, place: dict[str, float]) -> float:
     number = each.line.number
     is_in_run = previous and previous.reason == each.reason and number - previous.line.number <= place["run"]
-    distance = log2(1 + (step.stop - number) / place["near_end"])
-    return place["later_in_run"] * bool(is_in_run) + place["each_doubling_of_distance"] * distance
+    return place["later_in_run"] * bool(is_in_run) + _for_distance(step.stop - number, place)
+
+
+def _for_distance(lines_to_end: int, place: dict[str, float]) -> float:
+    return place["each_doubling_of_distance"] * log2(1 + lines_to_end / place["near_end"])
 
 
 def _readable(lines: Iterable[Line]) -> Iterator[Line]:

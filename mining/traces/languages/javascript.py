@@ -1,6 +1,7 @@
 """JavaScript errors as V8 prints them, in Node and in browsers."""
 
 import re
+from functools import lru_cache
 
 from mining.records import Frame
 from mining.traces.languages.managed import Dialect
@@ -19,6 +20,7 @@ _HEADING = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def _frame(text: str) -> Frame | None:
     found = _FRAME.search(text) if "at " in text else None
     if not found or not found["file"]:
@@ -35,4 +37,6 @@ JAVASCRIPT = Dialect(
     filler=re.compile(r"^\.\.\. \d+ lines matching|^at \S|^From previous event:"),
     cause=re.compile(r"^\[cause\]: |^Caused by: "),
 )
-ERROR = Parser("JavaScript", (r"(Error|Exception)(:| \[|\r?$)", r"\.[cm]?[jt]sx?:\d+:\d+\)"), JAVASCRIPT.parse)
+# A stack may have lost its heading. Only its first frame is a trigger, as there are so many.
+_FIRST_FRAME = r"(\A|[^)\d\r\n][\r\n]*\n)[^\n]*\.[cm]?[jt]sx?:\d+:\d+\)"
+ERROR = Parser("JavaScript", (r"(Error|Exception)(:| \[|\r?$)", _FIRST_FRAME), JAVASCRIPT.parse)

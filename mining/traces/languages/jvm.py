@@ -1,6 +1,7 @@
 """The JVM and Android: exceptions with their causes, and HotSpot's fatal error reports."""
 
 import re
+from functools import lru_cache
 
 from mining.records import Frame
 from mining.text.lines import Line, Lines
@@ -21,6 +22,7 @@ _HEADING = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def _frame(text: str) -> Frame | None:
     found = _FRAME.search(text) if "at " in text else None
     return frame_of(found) if found else None
@@ -54,9 +56,11 @@ def _parse_fatal_error(lines: Lines, line: Line) -> Parsed | None:
     return one(trace, last, "fatal")
 
 
+# A stack may have lost its heading. Only its first frame is a trigger, as there are so many.
+_FIRST_FRAME = r"(\A|[^)\r\n][\r\n]*\n)[^\n]*\.(java|scala|kt):\d+\)"
 EXCEPTION = Parser(
     "JVM",
-    (r"[a-z]\.[A-Z][\w$]*(Exception|Error|Throwable|Failure|Fault)\b", r"lang\.E", r"\.(java|scala|kt):\d+\)"),
+    (r"[a-z]\.[A-Z][\w$]*(Exception|Error|Throwable|Failure|Fault)\b", r"lang\.E", _FIRST_FRAME),
     JVM.parse,
 )
 FATAL_ERROR = Parser("hs_err", ("detected by the Java",), _parse_fatal_error)

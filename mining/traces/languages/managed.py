@@ -12,6 +12,9 @@ from mining.traces.parser import Parsed, one
 
 _MESSAGE_LINES = 12
 _LINES_OF_OTHER_OUTPUT = 1
+_PLAIN_FRAME = re.compile(
+    r"(?:[\d:.TZ-]++ )?(?:\[(?i:info|error)\] )?\s++(at [^\s&`]{1,400}+(?: [^\s&`]{1,400}+)?)\r?$"
+)
 # .NET names an inner exception inside the outer one's message.
 _INNER_EXCEPTION = "---> "
 
@@ -50,8 +53,9 @@ class Dialect:
 
     def frames_from(self, lines: Lines, first: Line) -> tuple[list[Frame], Line]:
         """The run of frames that starts on this line, and its last line."""
-        frames, last, gap = [frame] if (frame := self.frame(stripped(first))) else [], first, 0
-        for line in lines.after(first):
+        frames, last = self._plain_run(lines, first)
+        gap = 0
+        for line in lines.after(last):
             text = stripped(line)
             if frame := self.frame(text):
                 frames.append(frame)
@@ -61,6 +65,18 @@ class Dialect:
             elif (gap := gap + 1) > _LINES_OF_OTHER_OUTPUT or self.heading.search(text):
                 break
         return frames, last
+
+    def _plain_run(self, lines: Lines, first: Line) -> tuple[list[Frame], Line]:
+        """Logs repeat stacks a hundred frames deep, so frames that need no cleaning are read from the raw text."""
+        frames, end = [frame] if (frame := self.frame(stripped(first))) else [], first.number
+        is_plain = not first.stream and len(lines.at(end)) == 1
+        while is_plain and end < len(lines):
+            plain = _PLAIN_FRAME.match(lines.raw(end + 1))
+            if not plain or not (frame := self.frame(plain[1])):
+                break
+            frames.append(frame)
+            end += 1
+        return frames, first if end == first.number else lines.at(end)[-1]
 
     def _link_at(self, lines: Lines, line: Line, *, needs_stack: bool) -> Link | None:
         if self.frame(stripped(line)):

@@ -58,7 +58,7 @@ def _parse(lines: Lines, line: Line) -> Parsed | None:
     if not tags:
         return None
     findings = [_finding(test, outcomes) for test, outcomes in _tests(text, tags) if outcomes]
-    return Parsed(findings, lines.at(tags[-1].last_line)[-1], is_solid=True)
+    return Parsed(findings, lines.at(tags[-1].last_line)[-1])
 
 
 def _root_end(lines: Lines, line: Line) -> int:

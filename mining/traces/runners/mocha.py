@@ -42,4 +42,4 @@ def _failure(lines: Lines, first: Line, error: Line, test: str) -> Parsed | None
     return one(trace, error, "fatal")
 
 
-FAILURE = Parser("Mocha", (r"\s\d{1,3}\)\s",), _parse)
+FAILURE = Parser("Mocha", (r"(^|  )\d+\)\s",), _parse)
