@@ -10,6 +10,7 @@ from mining.signatures.kinds import Clue, ErrorKind, always, kind_from
 from mining.signatures.patterns import data_file, every_group
 
 _RUNTIME_NAME = r"\b(?:cudaError|hipError|CUDA_ERROR_|HIP_ERROR_)([A-Z][A-Za-z_]*[A-Za-z])"
+_COMPARISON = re.compile(r"[=!]= ?\w+")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -24,6 +25,12 @@ def _bare(name: str) -> str:
 def _number(digits: str) -> int:
     """No code has more digits than are read here."""
     return int(digits[:18], 16 if digits.startswith("0x") else 10)
+
+
+def _stated_names(pattern: str, text: str) -> Iterator[str]:
+    """Not the names of success, nor those that a failed check only compared with."""
+    names = every_group(pattern, _COMPARISON.sub("", text))
+    return (name for name in names if _upper_snake(name) not in data_file("statuses")["harmless"])
 
 
 class _Runtime:
@@ -46,9 +53,9 @@ class _Runtime:
     def _unlisted(self, code: str) -> ErrorKind:
         return self._kind(code, {"category": "other", "title": f"GPU runtime error {code}"})
 
-    def _read_name(self, text: str) -> ErrorKind:
-        name = every_group(_RUNTIME_NAME, text)[0]
-        return self._by_name.get(_bare(name)) or self._unlisted(_upper_snake(name))
+    def _read_name(self, text: str) -> ErrorKind | None:
+        name = next(_stated_names(_RUNTIME_NAME, text), None)
+        return (self._by_name.get(_bare(name)) or self._unlisted(_upper_snake(name))) if name else None
 
     def _read_number(self, pattern: str, text: str) -> ErrorKind | None:
         number = _number(every_group(pattern, text)[0])
@@ -85,10 +92,8 @@ class _Library:
         return kind_from(entry, name=code, code=code, is_gpu=True, by_layer=True)
 
     def _read_name(self, pattern: str, text: str) -> ErrorKind | None:
-        for name in every_group(pattern, text):
-            if _upper_snake(name) not in data_file("statuses")["harmless"]:
-                return self._as_vendor_spells(self.kind(_upper_snake(name)), text)
-        return None
+        name = next(_stated_names(pattern, text), None)
+        return self._as_vendor_spells(self.kind(_upper_snake(name)), text) if name else None
 
     def _as_vendor_spells(self, kind: ErrorKind, text: str) -> ErrorKind:
         """A ROCm user should not read "cuBLAS" in the title of a rocBLAS error."""

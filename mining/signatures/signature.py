@@ -13,7 +13,7 @@ from mining.signatures.masks import Masked, masked_in, template_of
 from mining.signatures.patterns import data_file, first_group
 from mining.signatures.sites import CallSite, FrameNote, call_site, frame_notes
 from mining.signatures.terms import weigh
-from mining.signatures.titles import readable, stated, title_of
+from mining.signatures.titles import filled, stated, title_of
 
 # Raise it with any change that can alter a signature, so that lakes are mined again.
 SIGNATURE_VERSION = 1
@@ -68,8 +68,8 @@ def _hard_key(kind: ErrorKind, error_type: str, subject: str, layer: str | None)
 def _wording(kind: ErrorKind, error_type: str, template: str, subject: str, site: CallSite) -> tuple[str, str]:
     """What the title says broke, and the words that are compared."""
     has_more_to_go_by = site.frames or kind.code or kind.says or kind.site == "ignored" or not template
-    if kind.title and has_more_to_go_by and (subject or "{subject}" not in kind.title):
-        return kind.title.replace("{subject}", readable(subject)), kind.says
+    if kind.title and has_more_to_go_by and (title := filled(kind.title, subject)):
+        return title, kind.says
     return stated(error_type, template) or kind.name.replace("-", " ").capitalize(), template
 
 

@@ -70,7 +70,9 @@ def _counted(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str,
 
 @lru_cache(maxsize=4096)
 def _stated(text: str) -> str | None:
-    return first_group(data_file("frames")["stated"]["sites"], text)
+    stated = data_file("frames")["stated"]
+    site = first_group(stated["sites"], text)
+    return None if site and re.match(stated["reporters"], site) else site
 
 
 def _test_named(test_id: str) -> FailedTest:

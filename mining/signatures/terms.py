@@ -20,21 +20,19 @@ _WORD = re.compile(r"<\w+>|(\w+(?:(?:::|\.)\w+)*)")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _MOST_WORDS = 30
 _LIBRARY_ENDINGS = (".so", ".dll", ".dylib")
-P = dict(
-    half=3.0,
-    top=0.55,
-    msg=0.85,
-    site=0.2,
-    gsite=0.6,
-    decay=0.75,
-    latedecay=0.25,
-    wdecay=12.0,
-    pair=0.7,
-    file=0.5,
-    low=0.15,
-    mhalf=1.0,
-    lib=0.6,
-)
+
+# A message's share rises with its words toward a ceiling: (ceiling, the number of words that gets half of it).
+# At 0.55, just under the threshold for joining, one message at unrelated call sites stays apart.
+_MESSAGE_SHARE: dict[Site, tuple[float, float]] = {"counts": (0.55, 3), "late": (0.55, 3), "message": (0.85, 1)}
+_LEAST_MESSAGE_SHARE = 0.15
+_WORD_OF_HALF_WEIGHT = 12
+_PAIR_WEIGHT = 0.7
+_FRAME_DECAY = 0.6
+_LIBRARY_WEIGHT = 0.6
+_FILE_WEIGHT = 0.5
+# The innermost frame's part of the stack's share. For a GPU error it is enough to join, whoever the callers were.
+_INNERMOST_PART = 0.3
+_INNERMOST_PART_ON_GPU = 0.6
 
 
 def _words(template: str) -> list[str]:
@@ -47,22 +45,21 @@ def _word_weights(template: str) -> Weights:
     words = _words(template)
     weights: Weights = {}
     for position, word in enumerate(words):
-        weights.setdefault(f"word:{word}", 1 / (1 + position / P["wdecay"]))
+        weights.setdefault(f"word:{word}", 1 / (1 + position / _WORD_OF_HALF_WEIGHT))
     for position, (first, second) in enumerate(pairwise(words), start=1):
-        weights.setdefault(f"word:{first} {second}", P["pair"] / (1 + position / P["wdecay"]))
+        weights.setdefault(f"word:{first} {second}", _PAIR_WEIGHT / (1 + position / _WORD_OF_HALF_WEIGHT))
     return weights
 
 
 def _frame_weights(frames: Sequence[str]) -> Weights:
-    decay = P["decay"]
     weights: Weights = {}
     position = 1.0
     for name in frames:
         is_library = name.endswith(_LIBRARY_ENDINGS)
-        part = P["lib"] if is_library else 1
-        weights[f"frame:{name}"] = part * position**-decay
+        part = _LIBRARY_WEIGHT if is_library else 1
+        weights[f"frame:{name}"] = part * position**-_FRAME_DECAY
         if not is_library and (owner := name.rpartition(".")[0]):
-            weights.setdefault(f"frame:{owner}.*", P["file"] * position**-decay)
+            weights.setdefault(f"frame:{owner}.*", _FILE_WEIGHT * position**-_FRAME_DECAY)
         position += part
     return weights
 
@@ -86,9 +83,8 @@ def _test_weights(test: FailedTest, share: float) -> Weights:
 def _message_share(said: str, site: Site) -> float:
     """The more a message says, the less the stack has to."""
     words = len(set(_words(without_stock_phrases(said))))
-    most = P["msg"] if site == "message" else P["top"]
-    half = P["mhalf"] if site == "message" else P["half"]
-    return max(P["low"], most * words**2 / (words**2 + half**2))
+    most, half = _MESSAGE_SHARE[site]
+    return max(_LEAST_MESSAGE_SHARE, most * words**2 / (words**2 + half**2))
 
 
 def _scaled(weights: Weights, share: float) -> Weights:
@@ -104,4 +100,6 @@ def weigh(hard_key: str, said: str, site: CallSite, kind: ErrorKind) -> Weights:
     share = _message_share(said, kind.site) if words and frames else float(bool(words))
     if site.test:
         return _scaled(words, share) | _test_weights(site.test, 1 - share)
-    return _scaled(words, share) | _stack_weights(frames, 1 - share, P["gsite"] if kind.is_gpu else P["site"])
+    return _scaled(words, share) | _stack_weights(
+        frames, 1 - share, _INNERMOST_PART_ON_GPU if kind.is_gpu else _INNERMOST_PART
+    )

@@ -25,6 +25,13 @@ def readable(template: str) -> str:
     return text[: end.start() if end else None].strip(" .:")
 
 
+def filled(title: str, subject: str) -> str | None:
+    """A rule's title with its subject; None if it needs one and there is none."""
+    if "{subject}" in title:
+        return title.replace("{subject}", readable(subject)) if subject else None
+    return f"{title}: {readable(subject)}" if subject else title
+
+
 def stated(error_type: str, template: str) -> str:
     """The error in its own words. A type that the message repeats is not said twice."""
     message = readable(template)
