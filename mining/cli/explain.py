@@ -1,10 +1,5 @@
 """`failmine explain`."""
 
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +7,9 @@ import click
 
 from mining.cli.options import config_option, format_option
 from mining.cli.output import counted, print_rows, say, warn
-from mining.errors import FailmineError, UsageError
 
 if TYPE_CHECKING:
-    from mining.records import Document, Limits
+    from mining.records import Document, Kind, Limits
 
 SHOWN_FAILURES = 10
 
@@ -50,36 +44,15 @@ def explain(file: str, show_all: bool, output_format: str, config_file: str | No
 
 
 def document_in(file: str, limits: "Limits") -> "Document":
-    """The one document in a file or on standard input, read and redacted as `pull` would."""
+    """The file, or standard input, read and redacted as `pull` would."""
+    from mining.records import Document
+    from mining.sources.files.texts import read_text
     from mining.text.decoding import well_formed
+    from mining.text.kinds import reads_like_log
     from mining.text.redaction import redact
 
-    with tempfile.TemporaryDirectory(prefix="failmine-") as folder:
-        path = Path(folder, "standard input") if file == "-" else Path(file)
-        if file == "-":
-            with path.open("wb") as copy:
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-        documents = _documents(path, limits)
-        document = next(documents, None)
-        if document is None:
-            raise FailmineError(f"{path.name}: it holds no text")
-        if next(documents, None):
-            raise UsageError(
-                f"{path.name} holds several documents. Name one file, or mine them all with `failmine run`"
-            )
-    return replace(document, text=document.text and redact(well_formed(document.text)))
-
-
-def _documents(path: Path, limits: "Limits") -> Iterator["Document"]:
-    from mining.records import Document
-    from mining.sources.base import Context, Gap, Window
-    from mining.sources.files.source import FilesSource
-    from mining.sources.settings import SourceSettings
-
-    for pulled in FilesSource(SourceSettings(name="explain", type="files", path=path), Context(limits)).pull(Window()):
-        if isinstance(pulled, Gap) and pulled.is_error:
-            raise FailmineError(pulled.message)
-        if isinstance(pulled, Document):
-            if pulled.log_status == "cut":
-                warn(f"{path.name}: only its head and tail were read; limits.log_bytes is {limits.log_bytes:,}")
-            yield pulled
+    text, was_cut = read_text(Path(file), limits)
+    if was_cut:
+        warn(f"{file}: only its head and tail were read; limits.log_bytes is {limits.log_bytes:,}")
+    kind: Kind = "ci_job" if reads_like_log(text) else "report"
+    return Document(origin="file", external_id=file, kind=kind, project="local", text=redact(well_formed(text)))

@@ -36,6 +36,14 @@ class Case:
     def is_cause(self) -> bool:
         return self.role == "cause" and self.standing != "guessed"
 
+    @property
+    def is_only_stack(self) -> bool:
+        return not self.trace.error_type and not self.trace.message
+
+    @property
+    def is_crash(self) -> bool:
+        return self.identity.category in ("crash", "native_crash") or self.is_only_stack
+
     def is_in(self, steps: list[range]) -> bool:
         return any(self.trace.error_line in step or self.last_line in step for step in steps)
 

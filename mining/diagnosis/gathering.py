@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
 import re2
 
@@ -114,9 +115,10 @@ def _telling_link(trace: Trace, assessor: Assessor) -> Trace:
         return trace
     links = [*trace.chain, replace(trace, chain=())]
     telling = [link for link in links if link.error_type and not _only_wraps(link)] or links
-    chosen = next((link for link in telling if assessor.identity(link).is_gpu), None) or next(
-        (link for link in telling[:-1] if not reason_to_be("probe", link)), telling[-1]
-    )
+    on_gpu = (link for link in telling if assessor.identity(link).is_gpu)
+    decoded = (link for link in links if assessor.identity(link).error_code)
+    unhandled = (link for link in telling if not reason_to_be("probe", link))
+    chosen = next(chain(on_gpu, decoded, unhandled), telling[-1])
     others = tuple(link for link in links if link is not chosen)
     return replace(
         chosen,

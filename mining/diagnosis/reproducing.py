@@ -18,6 +18,7 @@ _ANNOUNCEMENT = re.compile(
 _SEED = re.compile(
     r"(?:\b[A-Z_]*(?:TEST|MODULE|RANDOM)_SEED=|--random(?:ly|-order)-seed=|--hypothesis-seed=|tests' orders with a seed of |Randomized with seed )(\d{1,20})"
 )
+_PYTEST_MARK = re.compile(r"^\s*E\s")
 _DISABLED = re.compile(r"\bDISABLED (test\S*) \(([\w.]+)\)")
 _scanner = Scanner(
     [
@@ -55,7 +56,7 @@ def _command_at(lines: Lines, number: int) -> str | None:
     for line in lines.at(number):
         if found := _ANNOUNCEMENT.search(line.text):
             below = (later.text for later in islice(lines.after(line), 2) if later.text)
-            return (found[1].partition("\\n")[0] or next(below, "")).strip() or None
+            return _PYTEST_MARK.sub("", found[1].partition("\\n")[0] or next(below, "")).strip() or None
     return None
 
 

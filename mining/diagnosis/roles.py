@@ -4,13 +4,16 @@ from bisect import bisect_left
 
 from mining.diagnosis.cases import Case
 from mining.diagnosis.wording import reason_to_be
+from mining.traces.statements import ERROR_LINE
 
 _TEST_FORMATS = ("pytest", "unittest")
 _PEERS_CODES = {"nccl:TIMEOUT": "it waited for a peer", "nccl:REMOTE_ERROR": "it lost a peer"}
 # A dying program prints its errors in one breath; so many lines may lie between two of them.
 _BREATH = 4
-_ABORT_DISTANCE = 30
-_CRASHES = ("crash", "native_crash")
+_ABORT_DISTANCE = 60
+# A library logs its error, and the framework's traceback lies between that and the exception.
+_TRACEBACK_DISTANCE = 150
+_LOGGED_FORMATS = (ERROR_LINE, "kernel")
 
 
 def assign_roles(cases: list[Case], failed_steps: list[range], *, is_job: bool) -> None:
@@ -20,6 +23,7 @@ def assign_roles(cases: list[Case], failed_steps: list[range], *, is_job: bool) 
     _by_captured_output(cases)
     _after_first_attempts(cases)
     _in_one_breath(cases)
+    _logged_then_raised(cases)
     if is_job:
         _after_sticky_errors(cases)
     _after_peers(cases)
@@ -78,7 +82,7 @@ def _in_one_breath(cases: list[Case]) -> None:
             continue
         if not cause or not _echoes(case, cause, case.trace.line_start - end):
             cause = case
-        elif cause.identity.category in _CRASHES and len(case.trace.frames) > len(cause.trace.frames):
+        elif cause.is_crash and len(case.trace.frames) > len(cause.trace.frames):
             cause.becomes("wrapper", "the same crash is shown with a fuller stack", case)
             cause = case
         else:
@@ -90,17 +94,36 @@ def _in_one_breath(cases: list[Case]) -> None:
 def _echoes(case: Case, cause: Case, distance: int) -> bool:
     if cause.trace.test_id and case.trace.test_id:
         return False
-    if case.identity.category in _CRASHES:
-        is_abort = reason_to_be("abort", case.trace)
-        is_dying = cause.identity.is_gpu or cause.identity.category in _CRASHES
-        return distance <= (_ABORT_DISTANCE if is_abort else _BREATH if is_dying else 0)
-    is_specific = cause.identity.is_gpu and cause.identity.category not in ("other", *_CRASHES)
+    if case.is_crash:
+        if case.is_only_stack or reason_to_be("abort", case.trace):
+            return distance <= _ABORT_DISTANCE
+        return distance <= (_BREATH if cause.identity.is_gpu or cause.is_crash else 0)
     is_bare = not case.trace.error_type and not case.trace.test_id and case.trace.format != "compiler"
-    return (
-        is_specific
-        and is_bare
-        and distance <= _BREATH
-        and bool(cause.identity.error_code or not case.identity.is_sticky)
+    is_graver = case.identity.is_sticky and not cause.identity.error_code
+    return cause.identity.is_gpu and not cause.is_crash and is_bare and not is_graver and distance <= _BREATH
+
+
+def _logged_then_raised(cases: list[Case]) -> None:
+    """A GPU library or the driver logs a fault, and the framework then raises it. The more exact one is the cause."""
+    logged = None
+    for case in cases:
+        if not case.is_cause or not case.identity.is_gpu:
+            continue
+        if case.trace.format in _LOGGED_FORMATS:
+            logged = case
+        elif logged and case.trace.line_start - logged.last_line <= _TRACEBACK_DISTANCE and _is_one_fault(logged, case):
+            if logged.identity.error_code and (not case.identity.error_code or logged.trace.format == "kernel"):
+                case.becomes("victim", f"it raises the error that line {logged.trace.error_line} logs", logged)
+            else:
+                logged.becomes("wrapper", "the exception below states the same fault", case)
+                logged = None
+
+
+def _is_one_fault(logged: Case, raised: Case) -> bool:
+    return logged.identity.category == raised.identity.category or (
+        raised.identity.category in ("math_library", "other")
+        and not raised.identity.error_code
+        and logged.identity.category != "setup"
     )
 
 
@@ -132,6 +155,8 @@ def _after_peers(cases: list[Case]) -> None:
 def _can_follow(case: Case, cause: Case) -> bool:
     if case.trace.test_id and cause.trace.test_id:
         return False
+    if case.identity.category == "graph_capture":
+        return not cause.is_crash
     # A line in passing is too little to explain a GPU error away.
     return not case.identity.error_code or cause.has_stack or cause.identity.is_gpu or cause.standing == "fatal"
 

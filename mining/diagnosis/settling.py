@@ -11,6 +11,7 @@ from mining.text.lines import Lines
 from mining.traces.fallback import most_telling
 from mining.traces.python.pytest_runs import STOPPED
 from mining.traces.quoting import is_prose, is_quoted_code
+from mining.traces.running import running_test
 
 Settled = tuple[list[Case], Case | None]
 
@@ -45,7 +46,7 @@ def _is_snapshot(case: Case, title: str | None) -> bool:
     trace = case.trace
     if trace.format == STOPPED or trace.error_type == "SIGINT":
         return True
-    return not trace.error_type and not trace.message and bool(_ABOUT_A_HANG.search(title or ""))
+    return case.is_only_stack and bool(_ABOUT_A_HANG.search(title or ""))
 
 
 def _pasted_error(lines: Lines) -> Trace | None:
@@ -59,7 +60,9 @@ def _pasted_error(lines: Lines) -> Trace | None:
 
 
 def settle_unfailed_job(cases: list[Case], *, has_passed: bool) -> Settled:
-    cases = [case for case in cases if case.standing != "guessed" and case.role != "wrapper"]
+    cases = [
+        case for case in cases if case.standing != "guessed" and case.role != "wrapper" and case.trace.format != STOPPED
+    ]
     for case in cases if has_passed else ():
         case.becomes("survived", case.reason if case.role == "survived" else "the job passed")
     return cases, None
@@ -78,6 +81,8 @@ def settle_failed_job(cases: list[Case], steps: list[range], lines: Lines, asses
         for case in cases:
             if case.role == "wrapper" and primary.identity.category != UNEXPLAINED:
                 case.cause = primary
+    if not primary.trace.test_id and (primary.is_crash or primary.identity.is_sticky):
+        primary.trace = replace(primary.trace, test_id=running_test(lines, primary.trace.line_start))
     return _without_guesses(cases, primary), primary
 
 

@@ -13,8 +13,11 @@ _TAIL_BYTES = 4000
 _JOB_PASSED = re.compile(rb"Your build exited with 0|Job succeeded|Finished: SUCCESS")
 _BUILD_RESULT = re.compile(rb"BUILD (SUCCESS|FAIL)")
 _TESTS_PASSED = re.compile(
-    rb"100% tests passed|\nOK(?: \(\w+=\d+.{0,80}\))?\s*$|(?i:exit (?:code|status):? 0\b)"
+    rb"100% tests passed|\nOK(?: \(\w+=\d+.{0,80}\))?\s*$"
     rb"|= \d+ passed(?:, \d+ (?!failed|error)\w+)* in [^\n]{0,200}\s*$"
+)
+_SCRIPT_FAILED = re.compile(
+    rb"(?i:exit(?:ed with)? (?:code|status)[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL|\+ exit [1-9]\d*\s*$"
 )
 _GITHUB_FINISHED = b"Cleaning up orphan processes"
 
@@ -27,10 +30,15 @@ def verdict(cases: list[Case], lines: Lines) -> Conclusion:
         # GitHub Actions marks every failed step.
         return "failure" if b"##[error]" in lines.data else "success"
     built = _last_good_build(lines)
-    standings = {case.standing for case in cases if case.last_line > built}
-    if standings & {"fatal", "wrapper"}:
+    standings = {case.standing for case in cases if case.last_line > built and not _is_shutdown(case)}
+    if standings & {"fatal", "wrapper"} or (not built and _SCRIPT_FAILED.search(tail)):
         return "failure"
     return "failure" if "stated" in standings and not _TESTS_PASSED.search(tail) else "success"
+
+
+def _is_shutdown(case: Case) -> bool:
+    """An asyncio server prints this whenever it is asked to stop."""
+    return case.standing == "stated" and (case.trace.error_type or "").endswith("CancelledError")
 
 
 def _last_good_build(lines: Lines) -> int:

@@ -55,7 +55,7 @@ class Lines:
 
     def end_of(self, number: int) -> int:
         """The offset into `data` of the line's break."""
-        return self._start_of(number) - 1
+        return int(self._start_of(number)) - 1
 
     def raw(self, first: int, last: int | None = None) -> str:
         """A line, or several, with only control codes removed."""

@@ -25,7 +25,7 @@ _THREAD = re.compile(
     r":? (?:(?:block|global id): \[[\d, ]+\], (?:thread|local id): \[[\d, ]+\]|Device-side) [Aa]ssertion "
 )
 _KERNEL = re.compile(r"(?<!\S)((?:[A-Z]:)?[^\s:]{1,300}):(\d{1,9}):(?: (.*))?")
-_EXCEPTION_INSIDE = re.compile(rf"(?<![\w.])({TYPE})(?:: +(\S.*)|\(['\"](.*))")
+_EXCEPTION_INSIDE = re.compile(rf"(?<![\w.])(?<!\*\*\*)({TYPE})(?:: +(\S.*)|\(['\"](.*))")
 _PROGRESS_BAR = re.compile(r"\d%\|[^|]{0,200}\| *[\d.]+\w?/[\d.]+\w? \[[^\]]{0,200}\]")
 _WARNING = re.compile(r"Warning\b|(?<!NCCL )\bWARN(?:ING)?\b|\[W[: ]|\bwarning:")
 _HARMLESS = re.compile("|".join(_KNOWN["harmless"]))

@@ -15,7 +15,6 @@ _DEATH = re.compile(r"(Fatal Python error|Windows fatal exception): ?(.*)|(Timeo
 # Threads that die together write over each other, so only a known reason is kept apart from what follows it.
 _REASON = re.compile(r"Segmentation fault|Aborted|Bus error|Illegal instruction|Floating[ -]point exception")
 _THREAD = re.compile(r"(Current thread|Thread|Stack)\b.*\(most recent call first\)")
-_RUNNING_TEST = re.compile(r"(\S+\.py::\S+) ")
 
 
 def parse(lines: Lines, line: Line) -> Parsed | None:
@@ -34,7 +33,6 @@ def parse(lines: Lines, line: Line) -> Parsed | None:
         error_type=death[1] or death[3],
         message=message,
         frames=frames,
-        test_id=running[1] if (running := _RUNNING_TEST.match(line.text)) else None,
     )
     # Windows reports exceptions that the program goes on to handle, and a timeout only dumps the stacks.
     is_fatal = death[1] == "Fatal Python error" or "access violation" in message

@@ -15,6 +15,7 @@ from mining.traces.python.pytest_outcomes import BANNER, OUTCOME
 
 STOPPED = "stopped"
 _START = "test session starts"
+_INTERRUPT = "KeyboardInterrupt"
 _EXPECTED = ("PASSES", "XPASSES", "XFAILURES")
 _SOME_FAILED = re.compile(r"\b[1-9]\d* (?:failed|errors?)\b|Interrupt")
 # Each costs a search through the log, and a job that retries its tests has few to retry.
@@ -35,10 +36,15 @@ def assembled(findings: Iterable[Finding], lines: Lines) -> list[Finding]:
     joined = [found for index, run in enumerate(runs) for found in _joined(run, f"run{index} " if index > 1 else "")]
     if len(runs) > 2:
         starts = [run[0].trace.line_start for run in runs[1:]]
-        ends = [f.trace.line_start for run in runs for f in run if f.trace.error_type == "totals"]
-        joined = _with_retries(joined, lines, starts, ends)
-    if len(runs) > 1 and not any(f.trace.error_type in ("totals", "short test summary info") for f in runs[-1]):
-        joined.append(_stopped(lines, runs[-1][0].trace.line_start))
+        totals = [f.trace.line_start for run in runs for f in run if f.trace.error_type == "totals"]
+        joined = _with_retries(joined, lines, starts, totals)
+    for run in runs[1:]:
+        ends = [f.trace for f in run if f.trace.error_type in ("totals", "short test summary info")]
+        if interrupt := next((end for end in ends if end.message == _INTERRUPT), None):
+            joined.append(_stopped(lines, run[0].trace.line_start, interrupt.line_start, "was interrupted"))
+        elif not ends and run is runs[-1]:
+            joined.append(_stopped(lines, run[0].trace.line_start, len(lines), "stopped"))
+    joined.sort(key=lambda finding: finding.trace.line_start)
     return joined
 
 
@@ -66,7 +72,7 @@ def _joined(run: list[Finding], process: str) -> list[Finding]:
         elif trace.format != OUTCOME:
             rest.append(Finding(trace, standing, process + stream))
     unshown = [outcome._replace(stream=process) for test_id, outcome in outcomes.items() if test_id not in shown]
-    return sorted(_with_names(rest, unshown), key=lambda finding: finding.trace.line_start)
+    return _with_names(rest, unshown)
 
 
 def _outcomes(run: list[Finding]) -> dict[str, Finding]:
@@ -172,9 +178,9 @@ def _ran_again(lines: Lines, test_id: str, first: int, last_end: int) -> bool:
     )
 
 
-def _stopped(lines: Lines, start: int) -> Finding:
-    """The last run has no closing line: the process was killed, or the log was."""
-    end = next((n for n in range(len(lines), start, -1) if lines.raw(n).strip()), start)
+def _stopped(lines: Lines, start: int, end: int, how: str) -> Finding:
+    """A run that did not reach its last test: a timer or the system killed it, or the log was cut."""
+    end = next((number for number in range(end, start, -1) if lines.raw(number).strip()), start)
     above = (lines.at(number)[0] for number in range(end, max(start, end - _PROGRESS_LINES), -1))
     number, running = next(
         ((line.number, found) for line in above if (found := _PROGRESS.match(line.text))), (end, None)
@@ -185,7 +191,7 @@ def _stopped(lines: Lines, start: int) -> Finding:
         line_end=end,
         error_line=number if running and running[2] else end,
         error_type="RunStopped",
-        message="pytest stopped before the end of its run",
+        message=f"pytest {how} before the end of its run",
         frames=(Frame(file=running[1]),) if running else (),
         test_id=running[1] + running[2] if running and running[2] else None,
     )
