@@ -45,3 +45,8 @@ def thread_of(url: str | None) -> str | None:
             return f"https://{host}{found.expand(template)}"
     keeps_fragment = parts.fragment and not _POST_ANCHOR.fullmatch(parts.fragment)
     return f"https://{host}{address}" + (f"#{parts.fragment}" if keeps_fragment else "")
+
+
+def site_of(base_url: str) -> str:
+    """A service's host and path, however its address is spelled."""
+    return (thread_of(base_url) or base_url).removeprefix("https://")

@@ -1,17 +1,21 @@
 """Lists the members of a tar or zip. Their names are only ever keys: nothing is unpacked under them."""
 
 import calendar
-import io
+import lzma
 import os
 import posixpath
+import re
 import shutil
+import stat
 import tarfile
 import tempfile
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import IO
 
 import zstandard
@@ -32,12 +36,17 @@ from mining.sources.files.streams import (
     File,
     TooLarge,
     Unreadable,
-    charged,
+    chunks_of,
     stream_of,
 )
 
 # macOS adds a shadow of each file to the archives that it makes.
 _SKIPPED_FOLDERS = VERSION_CONTROL_FOLDERS | {"__MACOSX"}
+# Office documents, Java and Python packages and PyTorch's checkpoints are zips too, and hold no logs.
+_PACKAGE_MEMBER = re.compile(
+    r"\[Content_Types\]\.xml|mimetype|META-INF/MANIFEST\.MF|[^/]+(?:\.dist-info/WHEEL|/data\.pkl)"
+)
+_ZIP_ZSTD_AND_XZ = (93, 95)
 _MOST_MEMBERS = 500_000
 _LONGEST_TAR_HEADER = 2**20
 
@@ -53,14 +62,30 @@ def _is_zip(head: bytes) -> bool:
 class Archive:
     """The members by name, readable in any order, since an import may come after the logs that it names."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, layers: int) -> None:
         self.file = file.nested()
         self.members: dict[str, File] = {}
         self.gaps: list[Gap] = []
+        self._layers = layers
+        self._declared_members = 0
+        self._declared_bytes = 0
+
+    @property
+    def is_package(self) -> bool:
+        return any(_PACKAGE_MEMBER.fullmatch(name) for name in self.members)
+
+    def declare(self, size: int) -> None:
+        """Counts a member before it is unpacked, so that a refusal is quick."""
+        self._declared_members += 1
+        self._declared_bytes += max(size, 0)
+        if self._declared_members > _MOST_MEMBERS:
+            raise TooLarge(f"it has more than {_MOST_MEMBERS:,} members; unpack it and pull the folder")
+        self.file.allowance.charge((self.file.key, self._layers), self._declared_bytes)
+
+    def skip(self, name: str) -> None:
+        self.gaps.append(Gap("special file", f"{self.file.key}/{_normal(name)}: skipped a link or device"))
 
     def add(self, name: str, seconds: float, open_raw: Callable[[], IO[bytes]]) -> None:
-        if len(self.members) >= _MOST_MEMBERS:
-            raise TooLarge(f"it has more than {_MOST_MEMBERS:,} members; unpack it and pull the folder")
         name = _normal(name)
         self.members[name] = replace(
             self.file,
@@ -70,13 +95,13 @@ class Archive:
             beside=partial(self._beside, posixpath.dirname(name)),
         )
 
-    def files(self) -> dict[str, File]:
+    def files(self) -> list[File]:
         lakes = tuple(name.removesuffix(LAKE_MARKER) for name in self.members if name.endswith(LAKE_MARKER))
-        return {
-            name: member
+        return [
+            member
             for name, member in sorted(self.members.items())
             if not (name.startswith(lakes) or member.name.startswith("._") or _SKIPPED_FOLDERS & set(name.split("/")))
-        }
+        ]
 
     def _beside(self, folder: str, relative: str) -> File:
         def find(name: str) -> File | None:
@@ -94,7 +119,7 @@ def _normal(name: str) -> str:
 
 @contextmanager
 def unpacked(file: File, content: Content) -> Iterator[Archive]:
-    archive = Archive(file)
+    archive = Archive(file, content.layers)
     with ExitStack() as stack:
         if _is_zip(content.head):
             _list_zip(archive, content, stack)
@@ -106,29 +131,45 @@ def unpacked(file: File, content: Content) -> Iterator[Archive]:
 def _list_zip(archive: Archive, content: Content, stack: ExitStack) -> None:
     stream = content.stream
     if not stream.seekable():
-        stream = stack.enter_context(tempfile.TemporaryFile())
+        stream = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(content.stream, stream, CHUNK_BYTES)
     try:
         packed = stack.enter_context(zipfile.ZipFile(stream))
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise Unreadable(f"this zip is damaged or cut short ({error})") from error
-    archive.file.allowance.check(sum(member.file_size for member in packed.infolist()))
     for member in packed.infolist():
-        if (member.external_attr >> 16) & 0o170000 == 0o120000:
-            archive.gaps.append(_skipped_link(archive, member.filename))
+        archive.declare(member.file_size)
+        if stat.S_ISLNK(member.external_attr >> 16):
+            archive.skip(member.filename)
         elif not member.filename.endswith(("/", "\\")):
             # A zip's times have no zone. Reading them as UTC gives the same result everywhere.
             seconds = calendar.timegm(member.date_time) if 1 <= member.date_time[1] <= 12 else 0
-            archive.add(member.filename, seconds, partial(_open_zipped, archive.file, packed, member))
+            archive.add(member.filename, seconds, partial(_open_zipped, packed, member))
 
 
-def _open_zipped(file: File, packed: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+def _open_zipped(packed: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     if member.flag_bits & 1:
         raise Unreadable("it needs a password; unpack it first")
+    # zipfile caps the output of one read only for these two methods.
+    is_capped = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
     try:
-        return charged(packed.open(member), replace(file, key=f"{file.key}/{member.filename}"), 0)
+        return stream_of(chunks_of(packed.open(member) if is_capped else _unpacked_by_hand(packed, member)))
     except (NotImplementedError, ValueError) as error:
         raise Unreadable(f"{error}; unpack it first") from error
+
+
+def _unpacked_by_hand(packed: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    """The member as a compressed file of its own, which is then opened like any other."""
+    if member.compress_type not in (zipfile.ZIP_BZIP2, *_ZIP_ZSTD_AND_XZ, zipfile.ZIP_LZMA):
+        raise NotImplementedError(f"its compression (zip method {member.compress_type}) is not supported")
+    as_stored = zipfile.ZipInfo(member.orig_filename)
+    as_stored.header_offset, as_stored.flag_bits = member.header_offset, member.flag_bits
+    as_stored.file_size = as_stored.compress_size = member.compress_size
+    raw = packed.open(as_stored)
+    if member.compress_type != zipfile.ZIP_LZMA:
+        return raw
+    header = raw.read(9)[4:] + member.file_size.to_bytes(8, "little")
+    return lzma.LZMAFile(stream_of(chain([header], chunks_of(raw))), format=lzma.FORMAT_ALONE)
 
 
 class _TarMember(tarfile.TarInfo):
@@ -151,18 +192,23 @@ class _TarMember(tarfile.TarInfo):
 def _list_tar(archive: Archive, content: Content, spool: IO[bytes]) -> None:
     """A compressed tar can only be read in order, so its members wait in a nameless file, compressed again."""
     compressor = zstandard.ZstdCompressor(level=1)
+    sizes: dict[str, int] = {}
     try:
         with tarfile.open(fileobj=content.stream, mode="r|", bufsize=2**16, tarinfo=_TarMember) as packed:
             for member in packed:
+                # tar stores the second name of a file as a hard link to the first.
+                first = sizes.get(_normal(member.linkname)) if member.islnk() else None
+                archive.declare(first or member.size)
                 if member.isreg():
-                    if member.issparse() or not (content.layers or archive.file.depth > 1):
-                        archive.file.allowance.charge((f"{archive.file.key}/{member.name}", 0), member.size)
-                    archive.file.allowance.check(0 if member.issparse() or not content.layers else member.size - 2**21)
-                    start = spool.tell()
+                    start, sizes[_normal(member.name)] = spool.tell(), member.size
                     compressor.copy_stream(packed.extractfile(member), spool)  # type: ignore[arg-type]
                     archive.add(member.name, member.mtime, partial(_open_spooled, spool, start, spool.tell()))
+                elif first is not None:
+                    archive.add(member.name, member.mtime, archive.members[_normal(member.linkname)].open_raw)
                 elif not member.isdir():
-                    _add_link(archive, member)
+                    archive.skip(member.name)
+        # The compression's checksum comes after the tar's end.
+        deque(chunks_of(content.stream), maxlen=0)
     except TooLarge:
         raise
     except READ_ERRORS as error:
@@ -170,19 +216,7 @@ def _list_tar(archive: Archive, content: Content, spool: IO[bytes]) -> None:
     spool.flush()
 
 
-def _add_link(archive: Archive, member: tarfile.TarInfo) -> None:
-    # tar stores the second name of a file as a hard link to the first.
-    if member.islnk() and (first := archive.members.get(_normal(member.linkname))):
-        archive.add(member.name, member.mtime, first.open_raw)
-    else:
-        archive.gaps.append(_skipped_link(archive, member.name))
-
-
-def _skipped_link(archive: Archive, name: str) -> Gap:
-    return Gap("special file", f"{archive.file.key}/{_normal(name)}: skipped a link or device")
-
-
 def _open_spooled(spool: IO[bytes], start: int, end: int) -> IO[bytes]:
-    step = io.DEFAULT_BUFFER_SIZE * 8
+    step = 2**16
     packed = stream_of(os.pread(spool.fileno(), min(step, end - at), at) for at in range(start, end, step))
     return stream_of(zstandard.ZstdDecompressor().read_to_iter(packed))

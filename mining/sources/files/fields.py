@@ -102,6 +102,7 @@ _READERS: Mapping[str, Callable[[Any], Any]] = {
     "body": _body,
     "kind": _choice("kind", "report or ci_job"),
     "conclusion": _choice("conclusion", "success, failure, timed_out, cancelled or skipped"),
+    "log_status": _choice("log_status", "expired, missing or not_wanted"),
     "created_at": _time,
     "attempt": _count,
     "duration_s": _seconds,
@@ -145,6 +146,10 @@ def document_of(fields: Mapping[str, Any], project: str) -> Document:
     if path and body:
         raise ValueError("it has both body and path; give one")
     values = {"kind": "report", "project": project} | values
+    if path or body is not None:
+        values["log_status"] = "cut" if values.get("log_status") == "cut" else None
+    elif values.get("log_status") == "cut":
+        values["log_status"] = None
     if values["kind"] == "report":
         if not path and body is None:
             if "title" not in values:

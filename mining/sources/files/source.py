@@ -1,16 +1,21 @@
 """The `files` source."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 from mining.errors import UsageError
 from mining.records import Document
 from mining.sources.base import Gap, Pulled, Source, Window
 from mining.sources.files.archives import is_archive, unpacked
 from mining.sources.files.folders import disk_file, files_under, unreadable
+from mining.sources.files.github_logs import one_file_a_job
 from mining.sources.files.imports import Importer, is_import
-from mining.sources.files.streams import READ_ERRORS, File, opened
-from mining.sources.files.texts import with_text
+from mining.sources.files.loose import loose_documents
+from mining.sources.files.streams import READ_ERRORS, File, TooLarge, opened
+from mining.sources.targets import LOCAL_PROJECT
+from mining.sources.windows import is_within
 from mining.text.decoding import is_binary
+
+_Items = Iterator[Document | Gap]
 
 
 class FilesSource(Source):
@@ -19,9 +24,14 @@ class FilesSource(Source):
     def pull(self, window: Window) -> Iterator[Pulled]:
         path, limits = self.settings.path, self.context.limits
         if path is None or not path.exists():
-            raise UsageError(f"{path}: no such file or folder")
-        found = files_under(path, limits) if path.is_dir() else [disk_file(path, limits)]
-        yield from _Reading(self.settings.project or "local", window).of(found)
+            raise UsageError(f"there is no file or folder {path}")
+        if not (path.is_dir() or path.is_file()):
+            raise UsageError(f"{path} is a pipe, socket or device; save it to a file first")
+        reading = _Reading(self.settings.project or LOCAL_PROJECT, window)
+        if path.is_dir():
+            yield from reading.of(files_under(path, limits))
+        else:
+            yield from reading.of([disk_file(path, limits)], must_be_text=True)
 
 
 class _Reading:
@@ -30,50 +40,49 @@ class _Reading:
         self._window = window
         self._importer = Importer(project, self._is_wanted)
 
-    def _is_wanted(self, document: Document) -> bool:
-        since, until, moment = self._window.since, self._window.until, document.created_at
-        return moment is None or ((since is None or since <= moment) and (until is None or moment < until))
-
-    def of(self, found: Iterable[File | Gap]) -> Iterator[Document | Gap]:
+    def of(self, found: Iterable[File | Gap], *, must_be_text: bool = False) -> _Items:
+        """Imports go first, because the files that they name are not read a second time."""
         others = []
         for file in found:
             if isinstance(file, Gap):
                 yield file
-                continue
-            try:
-                with opened(file) as content:
-                    wanted = is_import(file, content)
-                if wanted:
-                    with opened(file) as content:
-                        yield from self._importer.read(file, content)
-                else:
-                    others.append(file)
-            except READ_ERRORS as error:
-                yield unreadable(file.key, error)
-        for file in others:
-            if file.key not in self._importer.named_files:
-                try:
-                    yield from self._loose(file)
-                except READ_ERRORS as error:
-                    yield unreadable(file.key, error)
+            elif (yield from _guarded(file, self._import(file))) is False:
+                others.append(file)
+        for file in one_file_a_job([file for file in others if file.key not in self._importer.named_files]):
+            yield from _guarded(file, self._other(file, must_be_text))
 
-    def _loose(self, file: File) -> Iterator[Document | Gap]:
+    def _is_wanted(self, item: Document | Gap) -> bool:
+        return isinstance(item, Gap) or is_within(item.created_at, self._window.since, self._window.until)
+
+    def _import(self, file: File) -> Generator[Document | Gap, None, bool]:
+        """False where the file is no import."""
+        with opened(file) as content:
+            if not is_import(file, content):
+                return False
+        with opened(file) as content:
+            yield from self._importer.read(file, content)
+        return True
+
+    def _other(self, file: File, must_be_text: bool) -> Generator[Document | Gap, None, None]:
+        skipped = Gap("binary file", f"{file.key}: skipped, as it is not text", is_error=must_be_text)
         with opened(file) as content:
             if is_archive(content.head):
                 with unpacked(file, content) as archive:
-                    yield from self.of([*archive.gaps, *archive.files().values()])
+                    yield from [skipped] if archive.is_package else self.of([*archive.gaps, *archive.files()])
             elif is_binary(content.head):
-                yield Gap("binary file", f"{file.key}: skipped, as it is not text")
+                yield skipped
             else:
-                from mining.text.kinds import date_in, reads_like_log
+                yield from filter(self._is_wanted, loose_documents(file, content, self._project))
 
-                kept = content.kept(file.limits.log_bytes)
-                document = Document(
-                    origin="file",
-                    external_id=file.key,
-                    kind="ci_job" if reads_like_log(kept.text) else "report",
-                    project=self._project,
-                    created_at=date_in(kept.text) or file.modified,
-                )
-                if self._is_wanted(document):
-                    yield with_text(document, kept)
+
+def _guarded(
+    file: File, items: Generator[Document | Gap, None, bool | None]
+) -> Generator[Document | Gap, None, bool | None]:
+    """One unreadable file costs only itself. One that is too large ends the archive on disk that holds it."""
+    try:
+        return (yield from items)
+    except READ_ERRORS as error:
+        if isinstance(error, TooLarge) and file.depth:
+            raise
+        yield unreadable(file.key, error)
+    return None

@@ -68,10 +68,7 @@ class Allowance:
         if position > before:
             self._reached[part] = position
             self._spent += position - before
-            self.check(0)
-
-    def check(self, more: int) -> None:
-        if self._spent + more > self._limit:
+        if self._spent > self._limit:
             raise TooLarge(f"it unpacks to more than {self._limit:,} bytes; raise archive_bytes under [limits]")
 
 
@@ -117,7 +114,7 @@ class Content(NamedTuple):
         return cut_stream(iter(lambda: text.read(CHUNK_BYTES), ""), limit)
 
 
-class ChunkReader(io.RawIOBase):
+class _ChunkReader(io.RawIOBase):
     """An iterator of chunks as a stream."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
@@ -139,7 +136,7 @@ class ChunkReader(io.RawIOBase):
 
 
 def stream_of(chunks: Iterator[bytes]) -> IO[bytes]:
-    return io.BufferedReader(ChunkReader(chunks), 2**16)
+    return io.BufferedReader(_ChunkReader(chunks), 2**16)
 
 
 def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
@@ -148,7 +145,7 @@ def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: read(CHUNK_BYTES), b"")
 
 
-def unzstd(stream: IO[bytes]) -> IO[bytes]:
+def _unzstd(stream: IO[bytes]) -> IO[bytes]:
     return stream_of(_zstd_chunks(stream))
 
 
@@ -169,7 +166,7 @@ def _zstd_chunks(stream: IO[bytes]) -> Iterator[bytes]:
 _COMPRESSIONS: tuple[tuple[re.Pattern[bytes], Callable[[IO[bytes]], Any]], ...] = (
     (re.compile(rb"\x1f\x8b\x08"), gzip.open),
     (re.compile(rb"\xfd7zXZ\x00"), lzma.open),
-    (re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"), unzstd),
+    (re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"), _unzstd),
     (re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"), bz2.open),
 )
 
@@ -188,10 +185,10 @@ def opened(file: File) -> Iterator[Content]:
             # One layer belongs to the file, as in `.tar.gz`. More are nesting.
             file.nested(layers)
             layers += 1
-            stream = charged(stack.enter_context(unpack(stream)), file, layers)
+            stream = _charged(stack.enter_context(unpack(stream)), file, layers)
 
 
-def charged(stream: IO[bytes], file: File, layer: int) -> IO[bytes]:
+def _charged(stream: IO[bytes], file: File, layer: int) -> IO[bytes]:
     def chunks() -> Iterator[bytes]:
         position = 0
         for chunk in chunks_of(stream):

@@ -1,0 +1,106 @@
+"""GitHub's "Download log archive" has each job twice: as `0_JOB.txt`, and step by step as `JOB/1_STEP.txt`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from mining.records import Document
+from mining.sources.files.streams import READ_ERRORS, File, chunks_of, opened, stream_of
+
+_NUMBERED = re.compile(r"(-?\d{1,10})_(.+)\.txt")
+_FIRST_STEP = "1_Set up job.txt"
+_SYSTEM_LOG = "system.txt"
+_STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z "
+_STAMPED = re.compile(rb"(?:\xef\xbb\xbf)?" + _STAMP.encode())
+_FACTS = re.compile(rf"^\ufeff?{_STAMP}(Complete job name|Runner name|Requested labels): (.*?)\r?$", re.MULTILINE)
+# The runner says who it is before the first step.
+_SET_UP_CHARS = 30_000
+
+
+def one_file_a_job(files: list[File]) -> list[File]:
+    """The same files, with each job of a log archive once. This holds for an unpacked one too."""
+    folders: dict[str, list[File]] = defaultdict(list)
+    for file in files:
+        folders[file.key.rpartition("/")[0]].append(file)
+    steps: dict[str, dict[str, list[File]]] = defaultdict(dict)
+    whole_logs = {
+        (folder, _letters(_job_name(file))) for folder, inside in folders.items() for file in _numbered(inside)
+    }
+    for folder, inside in folders.items():
+        run, _, name = folder.rpartition("/")
+        if _are_steps(inside, has_whole_log=(run, _letters(name)) in whole_logs):
+            steps[run][folder] = inside
+    found = {file.key: file for file in files}
+    for run, jobs in steps.items():
+        for parts in jobs.values():
+            for part in parts:
+                del found[part.key]
+        found |= {file.key: file for file in _jobs(_numbered(folders.get(run, [])), jobs)}
+    return list(found.values())
+
+
+def with_job_facts(document: Document, file: File) -> Document:
+    """Adds the job's name and runner, where the text is a log of GitHub Actions."""
+    text = document.text or ""
+    if not _STAMPED.match(text[:40].encode(errors="replace")):
+        return document
+    facts = dict(_FACTS.findall(f"{text[-_SET_UP_CHARS:]}\n{text[:_SET_UP_CHARS]}"))
+    labels = facts.get("Requested labels")
+    return replace(
+        document,
+        job_name=facts.get("Complete job name") or (_job_name(file) if _NUMBERED.fullmatch(file.name) else None),
+        runner=facts.get("Runner name", "").strip("'") or None,
+        runner_labels=tuple(labels.split(", ")) if labels else (),
+    )
+
+
+def _are_steps(files: list[File], *, has_whole_log: bool) -> bool:
+    names = [file.name for file in files if file.name != _SYSTEM_LOG]
+    if not all(map(_NUMBERED.fullmatch, names)) or not (has_whole_log or not names or _FIRST_STEP in names):
+        return False
+    try:
+        with opened(min(files, key=_step_number)) as content:
+            return bool(_STAMPED.match(content.head))
+    except READ_ERRORS:
+        return False
+
+
+def _jobs(whole: list[File], folders: dict[str, list[File]]) -> Iterator[File]:
+    by_name = {_letters(_job_name(file)): file for file in whole}
+    for folder, parts in folders.items():
+        if job := by_name.get(_letters(folder.rpartition("/")[2])):
+            # Only the system log says which runner was asked for. It goes last, so that no line of the job moves.
+            yield _joined(job.key, [job, *(part for part in parts if part.name == _SYSTEM_LOG)])
+        # Files and folders are named by different rules, so where there are enough whole logs, one is this job's.
+        elif len(whole) < len(folders):
+            yield _joined(folder, sorted(parts, key=_step_number))
+
+
+def _joined(key: str, files: list[File]) -> File:
+    def chunks(file: File) -> Iterator[bytes]:
+        last = b"\n"
+        with opened(file) as content:
+            for last in chunks_of(content.stream):
+                yield last
+        yield b"" if last.endswith(b"\n") else b"\n"
+
+    return replace(files[0], key=key, open_raw=lambda: stream_of(chain.from_iterable(map(chunks, files))))
+
+
+def _numbered(files: list[File]) -> list[File]:
+    return [file for file in files if _NUMBERED.fullmatch(file.name)]
+
+
+def _step_number(file: File) -> float:
+    numbered = _NUMBERED.fullmatch(file.name)
+    return int(numbered[1]) if numbered else float("inf")
+
+
+def _job_name(file: File) -> str:
+    return file.name.partition("_")[2].removesuffix(".txt")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)

@@ -1,0 +1,1 @@
+"""Private. Mail, from a list's archive or from saved files."""

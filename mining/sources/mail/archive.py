@@ -1,0 +1,115 @@
+"""The `apache_mail` source: a list in a Pony Mail archive, such as lists.apache.org."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote
+
+from mining import dates
+from mining.errors import SourceError
+from mining.records import Document
+from mining.sources.base import Checkpoint, Gap, Pulled, Window
+from mining.sources.http.reply import Reply
+from mining.sources.http.source import HttpSource
+from mining.sources.mail.documents import documents_in
+from mining.sources.mail.mbox import mails_in
+from mining.sources.windows import is_within
+
+# stats.lua stops counting just past a cap, which is this by default.
+_LOWEST_HIT_CAP = 5000
+_TRIES_FOR_A_WHOLE_MONTH = 3
+
+
+class ApacheMailSource(HttpSource):
+    """Reads whole months. A month is fetched again only where its count has changed."""
+
+    # The ASF blocks addresses that pull hard.
+    PACES = ((20, 10.0),)
+
+    def fetch(self, window: Window) -> Iterator[Pulled]:
+        counted = {name: count for name, count in window.resume.items() if name not in window.unfinished}
+        short = set(window.unfinished)
+        for month, expected in self._months(window):
+            name = _name(month)
+            if expected and counted.get(name) != expected:
+                is_whole = yield from self._read(month, expected, window)
+                short = short - {name} if is_whole else short | {name}
+            if not (window.until and window.until < _start(month + 1)):
+                counted[name] = expected
+            yield Checkpoint(min(_start(month + 1), self.end_of(window)), dict(counted), tuple(short))
+        yield Checkpoint(self.end_of(window), counted, tuple(short))
+
+    def _months(self, window: Window) -> Iterator[tuple[int, int]]:
+        """Each month to look at, with the number of mails that it should hold."""
+        overview = self._stats(_month(window.until or dates.now()))
+        active = {_month_named(name): count for name, count in (overview.get("active_months") or {}).items() if count}
+        if not active and not overview["hits"] and int(overview.get("firstYear") or 0) <= 1970:
+            raise SourceError(f"{self.settings.host} has no public list {self.settings.project}: check project")
+        first = _month(window.since) if window.since else min(active, default=_month(self.end_of(window)))
+        # Mail is filed by its sender's date, so a late one lands in a month that was read before.
+        if window.catch_up_from:
+            first = max(first - 1, _month(window.catch_up_from))
+        last = _month(self.end_of(window))
+        for month in sorted({*range(first, last + 1), *map(_month_named, window.unfinished)}):
+            if month in active or not active or month == last:
+                hits = int(self._stats(month)["hits"])
+                yield month, hits if hits < _LOWEST_HIT_CAP else max(hits, active.get(month, 0))
+
+    def _read(self, month: int, expected: int, window: Window) -> Generator[Pulled, None, bool]:
+        place = f"{self.settings.project} {_name(month)}"
+        reply, found = self._mbox(month, expected)
+        since = window.catch_up_from or window.since
+        for raw in mails_in(reply.file, reply.head()):
+            for item in documents_in(raw, place, self.settings.project, ""):
+                if not isinstance(item, Document):
+                    yield item
+                elif is_within(item.created_at, since, window.until):
+                    yield replace(item, url=item.url or self._link(item))
+        if found < expected:
+            problem = f"the archive sent {found:,} of {expected:,} mails; the next pull asks again"
+            yield Gap("short mbox", f"{place}: {problem}", is_error=True)
+        return found >= expected
+
+    def _mbox(self, month: int, expected: int) -> tuple[Reply, int]:
+        """The server drops mails without a sign when a write is slow, so they are counted. The fullest try wins."""
+        tries: list[tuple[Reply, int]] = []
+        while len(tries) < _TRIES_FOR_A_WHOLE_MONTH and not (tries and tries[-1][1] >= expected):
+            reply = self.client.get("/api/mbox.lua", self._query(month), max_bytes=self.context.limits.archive_bytes)
+            if reply.is_truncated:
+                raise SourceError(f"the mbox of {_name(month)} is too large; raise archive_bytes under [limits]")
+            if reply.head().strip() and not reply.head().lstrip().startswith(b"From "):
+                raise SourceError(
+                    f"{reply.place} gave {'HTML' if reply.is_html else 'text'} in place of mail: check url"
+                )
+            tries.append((reply, sum(1 for _ in mails_in(reply.file, reply.head()))))
+        return max(tries, key=lambda tried: tried[1])
+
+    def _stats(self, month: int) -> Any:
+        return self.client.json("/api/stats.lua", self._query(month) | {"quick": "1"}, shape="hits")
+
+    def _query(self, month: int) -> dict[str, str]:
+        name, _, domain = str(self.settings.project).lower().partition("@")
+        return {"list": name, "domain": domain, "d": _name(month)}
+
+    def _link(self, document: Document) -> str:
+        message_id = document.external_id.partition(" ")[0]
+        return f"{self.settings.base_url}/thread/{quote(f'<{message_id}>', safe='@')}"
+
+
+def _month(moment: datetime) -> int:
+    """Months are counted from the year 0, so that they can be added to."""
+    return moment.year * 12 + moment.month - 1
+
+
+def _month_named(name: str) -> int:
+    year, month = name.split("-")[:2]
+    return int(year) * 12 + int(month) - 1
+
+
+def _start(month: int) -> datetime:
+    return datetime(month // 12, month % 12 + 1, 1, tzinfo=UTC)
+
+
+def _name(month: int) -> str:
+    return f"{_start(month):%Y-%m}"

@@ -1,0 +1,1 @@
+"""Private. Bug trackers and forums."""
