@@ -29,6 +29,9 @@ class Window:
     # What the checkpoints of earlier pulls left unfinished. It is never lost.
     unfinished: tuple[str, ...] = ()
 
+    def ends_after(self, moment: datetime) -> bool:
+        return self.until is None or moment < self.until
+
 
 @dataclass(frozen=True)
 class Checkpoint:

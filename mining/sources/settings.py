@@ -49,33 +49,36 @@ class Service:
 _PAIR = r"[\w.-]+/[\w.-]+"
 _GITHUB = "https://api.github.com"
 _GITLAB = "https://gitlab.com"
+_BUILDKITE = "https://api.buildkite.com"
+_APIS_OF_SITES = {"https://github.com": _GITHUB, "https://buildkite.com": _BUILDKITE, f"{_BUILDKITE}/v2": _BUILDKITE}
 
 SERVICES: dict[SourceType, Service] = {
     "apache_mail": Service(
-        connector="apache_mail:ApacheMailSource",
+        connector="mail.archive:ApacheMailSource",
         project="a list's address, such as dev@mxnet.apache.org",
         project_pattern=r"[^@\s]+@[^@\s]+",
         url="https://lists.apache.org",
+        splits=False,
     ),
-    "bugzilla": Service(connector="bugzilla:BugzillaSource", project="a product's name"),
+    "bugzilla": Service(connector="trackers.bugzilla:BugzillaSource", project="a product's name"),
     "buildkite": Service(
         connector="buildkite:BuildkiteSource",
         project="ORGANIZATION/PIPELINE",
         project_pattern=_PAIR,
-        url="https://api.buildkite.com",
+        url=_BUILDKITE,
         token_env="BUILDKITE_API_TOKEN",
         scope="the scopes read_builds, read_build_logs and read_artifacts",
         is_ci=True,
         recent_days=7,
     ),
     "discourse": Service(
-        connector="discourse:DiscourseSource", project="a category", project_pattern=None, splits=False
+        connector="trackers.discourse:DiscourseSource", project="a category", project_pattern=None, splits=False
     ),
     "files": Service(
         connector="files.source:FilesSource", project="a label", project_pattern=None, recent_days=None, splits=False
     ),
     "flyspray": Service(
-        connector="flyspray:FlyspraySource",
+        connector="trackers.flyspray:FlyspraySource",
         project="a project's id",
         project_pattern=None,
         recent_days=None,
@@ -123,7 +126,9 @@ SERVICES: dict[SourceType, Service] = {
         recent_days=7,
         splits=False,
     ),
-    "jira": Service(connector="jira:JiraSource", project="a project's key", scope="the permission Browse Projects"),
+    "jira": Service(
+        connector="trackers.jira:JiraSource", project="a project's key", scope="the permission Browse Projects"
+    ),
 }
 
 _CI_KEYS = ("workflows", "jobs", "branches", "passing_logs", "test_reports")
@@ -168,7 +173,8 @@ class SourceSettings:
     @property
     def base_url(self) -> str:
         """The service's address, with no slash at the end. Empty for files."""
-        return (self.url or self.service.url or "").rstrip("/")
+        url = (self.url or self.service.url or "").rstrip("/")
+        return _APIS_OF_SITES.get(url, url)
 
     @property
     def host(self) -> str:

@@ -1,7 +1,8 @@
 import pytest
 
 from mining.sources.http import pacing
-from tests.sources.pulling import SkippingClock
+from tests.sources.fake_github import FakeGitHub
+from tests.sources.pulling import NOW, TOKEN, SkippingClock
 
 
 @pytest.fixture(autouse=True)
@@ -10,3 +11,11 @@ def waits(monkeypatch):
     clock = SkippingClock()
     monkeypatch.setattr(pacing, "CLOCK", clock)
     return clock.waits
+
+
+@pytest.fixture
+def github(monkeypatch):
+    monkeypatch.setenv("THE_TOKEN", TOKEN)
+    with FakeGitHub(token=TOKEN) as github:
+        github.clock = NOW
+        yield github

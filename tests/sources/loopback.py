@@ -27,6 +27,7 @@ RECORDED = Path(__file__).parents[3] / "shared" / "data" / "recorded"
 class Request:
     target: str
     headers: object
+    body: bytes = b""
 
     @property
     def path(self):
@@ -183,7 +184,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         service = self.server.service
-        response = service.answer(Request(self.path, self.headers))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        response = service.answer(Request(self.path, self.headers, body))
         self.close_connection = response is DROP or response.cut_at is not None
         if response is DROP:
             return
@@ -195,3 +197,5 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content[: response.cut_at])
+
+    do_POST = do_GET

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 import pytest
 
+from mining import dates
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema import DOCUMENTS, PULLS, TEXTS
@@ -16,7 +18,15 @@ from mining.sources.http import pacing
 from mining.sources.settings import SourceSettings
 from tests.sources.loopback import RECORDED, Response
 
+TOKEN = "made-up-token-0123456789"
+# Where a fake's clock starts. Tests move it on, by less than this.
+NOW = (dates.now() - timedelta(days=90)).replace(microsecond=0)
+
 needs_recordings = pytest.mark.skipif(not RECORDED.is_dir(), reason="the recorded replies are not here")
+
+
+def ago(**span):
+    return NOW - timedelta(**span)
 
 
 def recorded(name):

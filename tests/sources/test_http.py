@@ -14,9 +14,8 @@ from mining.sources.http.source import HttpSource
 from mining.sources.http.transport import Credentials
 from mining.sources.settings import SourceSettings
 from tests.sources.loopback import DROP, FakeService, Response, redirect, route
-from tests.sources.pulling import Notices, needs_recordings, recorded
+from tests.sources.pulling import TOKEN, Notices, needs_recordings, recorded
 
-TOKEN = "made-up-token-0123456789"
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
 

@@ -1,6 +1,7 @@
 """GETs from one service, with retries and waits. One client may be shared by threads."""
 
 import random
+import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -14,7 +15,7 @@ from mining.errors import SourceError
 from mining.progress import Progress
 from mining.sources.http.pacing import Gate, Pace, is_rate_limit, server_time, spoken, wait_asked
 from mining.sources.http.reply import NotJsonError, Reply, place_of
-from mining.sources.http.transport import Credentials, Params, Transport
+from mining.sources.http.transport import Credentials, Params, Request, Transport
 from mining.sources.settings import SourceSettings
 
 TRIES = 5
@@ -54,6 +55,7 @@ class Client:
         self._progress = progress
         self._transport = Transport(settings, credentials, headers)
         self._gate = Gate(paces)
+        self._slots = threading.Semaphore(settings.parallel_downloads)
         self._created_at = dates.now()
         self._first_reply_at: datetime | None = None
 
@@ -70,6 +72,7 @@ class Client:
         allow: Collection[int] = (),
         headers: Mapping[str, str] | None = None,
         max_bytes: int | None = None,
+        query_body: Any = None,
         tries: int = TRIES,
         check: Callable[[Reply], None] = lambda reply: None,
     ) -> Reply:
@@ -78,10 +81,11 @@ class Client:
         `check` sees each good reply, and raises NotJsonError to have it asked for again.
         """
         url = path if urlsplit(path).scheme else self._settings.base_url + path
+        request = Request(url, params or {}, headers or {}, max_bytes or _MOST_BYTES, query_body)
         failures = 0
         while True:
             try:
-                reply = self._unlimited(url, params or {}, headers or {}, max_bytes or _MOST_BYTES)
+                reply = self._unlimited(request)
                 self._accept(reply, allow, may_truncate=max_bytes is not None)
                 if reply.ok:
                     check(reply)
@@ -111,34 +115,24 @@ class Client:
         """The parsed body; None for a status in `allow`."""
         return self.get_json(path, params, shape=shape, **options).data
 
-    def pages(
-        self, path: str, params: Params | None = None, *, key: str | None = None, **options: Any
-    ) -> Iterator[list[Any]]:
-        """Each page's rows, following the Link header. The rows are the body, or are under `key`."""
+    def replies(self, path: str, params: Params | None = None, **options: Any) -> Iterator[Reply]:
+        """As `get_json`, for each page that the Link header leads to. A status in `allow` ends them."""
         url: str | None = path
         visited = set()
         while url:
-            reply = self.get_json(url, params, shape=key or list, **options)
+            reply = self.get_json(url, params, **options)
             if not reply.ok:
                 return
-            yield reply.data[key] if key else reply.data
+            yield reply
             visited.add(url)
-            url, params = self.next_page(reply), None
+            url, params = self._next_page(reply), None
             if url in visited:
                 raise SourceError(f"{reply.place} links to a page that it gave before")
 
-    def rows(self, path: str, params: Params | None = None, **options: Any) -> list[Any]:
-        """The rows of all `pages`."""
-        return [row for page in self.pages(path, params, **options) for row in page]
-
-    def next_page(self, reply: Reply) -> str | None:
-        if reply.next_link is None:
-            return None
-        link = urljoin(reply.url, reply.next_link)
-        if self._transport.is_service(link):
-            return link
-        # Behind a proxy a service links to its own idea of its name. Only the query says which page is next.
-        return urlsplit(reply.url)._replace(query=urlsplit(link).query).geturl()
+    def rows(self, path: str, params: Params | None = None, *, key: str | None = None, **options: Any) -> list[Any]:
+        """The rows of all pages. They are the body, or are under `key`."""
+        pages = self.replies(path, params, shape=key or list, **options)
+        return [row for page in pages for row in (page.data[key] if key else page.data)]
 
     def token_advice(self) -> str:
         """What to do about a refusal."""
@@ -151,15 +145,25 @@ class Client:
         self._gate.stop("the pull has ended")
         self._transport.close()
 
-    def _unlimited(self, url: str, params: Params, headers: Mapping[str, str], max_bytes: int) -> Reply:
+    def _next_page(self, reply: Reply) -> str | None:
+        if reply.next_link is None:
+            return None
+        link = urljoin(reply.url, reply.next_link)
+        if self._transport.is_service(link):
+            return link
+        # Behind a proxy a service links to its own idea of its name. Only the query says which page is next.
+        return urlsplit(reply.url)._replace(query=urlsplit(link).query).geturl()
+
+    def _unlimited(self, request: Request) -> Reply:
         """The first reply that is not a rate limit."""
         times_limited = 0
         while True:
-            self._gate.enter()
             try:
-                reply = self._transport.get(url, params, headers, max_bytes, self._gate.check)
+                with self._slots:
+                    self._gate.enter()
+                    reply = self._transport.get(request, self._gate.check)
             except _NETWORK_ERRORS as error:
-                raise _network_error(url, error, self._settings) from None
+                raise _network_error(request.url, error, self._settings) from None
             if reply.is_from_service and self._first_reply_at is None:
                 self._first_reply_at = server_time(reply)
             if not is_rate_limit(reply):

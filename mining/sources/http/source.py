@@ -7,9 +7,10 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import datetime, timedelta
-from typing import ClassVar, TypeVar
+from datetime import UTC, datetime, timedelta
+from typing import Any, ClassVar, TypeVar
 
+from mining import dates
 from mining.errors import SourceError
 from mining.sources.base import Context, Pulled, Source, Window
 from mining.sources.http.client import Client
@@ -22,6 +23,7 @@ Result = TypeVar("Result")
 
 # Listings lag behind writes, and clocks differ, so a pull starts this long before its window.
 OVERLAP = timedelta(minutes=5)
+_MOST_AHEAD = 5000
 
 
 class HttpSource(Source):
@@ -57,35 +59,56 @@ class HttpSource(Source):
         """How far a pull that has read the whole window has come. Ask after the first request."""
         return min(window.until or self.client.started_at, self.client.started_at)
 
-    def in_parallel(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def in_parallel(
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        *,
+        only: Callable[[Item], bool] = lambda item: True,
+    ) -> Iterator[Result]:
         """`map` on `parallel_downloads` threads: in order, and only a little ahead of the reader.
 
         `items` is read in the caller's thread. If it raises, the results before that are still given.
+        An item that `only` refuses is its own result.
         """
         threads = self.settings.parallel_downloads
         pool = ThreadPoolExecutor(threads, thread_name_prefix="failmine-download")
-        ahead: deque[Future[Result]] = deque()
+        ahead: deque[Any] = deque()
+        working = 0
         try:
-            for future in _submitted(pool, work, items):
-                ahead.append(future)
-                if len(ahead) >= 2 * threads:
-                    yield ahead.popleft().result()
+            for item in _until_error(items):
+                ahead.append(pool.submit(work, item) if not isinstance(item, SourceError) and only(item) else item)
+                working += isinstance(ahead[-1], Future)
+                while ahead and (working >= 2 * threads or len(ahead) > _MOST_AHEAD or _is_ready(ahead[0])):
+                    working -= isinstance(ahead[0], Future)
+                    yield _result(ahead.popleft())
             while ahead:
-                yield ahead.popleft().result()
+                yield _result(ahead.popleft())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _submitted(
-    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
-) -> Iterator[Future[Result]]:
+def span_of(window: Window) -> tuple[datetime, datetime]:
+    """Bounds to ask a service for. An open end is a little ahead, in case the service's clock is."""
+    start = window.since - OVERLAP if window.since else datetime.fromtimestamp(0, UTC)
+    return start, window.until or max(dates.now(), start) + timedelta(hours=1)
+
+
+def _until_error(items: Iterable[Item]) -> Iterator[Item | SourceError]:
     try:
-        for item in items:
-            yield pool.submit(work, item)
+        yield from items
     except SourceError as error:
-        failed: Future[Result] = Future()
-        failed.set_exception(error)
-        yield failed
+        yield error
+
+
+def _is_ready(entry: object) -> bool:
+    return not isinstance(entry, Future) or entry.done()
+
+
+def _result(entry: Any) -> Any:
+    if isinstance(entry, SourceError):
+        raise entry
+    return entry.result() if isinstance(entry, Future) else entry
 
 
 def _token(settings: SourceSettings) -> str | None:

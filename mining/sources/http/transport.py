@@ -35,6 +35,16 @@ class Credentials:
     token: str | None = None
 
 
+@dataclass(frozen=True)
+class Request:
+    url: str
+    params: Params
+    headers: Mapping[str, str]
+    max_bytes: int
+    # JSON to POST. Only for queries, which are safe to repeat.
+    query_body: Any = None
+
+
 class Transport:
     def __init__(self, settings: SourceSettings, credentials: Credentials, headers: Mapping[str, str]) -> None:
         if settings.ca_file and not settings.ca_file.exists():
@@ -48,22 +58,20 @@ class Transport:
         self._session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
         # With no auth of its own, a session would send what ~/.netrc holds.
         self._session.auth = lambda request: request
-        self._adapter = requests.adapters.HTTPAdapter(pool_maxsize=2 * settings.parallel_downloads + 1)
+        self._adapter = requests.adapters.HTTPAdapter(pool_maxsize=settings.parallel_downloads)
 
     def is_service(self, url: str) -> bool:
         """Whether the URL has the configured scheme, host and port, or is their plain upgrade to HTTPS."""
         home, other = _origin(self._settings.base_url), _origin(url)
         return other == home or (home, other) == (("http", home[1], 80), ("https", home[1], 443))
 
-    def get(
-        self, url: str, params: Params, headers: Mapping[str, str], max_bytes: int, check: Callable[[], None]
-    ) -> Reply:
+    def get(self, request: Request, check: Callable[[], None]) -> Reply:
         """`check` is called between chunks, and may raise to give up."""
         is_trusted = True
         for hop in range(_MOST_REDIRECTS):
             # Once a redirect has left the service, not even a way back gets the token.
-            is_trusted = is_trusted and self.is_service(url)
-            with self._send(url, params if hop == 0 else {}, headers, is_trusted) as response:
+            is_trusted = is_trusted and self.is_service(request.url)
+            with self._send(request, is_trusted) as response:
                 reply = Reply(
                     response.status_code,
                     response.headers,
@@ -73,28 +81,33 @@ class Transport:
                     was_redirected=hop > 0,
                     token=self._credentials.token,
                 )
-                _read_body(response, reply, max_bytes, check)
+                _read_body(response, reply, request.max_bytes, check)
             if not response.is_redirect:
                 return reply
-            url = urljoin(response.url, response.headers["Location"])
-            if urlsplit(url).scheme not in _PORTS:
+            location = urljoin(response.url, response.headers["Location"])
+            request = Request(location, {}, request.headers, request.max_bytes)
+            if urlsplit(location).scheme not in _PORTS:
                 raise SourceError(f"{reply.place} redirects to an address that is not HTTP")
-        raise SourceError(f"{place_of(url)} redirects in a loop")
+        raise SourceError(f"{place_of(request.url)} redirects in a loop")
 
     def close(self) -> None:
         self._adapter.close()
 
-    def _send(self, url: str, params: Params, headers: Mapping[str, str], is_trusted: bool) -> requests.Response:
+    def _send(self, request: Request, is_trusted: bool) -> requests.Response:
+        url, params, headers = request.url, request.params, request.headers
         if is_trusted:
             headers = {**self._headers, **headers, **self._credentials.headers}
             missing = {key: value for key, value in self._credentials.params.items() if f"{key}=" not in url}
             params = {**params, **missing}
-        request = self._session.prepare_request(requests.Request("GET", url, headers=headers, params=params))
+        method = "GET" if request.query_body is None else "POST"
+        prepared = self._session.prepare_request(
+            requests.Request(method, url, headers=headers, params=params, json=request.query_body)
+        )
         timeout = self._settings.timeout_s
         _sending.now = True
         try:
             return self._adapter.send(
-                request, timeout=(min(timeout, _LONGEST_CONNECT_S), timeout), **self._environment_for(str(request.url))
+                prepared, timeout=(min(timeout, _LONGEST_CONNECT_S), timeout), **self._environment_for(url)
             )
         finally:
             _sending.now = False

@@ -1,0 +1,1 @@
+"""Private. What the connectors of CI services share."""

@@ -1,0 +1,1 @@
+"""Private. GitHub issues and GitHub Actions."""

@@ -1,0 +1,202 @@
+"""GitHub issues with their comments. Pull requests are left out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from mining import dates
+from mining.errors import SourceError
+from mining.records import Document
+from mining.sources.base import Checkpoint, Gap, Paused, Pulled, Window
+from mining.sources.github.api import PAGE_SIZE, GitHubSource
+from mining.sources.http.client import HttpError
+from mining.sources.http.listing import Row, rows_by_time, stamp
+from mining.sources.http.source import OVERLAP, span_of
+from mining.sources.threads import thread_of
+
+_BY_UPDATE = {"sort": "updated", "direction": "asc", "per_page": PAGE_SIZE}
+_GONE = (404, 410)
+_MOST_HELD_THREADS = 2000
+_UNREAD_SINCE = "comments since "
+_UNREAD_FOR_AT_MOST = timedelta(days=7)
+_DUPLICATE_OF = re.compile(
+    r"^\W{0,4}(?:closing(?: this)? as (?:an? )?)?dup(?:licate|e)? of:? "
+    r"(?:(?P<repository>[\w.-]+/[\w.-]+)?#(?P<number>\d+)|(?P<url>https?://\S+/(?:issues|pull)/\d+))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ORIGINAL_QUERY = "query($id: ID!) { node(id: $id) { ... on Issue { duplicateOf { url } } } }"
+
+
+@dataclass(frozen=True)
+class _Thread:
+    number: int
+    # None where it is still to be fetched, or is gone.
+    issue: Row | None = None
+    comments: Sequence[Row] | None = None
+    original: str | None = None
+
+
+class _RecentComments:
+    """Reads the repository's list of comments in step with its list of issues.
+
+    That saves a request for each issue whose comments are all recent, and shows edits, which leave their issue's
+    update time alone. On a big repository this list often fails; each issue is then asked for its own.
+    """
+
+    def __init__(self, rows: Iterator[Row], start: datetime) -> None:
+        # For each issue with an edited comment that is not stored yet: when it was edited.
+        self.edited: dict[int, str] = {}
+        self.reached = start
+        self.error: HttpError | None = None
+        self._rows = rows
+        self._held: dict[int, dict[int, Row]] = {}
+
+    def read_past(self, moment: datetime) -> None:
+        try:
+            while self.reached <= moment and (comment := next(self._rows, None)):
+                self.reached = dates.parse_time(comment["updated_at"])
+                if comment["html_url"].split("/")[-2] != "pull":
+                    self._hold(comment)
+        except HttpError as error:
+            if not (error.may_pass or error.status == 422):
+                raise
+            self.error = error
+
+    def all_of(self, issue: Row) -> list[Row] | None:
+        """The issue's comments, if every one of them has been seen."""
+        held = self._held.pop(issue["number"], {})
+        return [held[key] for key in sorted(held)] if len(held) == issue["comments"] else None
+
+    def settle(self, thread: _Thread) -> None:
+        newest = max((comment["updated_at"] for comment in thread.comments or ()), default="")
+        if self.edited.get(thread.number, "") <= newest:
+            self.edited.pop(thread.number, None)
+
+    def _hold(self, comment: Row) -> None:
+        number = int(comment["issue_url"].rpartition("/")[2])
+        kept = {key: comment.get(key) for key in ("id", "html_url", "body", "created_at", "updated_at")}
+        self._held.setdefault(number, {})[comment["id"]] = kept
+        if comment["updated_at"] != comment["created_at"]:
+            self.edited[number] = comment["updated_at"]
+        if len(self._held) > _MOST_HELD_THREADS:
+            del self._held[next(iter(self._held))]
+
+
+class GitHubIssuesSource(GitHubSource):
+    def fetch(self, window: Window) -> Iterator[Pulled]:
+        start, _ = span_of(window)
+        recent = self._recent_comments(window, start)
+        yield from self._threads_numbered([int(key) for key in window.unfinished if key.isdigit()])
+        for thread in self.in_parallel(self._completed, self._changed_threads(window, start, recent)):
+            yield from self._documents(thread)
+            recent.settle(thread)
+            if thread.issue:
+                yield Checkpoint(dates.parse_time(thread.issue["updated_at"]), unfinished=_left_by(recent))
+        recent.read_past(self.end_of(window))
+        yield Checkpoint(self.end_of(window), unfinished=_left_by(recent))
+        yield from self._threads_numbered(sorted(recent.edited))
+        recent.edited.clear()
+        if recent.error:
+            yield Gap("edits_unchecked", f"edited comments could not be looked for: {recent.error}")
+        yield Checkpoint(self.end_of(window), unfinished=_left_by(recent))
+
+    def _recent_comments(self, window: Window, start: datetime) -> _RecentComments:
+        unread = [dates.parse_time(key.removeprefix(_UNREAD_SINCE)) for key in window.unfinished if not key.isdigit()]
+        start = max(min([start, *unread]), start - _UNREAD_FOR_AT_MOST)
+        path = f"{self.repository_path}/issues/comments"
+        rows = rows_by_time(self.client, path, _BY_UPDATE, field="updated_at", bound="since", start=start, tries=2)
+        return _RecentComments(rows, start)
+
+    def _changed_threads(self, window: Window, start: datetime, recent: _RecentComments) -> Iterator[_Thread]:
+        path, params = f"{self.repository_path}/issues", {"state": "all", **_BY_UPDATE}
+        issues = rows_by_time(self.client, path, params, field="updated_at", bound="since", start=start)
+        for issue in takewhile(lambda row: window.ends_after(dates.parse_time(row["updated_at"])), issues):
+            if "pull_request" not in issue:
+                recent.read_past(dates.parse_time(issue["updated_at"]))
+                yield _Thread(issue["number"], issue, recent.all_of(issue))
+
+    def _threads_numbered(self, numbers: Sequence[int]) -> Iterator[Document | Gap]:
+        for thread in self.in_parallel(self._completed, map(_Thread, numbers)):
+            yield from self._documents(thread)
+
+    def _completed(self, thread: _Thread) -> _Thread:
+        path = f"{self.repository_path}/issues/{thread.number}"
+        issue = thread.issue
+        if issue is None:
+            reply = self.client.get_json(path, shape="number", allow=_GONE)
+            # A transferred issue redirects to its new number, which here would be another issue's.
+            if not reply.ok or reply.data["number"] != thread.number:
+                return thread
+            issue = reply.data
+        comments = thread.comments
+        if comments is None:
+            comments = self.client.rows(f"{path}/comments", {"per_page": PAGE_SIZE}, allow=_GONE)
+        return _Thread(thread.number, issue, comments, self._original(issue, comments))
+
+    def _original(self, issue: Row, comments: Sequence[Row]) -> str | None:
+        if issue["state"] != "closed":
+            return None
+        if issue.get("state_reason") == "duplicate" and (url := self._marked_original(issue)):
+            return url
+        for comment in reversed(comments):
+            if found := _DUPLICATE_OF.search(comment.get("body") or ""):
+                site, owner, name, *_ = issue["html_url"].rsplit("/", 4)
+                return found["url"] or f"{site}/{found['repository'] or f'{owner}/{name}'}/issues/{found['number']}"
+        return None
+
+    def _marked_original(self, issue: Row) -> str | None:
+        """Only GraphQL names the original, and only to a caller with a token."""
+        if not self.client.has_token:
+            return None
+        query = {"query": _ORIGINAL_QUERY, "variables": {"id": issue.get("node_id")}}
+        try:
+            found = self.client.json(self.settings.base_url.removesuffix("/v3") + "/graphql", query_body=query, tries=2)
+            return str(found["data"]["node"]["duplicateOf"]["url"])
+        except Paused:
+            raise
+        except (SourceError, KeyError, TypeError):
+            return None
+
+    def _documents(self, thread: _Thread) -> Iterator[Document | Gap]:
+        issue = thread.issue
+        if issue is None:
+            yield Gap("deleted", f"{self.project}#{thread.number} has been deleted or transferred")
+            return
+        labels = tuple(label["name"] if isinstance(label, dict) else label for label in issue["labels"])
+        description = Document(
+            origin=self.origin,
+            external_id=str(thread.number),
+            kind="report",
+            project=self.project,
+            text=issue.get("body") or "",
+            thread_id=thread_of(issue["html_url"]),
+            url=issue["html_url"],
+            title=issue["title"],
+            created_at=dates.parse_time(issue["created_at"]),
+            labels=labels,
+            state=issue["state"],
+            resolution=_resolution(issue, labels, thread.original),
+            duplicate_of=thread.original,
+        )
+        yield description
+        for comment in thread.comments or ():
+            yield replace(
+                description,
+                external_id=f"{thread.number}#issuecomment-{comment['id']}",
+                text=comment.get("body") or "",
+                url=comment["html_url"],
+                created_at=dates.parse_time(comment["created_at"]),
+            )
+
+
+def _resolution(issue: Row, labels: Sequence[str], original: str | None) -> str | None:
+    if issue["state"] != "closed":
+        return None
+    return "duplicate" if original or "duplicate" in map(str.lower, labels) else issue.get("state_reason")
+
+
+def _left_by(recent: _RecentComments) -> tuple[str, ...]:
+    unread = [_UNREAD_SINCE + stamp(recent.reached - OVERLAP)] if recent.error else []
+    return (*map(str, recent.edited), *unread)

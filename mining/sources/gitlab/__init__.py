@@ -1,0 +1,1 @@
+"""Private. GitLab issues and GitLab CI."""
