@@ -106,7 +106,8 @@ def _scored(
     worded |= {line: weights.worded(line) for line in bonuses if line not in worded}
     in_order = [worded[line] for line in sorted(worded) if line.number in step]
     if is_marked and (last := _last_words(in_order, step, weights.place)):
-        bonuses[last] = bonuses.get(last, 0.0) + weights.place["last_words"]
+        room = max(weights.place["last_words_up_to"] - last.points, 0.0)
+        bonuses[last.line] = bonuses.get(last.line, 0.0) + min(weights.place["last_words"], room)
     previous = None
     for each in in_order:
         yield each.line, each.points + bonuses.get(each.line, 0.0) + _for_place(each, previous, step, weights.place)
@@ -125,15 +126,16 @@ def _pointed_at(lines: Lines, worded: Iterable[Worded], place: dict[str, float])
     return bonuses | dict.fromkeys(_readable(below), place["under_heading"])
 
 
-def _last_words(worded: list[Worded], step: range, place: dict[str, float]) -> Line | None:
+def _last_words(worded: list[Worded], step: range, place: dict[str, float]) -> Worded | None:
     """The last thing that the step said, if it complains, or if the step said little else."""
     said = [each for each in worded if each.points >= 0 and each.line.number in step[-_CLOSING_LINES:-1]]
-    return said[-1].line if said and (said[-1].reason or len(step) <= place["short_step"]) else None
+    return said[-1] if said and (said[-1].reason or len(step) <= place["short_step"]) else None
 
 
 def _for_place(each: Worded, previous: Worded | None, step: range, place: dict[str, float]) -> float:
     number = each.line.number
-    is_in_run = previous and previous.reason == each.reason and number - previous.line.number <= place["run"]
+    is_near = previous and number - previous.line.number <= place["run"]
+    is_in_run = is_near and previous and (previous.reason == each.reason or previous.points >= place["clear_error"])
     return place["later_in_run"] * bool(is_in_run) + _for_distance(step.stop - number, place)
 
 

@@ -23,6 +23,7 @@ def failed_steps(lines: Lines) -> list[range]:
 
 
 def _next_line(data: bytes, offset: int) -> int:
+    """Offset 0 stands for a step whose opening line is not in the text."""
     return data.find(b"\n", offset) + 1 if offset else 0
 
 
@@ -59,7 +60,7 @@ def _travis_steps(data: bytes) -> Iterator[tuple[int, int]]:
             yield _after_echo(data, command, previous, quote), quote
         previous = at
     if (stopped := max(data.rfind(words, previous) for words in _TRAVIS_STOPPED)) >= 0:
-        yield max(data.rfind(b"travis_time:start", previous, stopped), previous), stopped
+        yield max(data.rfind(b"travis_time:start", previous, stopped), previous, 1), stopped
     elif (start := data.rfind(b"travis_time:start", previous)) >= 0 and data.find(b"travis_time:end", start) < 0:
         # A script that calls `exit`, or fails under `set -e`, takes the build down with it.
         yield start, len(data)

@@ -18,7 +18,7 @@ _PANIC = re.compile(
     r"(?:panicked|failed) at (?P<rest>.*)"
 )
 _PLACE = re.compile(r"(?P<file>\S+?):(?P<line>\d{1,9})(?::\d+)?:?")
-_ICE = re.compile(r"(?:.*?error: |)internal compiler error(?:\[\w+\])?: ?(?P<message>.*)")
+_ICE = re.compile(r"(?:.*?error: |)internal compiler error(?:\[\w+\])?(?:: ?| (?=unexpected))(?P<message>.*)")
 _ICE_PLACE = re.compile(r"(?P<file>\S+\.rs):(?P<line>\d{1,9}):(?:\d+:)? ")
 # What the compiler says when the other half of its report holds the reason.
 _SAYS_NOTHING = re.compile(r"unexpected (?:panic|failure)|Box<(?:dyn )?Any>|~Any|explicit (?:panic|failure)|$")
@@ -27,6 +27,7 @@ _FRAME_PLACE = re.compile(r"\s*at (?P<file>\S.*?):(?P<line>\d{1,9})(?::\d+)?$")
 _BACKTRACE = re.compile(r"stack backtrace:")
 _MESSAGE_END = re.compile(r"$|note: |stack backtrace:|error|thread '|test ")
 _QUERY_STACK = re.compile(r"query stack during panic:")
+_NEXT_CRASH = re.compile(r"thread '|error: internal")
 _QUERY = re.compile(r"#\d+ \[")
 _CARGO_TEST = re.compile(r"---- (\S+) stdout ----")
 _LINES_BETWEEN_PARTS = 30
@@ -76,7 +77,7 @@ def _parse_backtrace(lines: Lines, line: Line) -> Parsed | None:
 
 def _as_internal_error(lines: Lines, trace: Trace, last: Line) -> Parsed:
     queries: list[Line] = []
-    if heading := first_match(_QUERY_STACK, ahead(lines, last, _LINES_BETWEEN_PARTS, _PANIC)):
+    if heading := first_match(_QUERY_STACK, ahead(lines, last, _LINES_BETWEEN_PARTS, _NEXT_CRASH)):
         queries = list(takewhile(lambda line: _QUERY.match(line.text), ahead(lines, heading[0], 20)))
         last = queries[-1] if queries else heading[0]
     detail = joined(query.text for query in queries)

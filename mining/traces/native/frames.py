@@ -17,6 +17,7 @@ class Numbered(NamedTuple):
 
 _SOURCE = re.compile(r"(?P<file>\S+?):(?P<line>\d{1,9})(?::\d+)?$")
 _SANITIZER_MODULE = re.compile(r" \((?P<module>[^\s()]+?) ?\+ ?0x[0-9a-f]+\)(?: \(BuildId: \w+\))?$")
+_PLACE_THEN_WORDS = re.compile(r"\) (?:at|from) (?P<place>\S+) ")
 _C10_MODULE = re.compile(r" \(0x[0-9a-f]+ in(?: (?P<module>[^()]+))?\)?$")
 
 
@@ -52,7 +53,11 @@ def _hashed(found: re.Match[str]) -> Frame:
     symbol, _, place = rest.rpartition(" ")
     if symbol.endswith((" at", " from")):
         return located(symbol.rpartition(" ")[0], place)
-    return located(symbol, place) if _SOURCE.match(place) else located(rest)
+    if _SOURCE.match(place):
+        return located(symbol, place)
+    # Where a stack was flattened, the writer's own words follow its last frame.
+    earlier = _PLACE_THEN_WORDS.search(rest)
+    return located(rest, earlier["place"] if earlier else "")
 
 
 _SHAPES: tuple[tuple[str, str, Callable[[re.Match[str]], Frame]], ...] = (

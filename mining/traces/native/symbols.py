@@ -2,7 +2,7 @@
 
 import re
 
-_UNKNOWN = {"", "??", "???", "n/a", "(unknown)", "<unknown>", "<unknown function>", "<redacted>", "(no symbol)"}
+_UNKNOWN = {"", "??", "???", "n/a", "<unknown>", "<unknown function>", "<redacted>"}
 _BRACKET = re.compile(r"\(anonymous namespace\)|operator ?(?:\(\)|<<=?|>>=?|<=?>?|>=?|->)|->|[<>{}(]")
 _OFFSET = re.compile(r" ?\+ ?(?:0x[0-9a-f]+|\d+)$")
 _MANGLED = re.compile(r"_?_Z(Z?N[rVKRO]{0,3}|L)?(St)?")
@@ -13,9 +13,8 @@ _RUST_HASH = re.compile(r"::(?:h[0-9a-f]{16}|h\d{12}|_[0-9a-f]{14,16}\b|v\d+\.\d
 def function_name(symbol: str) -> str | None:
     """The qualified name, without arguments, offset or hash. None where the tool did not know it."""
     symbol = _OFFSET.sub("", symbol.strip().lstrip("*"))
-    if symbol in _UNKNOWN or symbol.startswith("0x"):
-        return None
-    return without_hash(_demangled(symbol) or _without_arguments(symbol)) or None
+    name = without_hash(_demangled(symbol) or _without_arguments(symbol))
+    return None if name in _UNKNOWN or name.startswith("0x") else name
 
 
 def without_hash(symbol: str) -> str:

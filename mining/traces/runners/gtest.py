@@ -26,7 +26,7 @@ def _parse_assertion(lines: Lines, line: Line) -> Parsed | None:
         return None
     said = list(ahead(lines, line, 8, _MESSAGE_END))
     test, end = _test_and_end(lines, line)
-    last = end or (said[-1] if said else line)
+    last = max([end, *said])
     trace = spanning(
         "gtest",
         line,
@@ -40,14 +40,17 @@ def _parse_assertion(lines: Lines, line: Line) -> Parsed | None:
     return one(trace, last, "fatal")
 
 
-def _test_and_end(lines: Lines, assertion: Line) -> tuple[str | None, Line | None]:
-    """The test that the assertion is in, and the line that declares it failed, unless it crashed first."""
+def _test_and_end(lines: Lines, assertion: Line) -> tuple[str | None, Line]:
+    """The test that the assertion is in, and the line that declares it failed, else its last assertion."""
+    last = assertion
     for line in ahead(lines, assertion, _LONGEST_TEST):
         if status := _STATUS.match(stripped(line)):
             if status["status"] == "FAILED":
                 return status["test"], line
             break
-    return running_test(lines, assertion.number), None
+        if _ASSERTION.match(stripped(line)):
+            last = line
+    return running_test(lines, assertion.number), last
 
 
 def _parse_failed(lines: Lines, line: Line) -> Parsed | None:

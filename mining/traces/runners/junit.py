@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import zip_longest
 
 from mining.records import Trace
 from mining.text.lines import Line, Lines
@@ -28,6 +29,7 @@ _ESCAPED = re.compile(
 )
 _TYPED = re.compile(r"(?P<type>[\w.]{0,200}(?:Error|Exception|Failed)): (?P<message>.*)", re.DOTALL)
 _GTEST_PLACE = re.compile(r"(?:(?P<file>\S+):(?P<line>\d{1,9})|unknown file)\n")
+_LINES_OF_A_TAG = 20
 _FINAL = ("failure", "error")
 
 
@@ -51,14 +53,19 @@ class _Tag:
 
 
 def _parse(lines: Lines, line: Line) -> Parsed | None:
-    if not _OPENING.match(stripped(line)):
+    if not _OPENING.match(stripped(line)) or not _MARKUP.search(_opening_text(lines, line)):
         return None
     text = lines.raw(line.number, _root_end(lines, line))
-    tags = list(_tags(text, line.number))
-    if not tags:
+    if not (markup := list(_markup(text, line.number))):
         return None
+    tags = [each for each in markup if each.found["name"]]
     findings = [_finding(test, outcomes) for test, outcomes in _tests(text, tags) if outcomes]
-    return Parsed(findings, lines.at(tags[-1].last_line)[-1])
+    return Parsed(findings, lines.at(markup[-1].last_line)[-1])
+
+
+def _opening_text(lines: Lines, line: Line) -> str:
+    """Enough to hold the first tag, whose attributes may each have a line."""
+    return lines.raw(line.number, min(line.number + _LINES_OF_A_TAG, len(lines)))
 
 
 def _root_end(lines: Lines, line: Line) -> int:
@@ -67,20 +74,20 @@ def _root_end(lines: Lines, line: Line) -> int:
     return int(lines.numbers_at([at])[0]) if at >= 0 else len(lines)
 
 
-def _tags(text: str, line: int) -> Iterator[_Tag]:
+def _markup(text: str, line: int) -> Iterator[_Tag]:
+    """The tags that we know, and the comments and literal sections in which none counts."""
     counted = 0
     for found in _MARKUP.finditer(text):
-        if found["name"]:
-            line += text.count("\n", counted, found.start())
-            counted = found.start()
-            yield _Tag(found, line, line + found[0].count("\n"))
+        line += text.count("\n", counted, found.start())
+        counted = found.start()
+        yield _Tag(found, line, line + found[0].count("\n"))
 
 
 def _tests(text: str, tags: list[_Tag]) -> Iterator[tuple[str | None, list[_Outcome]]]:
     """An element ends at the next tag that we know, so one that was never closed loses nothing."""
     test: str | None = None
     outcomes: list[_Outcome] = []
-    for tag, following in zip(tags, [*tags[1:], None], strict=True):
+    for tag, following in zip_longest(tags, tags[1:]):
         found = tag.found
         if found["name"].startswith("test"):
             yield test, outcomes
