@@ -86,10 +86,12 @@ class _Library:
 
     def kind(self, status: str) -> ErrorKind:
         namespace, _, twin = self._entry.get("same", {}).get(status, status).rpartition(":")
-        library = _libraries()[namespace]._entry if namespace else self._entry
+        library = dict(_libraries()[namespace]._entry if namespace else self._entry)
         code = f"{library['namespace']}:{twin}"
-        entry = {"title": f"{self._entry['label']} {status}", **library, **library.get("special", {}).get(twin, {})}
-        return kind_from(entry, name=code, code=code, is_gpu=True, by_layer=True)
+        defaults = {"title": f"{self._entry['label']} {status}", "by_layer": True}
+        return kind_from(
+            defaults | library | library.get("special", {}).get(twin, {}), name=code, code=code, is_gpu=True
+        )
 
     def _read_name(self, pattern: str, text: str) -> ErrorKind | None:
         name = next(_stated_names(pattern, text), None)

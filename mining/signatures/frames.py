@@ -17,7 +17,7 @@ _OBJECTIVE_C = re.compile(r"[-+]\[(\w+)\S* ([\w:]+)\]")
 _INNERMOST_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]")
 # What compilers and linkers add: aliases, clones, offsets, symbol versions, hashes and numbered closures.
 _DECORATION = re.compile(
-    r"^(?:IA__|__GI_(?=\w)|\*)|\.(?:isra|part|constprop|cold|llvm|lto_priv)\b.*|\+0x\w+.*|@.*"
+    r"^(?:IA__|__GI_(?=\w)|\*)|\.(?:isra|part|constprop|cold|llvm|lto_priv)\b.*|\+0x\w+.*|[@^].*"
     r"|::h[0-9a-f]{16}.*|::_?[0-9a-f]{12,}.*|\$\d+|(?:\.|::|_)\d+(?=$|::)"
 )
 
@@ -40,7 +40,7 @@ def place_of(frame: Frame) -> str:
 @lru_cache(maxsize=16384)
 def _function(raw: str) -> str:
     """Without return type, template arguments and parameters."""
-    name = raw[:_NAME_CHARS].strip()
+    name = raw[:_NAME_CHARS].replace("\\", "").strip()  # Markdown escapes underscores
     if name.startswith("<") and name.endswith(">") and "::" not in name:
         return name
     if method := _OBJECTIVE_C.search(name):
@@ -74,9 +74,9 @@ def _name(frame: Frame) -> str:
     file, module, function = place_of(frame).split("|", 2)
     if script := _SCRIPT.search(file.rpartition("/")[2]):
         return _script_name(file, script[1], function)
-    if function.strip("?") and not function.startswith("<"):
+    if function.strip("?") and not function.startswith("<") and not _LIBRARY.match(function):
         return function
-    if library := _LIBRARY.match(module.rpartition("/")[2]):
+    if library := _LIBRARY.match(function) or _LIBRARY.match(module.rpartition("/")[2]):
         return f"{library[1]}.{library[2]}"
     return "" if function else file.rpartition("/")[2]
 
@@ -95,13 +95,13 @@ def _users_skips(patterns: tuple[str, ...]) -> PatternSet:
 
 
 @lru_cache(maxsize=65536)
-def name_frame(frame: Frame, skip_frames: tuple[str, ...], *, surfaces_late: bool = False) -> NamedFrame:
+def name_frame(frame: Frame, skip_frames: tuple[str, ...], *, blames_caller: bool = False) -> NamedFrame:
     name = without_precision(_name(frame))
     parts = (frame.function, frame.file, frame.module)
     if skip_frames and any(_users_skips(skip_frames).matching(part) for part in parts if part):
         return NamedFrame(name, "matches skip_frames")
     patterns, groups = _built_in_skips()
     for group in (groups[found] for found in patterns.matching(place_of(frame))):
-        if surfaces_late or not group.get("late_errors_only"):
+        if blames_caller or not group.get("where_callers_count"):
             return NamedFrame(name, group["why"], bool(name and group.get("last_resort")))
     return NamedFrame(name, None if name else "has no name")

@@ -21,7 +21,7 @@ _GPU_CLUES = (
 GPU_ERROR_PATTERNS: tuple[str, ...] = tuple(clue.pattern for clue in _GPU_CLUES if clue.stands_alone)
 
 _NO_RULES = Rules()
-_PATH_CHARS = 300
+_NAME_CHARS = 300
 # The innermost frame of these is a caller, not the code that reports the error.
 _INTERPRETED = (".py", ".pyx")
 _UNEXPLAINED = ErrorKind(
@@ -78,12 +78,17 @@ def _read(text: str) -> ErrorKind | None:
     return _built_in().read(text)
 
 
+@lru_cache(maxsize=256)
+def _error_text(error_type: str | None, message: str, detail: str, format_name: str, file: str) -> str:
+    stated = ": ".join(filter(None, (error_type and error_type[-_NAME_CHARS:], without_advice(message))))
+    origin = f"[{format_name}] {'' if file.endswith(_INTERPRETED) else file[-_NAME_CHARS:]}"
+    return "\n".join(filter(None, (stated, without_advice(detail), origin)))
+
+
 def error_text(trace: Trace) -> str:
     """What patterns search: "TYPE: MESSAGE", the detail, and last "[FORMAT] FILE" with the reporting source file."""
-    stated = ": ".join(filter(None, (trace.error_type, without_advice(trace.message))))
-    file = (trace.frames[0].file or "")[-_PATH_CHARS:] if trace.frames else ""
-    origin = f"[{trace.format}] {'' if file.endswith(_INTERPRETED) else file}"
-    return "\n".join(filter(None, (stated, without_advice(trace.detail), origin)))
+    file = trace.frames[0].file if trace.frames else None
+    return _error_text(trace.error_type, trace.message, trace.detail, trace.format, file or "")
 
 
 def kind_of(trace: Trace, rules: Rules) -> ErrorKind:

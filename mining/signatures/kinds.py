@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 from mining.errors import FailmineError
 from mining.signatures.patterns import data_file
 
-Site = Literal["counts", "late", "ignored", "message"]
+Site = Literal["counts", "caller", "ignored", "message"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -23,5 +23,6 @@ def _look_up(field: str, text: str) -> str | None:
 
 
 def layer_of(text: str, frames: Sequence[Frame]) -> str | None:
-    from_frames = (_look_up("frames", place_of(frame)) for frame in frames)
-    return _look_up("wording", text) or next(filter(None, from_frames), None)
+    if layer := _look_up("wording", text):
+        return layer
+    return next(filter(None, (_look_up("frames", place_of(frame)) for frame in frames)), None)

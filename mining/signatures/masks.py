@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from mining.errors import FailmineError
-from mining.signatures.patterns import data_file
+from mining.signatures.patterns import PatternSet, data_file
 
 # An error says what it is near its start. The cut also bounds the time that any pattern can take.
 _READ_CHARS = 4000
@@ -45,6 +45,12 @@ def _advice() -> re.Pattern[str]:
 
 
 @cache
+def _has_advice() -> PatternSet:
+    """Most messages have none, and RE2 finds that out far sooner."""
+    return PatternSet([("masks.toml, advice", f"(?m){pattern}") for pattern in data_file("masks")["advice"]])
+
+
+@cache
 def _masks() -> list[tuple[str, re.Pattern[str], str]]:
     return [
         (entry["name"], _compile(entry["name"], entry["pattern"]), entry.get("becomes", f"<{entry['name']}>"))
@@ -55,7 +61,8 @@ def _masks() -> list[tuple[str, re.Pattern[str], str]]:
 @lru_cache(maxsize=1024)
 def _without_advice(text: str) -> str:
     text = _QUOTED_STACK.sub("", text) if "File " in text else text
-    return _advice().sub("", _SPACES.sub(" ", text[:_READ_CHARS].translate(_PLAIN_QUOTES))).strip()
+    text = _SPACES.sub(" ", text[:_READ_CHARS].translate(_PLAIN_QUOTES))
+    return (_advice().sub("", text) if _has_advice().matching(text) else text).strip()
 
 
 def without_advice(text: str) -> str:

@@ -20,10 +20,11 @@ SIGNATURE_VERSION = 1
 
 _NO_RULES = Rules()
 _SUBJECT_CHARS = 120
+_SIZES_AND_TEMPORARIES = re.compile(r"\b\d{2,}\b|\btmp\d+")
 _NOT_IN_KEYS = re.compile(r"[\s\"'`*]+")
 _SITE_NOTES: dict[Site, str] = {
     "counts": "The call site tells problems with this error apart.",
-    "late": "This error surfaces at a later call, so the framework's own frames do not count.",
+    "caller": "The framework only noticed this error, so its own frames do not count.",
     "ignored": "The call site says nothing about this error.",
     "message": "The message identifies this error; the call site counts little.",
 }
@@ -53,7 +54,7 @@ def _type_key(error_type: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _subject(kind: ErrorKind, text: str) -> str:
-    return template_of(first_group(kind.subject, text) or "")[:_SUBJECT_CHARS]
+    return _SIZES_AND_TEMPORARIES.sub("<n>", first_group(kind.subject, text) or "")[:_SUBJECT_CHARS]
 
 
 def _layer(trace: Trace, kind: ErrorKind) -> str | None:
@@ -79,7 +80,7 @@ def _signature(
 ) -> Signature:
     hard_key = _hard_key(kind, error_type, subject, layer)
     what, said = _wording(kind, error_type, template, subject, site)
-    if kind.code and kind.site != "ignored" and not site.frames:
+    if (kind.code or kind.says) and kind.site != "ignored" and not site.frames:
         what += ", call site unknown"
     title = title_of(what, next(iter(site.frames), None), layer)
     weights = weigh(hard_key, said, site, kind)
@@ -95,9 +96,9 @@ def _signature(
     )
 
 
-def _told_in_full(trace: Trace, rules: Rules) -> Trace:
+def _told_in_full(trace: Trace, identity: Identity, rules: Rules) -> Trace:
     """A bare "compilation failed" gives way to the link of its chain that holds the compiler's words."""
-    if trace.chain and (kind := kind_of(trace, rules)).category == "kernel_compile" and kind.code:
+    if identity.category == "kernel_compile" and identity.error_code:
         fuller = (link for link in trace.chain if kind_of(link, rules).name == "kernel-source-error")
         return next(fuller, trace)
     return trace
@@ -105,7 +106,7 @@ def _told_in_full(trace: Trace, rules: Rules) -> Trace:
 
 def sign(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Signature:
     """Copies of one failure get one signature, whatever their addresses, paths, sizes and line numbers."""
-    trace = _told_in_full(trace, rules)
+    trace = _told_in_full(trace, identity, rules)
     kind, text = kind_of(trace, rules), error_text(trace)
     subject = _subject(kind, text) if kind.subject else ""
     site = call_site(trace, kind, text, rules.skip_frames)
@@ -117,7 +118,7 @@ def sign(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Signatur
 def describe(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Description:
     """The signature with its reasons: which frames counted, and what was masked."""
     signature = sign(trace, identity, rules)
-    trace = _told_in_full(trace, rules)
+    trace = _told_in_full(trace, identity, rules)
     kind = kind_of(trace, rules)
     return Description(
         signature=signature,

@@ -43,7 +43,7 @@ class CallSite:
 
 
 def frame_notes(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str, ...]) -> list[FrameNote]:
-    named = [name_frame(frame, skip_frames, surfaces_late=kind.site == "late") for frame in frames]
+    named = [name_frame(frame, skip_frames, blames_caller=kind.site == "caller") for frame in frames]
     # A stack of nothing but plumbing still says more than no stack.
     if all(one.skipped for one in named):
         named = [NamedFrame(one.name) if one.is_last_resort else one for one in named]
@@ -75,9 +75,10 @@ def _stated(text: str) -> str | None:
     return None if site and re.match(stated["reporters"], site) else site
 
 
+@lru_cache(maxsize=4096)
 def _test_named(test_id: str) -> FailedTest:
-    """From `tests/test_a.py::Suite::test_b[1]`, `package.test_a.Suite.test_b` or `Suite.Name`."""
-    path, separator, rest = _PARAMETERS.sub("", test_id[:_TEST_ID_CHARS]).strip().partition("::")
+    """From `tests/test_a.py::Suite::test_b`, `package.test_a.Suite.test_b` or `Suite.Name`."""
+    path, separator, rest = test_id.partition("::")
     parts = [re.split(r"[/\\]", path)[-1].partition(".")[0], *rest.split("::")] if separator else path.split(".")
     *owners, name = (_DEVICE_AND_DTYPE.sub("", part) for part in parts if part != "__main__" or len(parts) == 1)
     if owners and owners[-1][:1].isupper():
@@ -87,7 +88,7 @@ def _test_named(test_id: str) -> FailedTest:
 
 def _test_at(frames: tuple[str, ...], test_id: str | None) -> FailedTest | None:
     """The test, if the failure arose in its own body and not in something that it called."""
-    test = _test_named(test_id) if test_id else None
+    test = _test_named(_PARAMETERS.sub("", test_id[:_TEST_ID_CHARS]).strip()) if test_id else None
     file, _, function = frames[0].rpartition(".") if frames else ("", "", "")
     if not test:
         return FailedTest(file, "", function) if file and function.startswith("test") else None

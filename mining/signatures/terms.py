@@ -23,7 +23,7 @@ _LIBRARY_ENDINGS = (".so", ".dll", ".dylib")
 
 # A message's share rises with its words toward a ceiling: (ceiling, the number of words that gets half of it).
 # At 0.55, just under the threshold for joining, one message at unrelated call sites stays apart.
-_MESSAGE_SHARE: dict[Site, tuple[float, float]] = {"counts": (0.55, 3), "late": (0.55, 3), "message": (0.85, 1)}
+_MESSAGE_SHARE: dict[Site, tuple[float, float]] = {"counts": (0.55, 3), "caller": (0.55, 3), "message": (0.85, 1)}
 _LEAST_MESSAGE_SHARE = 0.15
 _WORD_OF_HALF_WEIGHT = 12
 _PAIR_WEIGHT = 0.7
