@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mining.text.cells import cell_text, json_ready, markdown_text, spreadsheet_text, terminal_text
+from mining.text.figures import counted as counted
 
 FORMATS = ("table", "csv", "json", "jsonl", "markdown")
 
@@ -17,10 +18,6 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     sys.stderr.write(terminal_text(text) + "\n")
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], output_format: str) -> None:

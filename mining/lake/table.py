@@ -67,10 +67,10 @@ class Table:
         added = self.write_files(rows)
 
         # Cached, so that a retry after an unrelated commit does not rewrite the same files again.
-        rest_of = cache(lambda touched: self.rewritten_without(touched, column, unwanted))
+        rest_of = cache(lambda touched: self._rewritten_without(touched, column, unwanted))
 
         def plan(snapshot: Snapshot) -> Change:
-            touched = self.holding(snapshot, column, unwanted)
+            touched = self._holding(snapshot, column, unwanted)
             return [*rest_of(touched), *added], touched
 
         self.transact(plan)
@@ -85,7 +85,7 @@ class Table:
             return pa.table([columns.get(name, part[name]) for name in self.spec.columns], schema=self.schema)
 
         def plan(snapshot: Snapshot) -> Change:
-            touched = self.holding(snapshot, column, wanted)
+            touched = self._holding(snapshot, column, wanted)
             return list(self.files.write(changed(part) for file in touched for part in self.files.read(file))), touched
 
         self.transact(plan)
@@ -122,16 +122,11 @@ class Table:
             time.sleep(random.uniform(0, min(0.02 * 2**attempt, 2.0)))
         raise LakeError(f"cannot commit to {self.location}: other writers got in first {_COMMIT_ATTEMPTS} times")
 
-    def holding(self, snapshot: Snapshot, column: str, values: Iterable[Any]) -> tuple[DataFile, ...]:
-        """The files that have a row whose `column` is one of `values`."""
-        wanted = self._values(column, values)
-        return tuple(file for file in snapshot.files if len(wanted) and self.files.holds(file, column, wanted))
-
-    def rewritten_without(self, files: Sequence[DataFile], column: str, values: Iterable[Any]) -> list[DataFile]:
-        """New files with the other rows of these, for a plan to add."""
+    def replacing(self, snapshot: Snapshot, column: str, values: Iterable[Any], rows: Rows = ()) -> Change:
+        """What `replace` does, as a change for a plan of one's own."""
         unwanted = self._values(column, values)
-        parts = (part for file in files for part in self.files.read(file))
-        return list(self.files.write(_without(part, column, unwanted) for part in parts))
+        touched = self._holding(snapshot, column, unwanted)
+        return [*self._rewritten_without(touched, column, unwanted), *self.write_files(rows)], touched
 
     def write_files(self, rows: Rows) -> list[DataFile]:
         """Write the rows as files for a plan to add."""
@@ -155,6 +150,16 @@ class Table:
         if pc.count_distinct(joined).as_py() != table.num_rows:
             raise ValueError(f"rows for {self.spec.name} have a null or repeated {', '.join(self.spec.key)}")
         return table
+
+    def _holding(self, snapshot: Snapshot, column: str, values: Iterable[Any]) -> tuple[DataFile, ...]:
+        """The files that have a row whose `column` is one of `values`."""
+        wanted = self._values(column, values)
+        return tuple(file for file in snapshot.files if len(wanted) and self.files.holds(file, column, wanted))
+
+    def _rewritten_without(self, files: Sequence[DataFile], column: str, values: Iterable[Any]) -> list[DataFile]:
+        unwanted = self._values(column, values)
+        parts = (part for file in files for part in self.files.read(file))
+        return list(self.files.write(_without(part, column, unwanted) for part in parts))
 
     def _created(self) -> Snapshot:
         if self.snapshot().delta is None:

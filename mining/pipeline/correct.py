@@ -72,9 +72,7 @@ def undo(config: Config, correction_id: int) -> Correction:
 
     def plan(snapshot: Snapshot) -> Change:
         undone = dataclasses.replace(check_undo(correction_id, read_corrections(lake, snapshot)), undone_at=dates.now())
-        touched = table.holding(snapshot, "correction_id", [correction_id])
-        others = table.rewritten_without(touched, "correction_id", [correction_id])
-        return [*others, *table.write_files([undone.as_row()])], touched
+        return table.replacing(snapshot, "correction_id", [correction_id], [undone.as_row()])
 
     table.transact(plan)
     apply_rulings(config)

@@ -64,7 +64,6 @@ def _remove_unused_texts(lake: Lake, grace: timedelta) -> None:
         # Asked anew for each version, because a pull that needs an old text again writes it again.
         with reading(lake, [DOCUMENTS, TEXTS]) as database:
             unused = database.sql(_UNUSED_TEXTS, params={"before": dates.now() - grace}).to_arrow_table()["text_id"]
-        touched = texts.holding(snapshot, "text_id", unused)
-        return texts.rewritten_without(touched, "text_id", unused), touched
+        return texts.replacing(snapshot, "text_id", unused)
 
     texts.transact(plan)

@@ -1,0 +1,116 @@
+"""The report as data: CSV, JSON and a workbook, all from the same tables."""
+
+import csv
+import dataclasses
+import io
+import json
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+import xlsxwriter
+
+from mining import dates
+from mining.analytics.connection import Row
+from mining.reports import wording
+from mining.reports.model import Change, WeeklyReport
+from mining.text.cells import cell_text, json_ready, spreadsheet_text
+
+_RANKED = """backend rank family_id title incidents failed_jobs reports total_jobs rate rate_low rate_high hours_lost
+    trend previous_incidents is_gpu scope first_seen last_seen"""
+_SUSPECTS = "project runner family_id failed_jobs total_jobs rate peer_rate p_value first_seen last_seen"
+_COVERAGE = "project is_partial total_jobs failed_jobs unexplained_jobs hours_lost reports"
+_SOURCES = "source source_type outcome last_success_at newest_document_at documents gaps error"
+_DETAILS = "family_id title category error_code owner tickets tests logs onset flakiness repro_command seed excerpt"
+_WIDEST_COLUMN = 70
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[Any]]
+
+
+def tables_of(report: WeeklyReport) -> dict[str, Table]:
+    titles = {row["family_id"]: row["title"] for row in report.ranking}
+    titles |= {family_id: family.summary.title for family_id, family in report.families.items()}
+    changes = (dataclasses.asdict(change) | {"title": titles.get(change.family_id)} for change in report.changes)
+    trend, family_id, *sizes = (field.name for field in dataclasses.fields(Change))
+    return {
+        "families": _table(_RANKED.split(), (row | {"backend": row["platform"]} for row in report.ranking)),
+        "changes": _table([trend, family_id, "title", *sizes], changes),
+        "recurring": _table(_RANKED.split(), (row | {"backend": row["platform"]} for row in report.recurring)),
+        "details": _table(_DETAILS.split(), _details(report)),
+        "suspect_runners": _table(_SUSPECTS.split(), report.suspect_runners),
+        "coverage": _table(_COVERAGE.split(), report.project_totals),
+        "sources": _table(_SOURCES.split(), (row | {"gaps": wording.gaps(row)} for row in report.sources)),
+    }
+
+
+def heading_of(report: WeeklyReport) -> Row:
+    """All that the index of weeks shows."""
+    return {
+        "week": report.name,
+        "period": wording.period(report),
+        "summary": wording.summary(report),
+        "cautions": wording.cautions(report),
+    }
+
+
+def as_csv(table: Table) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([table.columns, *(map(spreadsheet_text, row) for row in table.rows)])
+    return text.getvalue().encode()
+
+
+def as_json(report: WeeklyReport, tables: dict[str, Table]) -> bytes:
+    content = heading_of(report) | {"totals": dataclasses.asdict(report.totals)}
+    content |= {
+        name: [dict(zip(columns, row, strict=True)) for row in rows] for name, (columns, rows) in tables.items()
+    }
+    return json.dumps(json_ready(content), indent=1, ensure_ascii=False).encode() + b"\n"
+
+
+def as_workbook(report: WeeklyReport, tables: dict[str, Table]) -> bytes:
+    data = io.BytesIO()
+    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "remove_timezone": True}
+    with xlsxwriter.Workbook(data, options | {"default_date_format": "yyyy-mm-dd hh:mm"}) as workbook:
+        workbook.set_properties({"title": f"failmine {report.name}", "created": dates.parse_time(report.monday)})
+        lines = [[line] for line in (*wording.summary(report), *wording.cautions(report))]
+        for name, table in {"summary": Table([f"{report.name}: {wording.period(report)}"], lines), **tables}.items():
+            _add_sheet(workbook, name, table)
+    return data.getvalue()
+
+
+def _add_sheet(workbook: Any, name: str, table: Table) -> None:
+    sheet = workbook.add_worksheet(name)
+    bold, share = workbook.add_format({"bold": True}), workbook.add_format({"num_format": "0.0%"})
+    for index, column in enumerate(table.columns):
+        values = [row[index] for row in table.rows]
+        width = min(max(len(cell_text(value)) for value in [column, *values]) + 3, _WIDEST_COLUMN)
+        sheet.set_column(index, index, width, share if "rate" in column.split("_") else None)
+        sheet.write_string(0, index, column, bold)
+        for number, value in enumerate(values, 1):
+            if isinstance(value, int | float | date | datetime):
+                sheet.write(number, index, value)
+            elif value:
+                # `write` would still take "{=...}" for a formula.
+                sheet.write_string(number, index, cell_text(value))
+    sheet.freeze_panes(1, 0)
+    if len(table.columns) > 1:
+        sheet.autofilter(0, 0, len(table.rows), len(table.columns) - 1)
+
+
+def _table(columns: Sequence[str], rows: Iterable[Row]) -> Table:
+    return Table(list(columns), [[row[column] for column in columns] for row in rows])
+
+
+def _details(report: WeeklyReport) -> Iterable[Row]:
+    for family in report.families.values():
+        yield {
+            **vars(family.summary),
+            **family.example,
+            "tests": [test["test_id"] for test in family.tests],
+            "logs": [log["url"] or log["name"] for log in family.logs],
+            "onset": wording.onset(family),
+            "flakiness": wording.flakiness(family),
+        }
