@@ -19,7 +19,7 @@ from mining.sources.targets import LOCAL_PROJECT
 from mining.text.decoding import decode
 from mining.text.kinds import date_in, reads_like_log
 
-_JUNIT_START = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+<testsuites?[\s/>]", re.DOTALL)
+_JUNIT_START = re.compile(r"(?s)(?>(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*)<testsuites?[\s/>]")
 _JUNIT_TIME = re.compile(r"<testsuites?\s[^>]*?timestamp=[\"']([^\"']+)")
 # What a test printed can hold tags too.
 _JUNIT_FAILURE = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<(failure|error)[\s/>]", re.DOTALL)

@@ -9,8 +9,9 @@ from typing import IO, Any, NamedTuple
 from mining.sources.files.streams import CHUNK_BYTES
 
 _SPANS_LINES = re.compile(r"\s*(?:\[|\{\s*$|\{[^\n]*[,\[{]\s*$)")
+_RUN_TOGETHER = re.compile(r'\}\s*\{\s*"')
 _STRUCTURE = re.compile(r'[{}"\n]')
-_REST_OF_STRING = re.compile(r'(?:[^"\\\n]++|\\[^\n])*+')
+_REST_OF_STRING = re.compile(r'[^"\\\n]*(?:\\[^\n][^"\\\n]*)*')
 _BETWEEN_ROWS = " \t\n,[]\0\x1a\ufeff"
 
 
@@ -34,8 +35,11 @@ def rows_in(text: IO[str], longest: int) -> Iterator[Row]:
     for line, source in split(chain(opening, pieces), longest):
         if source is None:
             yield Row(line, {}, f"it is longer than {longest:,} characters; put the text in a file and give its path")
+        elif (row := _parsed(line, source)).problem and split is _lines and _RUN_TOGETHER.search(source):
+            # `cat` of files that lack a last line end puts two rows on one line.
+            yield from (_parsed(line, part or "") for _, part in _objects([source], longest))
         else:
-            yield _parsed(line, source)
+            yield row
 
 
 def _spans_lines(opening: list[str]) -> bool:
@@ -90,10 +94,11 @@ def _lines(pieces: Iterable[str], longest: int) -> Iterator[tuple[int, str | Non
 
 def _objects(pieces: Iterable[str], longest: int) -> Iterator[tuple[int, str | None]]:
     held, line, first_line, depth = _Held(longest), 1, 1, 0
-    for token in _tokens(pieces):
-        if depth or token == "{":
+    for token, is_structure in _tokens(pieces):
+        step = is_structure * ((token == "{") - (token == "}"))
+        if depth or step > 0:
             first_line = first_line if depth else line
-            depth += (token == "{") - (token == "}")
+            depth += step
             held.add(token)
             if not depth:
                 yield first_line, held.take()
@@ -104,8 +109,8 @@ def _objects(pieces: Iterable[str], longest: int) -> Iterator[tuple[int, str | N
         yield first_line, held.take()
 
 
-def _tokens(pieces: Iterable[str]) -> Iterator[str]:
-    """Each brace outside a string and each line end by itself, and the text between."""
+def _tokens(pieces: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Each brace outside a string and each line end, marked True, and the text between."""
     in_string, carried = False, ""
     for piece in pieces:
         piece, carried = carried + piece, ""
@@ -122,6 +127,6 @@ def _tokens(pieces: Iterable[str]) -> Iterator[str]:
             elif found[0] == '"':
                 in_string, at = True, found.end()
             else:
-                yield from (piece[start : found.start()], found[0])
+                yield from ((piece[start : found.start()], False), (found[0], True))
                 start = at = found.end()
-        yield piece[start:]
+        yield piece[start:], False

@@ -16,7 +16,7 @@ from mining.text.decoding import decode, is_binary
 
 # A parsed page takes about twenty times its size in memory.
 LONGEST_PAGE_CHARS = 32 * 2**20
-_PAGE_START = re.compile(r"(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype html|html|head|body)[\s>]", re.I | re.DOTALL)
+_PAGE_START = re.compile(r"(?is)(?>(?:\s|<\?xml[^>]*>|<!--.*?-->)*)<(?:!doctype html|html|head|body)[\s>]")
 _FRAGMENT_START = re.compile(r"\s*<(?:div|p|pre|span|table|meta|title|h\d|article|section)[\s>]", re.IGNORECASE)
 
 

@@ -113,7 +113,7 @@ class DiscourseSource(HttpSource):
     def _posts(self, topic: Row) -> Iterator[Document | Gap]:
         thread = self._thread(topic)
         posts = {post["id"]: post for post in topic["post_stream"]["posts"]}
-        wanted = topic["post_stream"].get("stream") or list(posts)
+        wanted = list(dict.fromkeys([*posts, *topic["post_stream"].get("stream", ())]))
         if len(wanted) > _LONG_TOPIC:
             stored = self.context.stored(thread.origin, [str(number) for number in wanted[:-_POSTS_A_CALL]])
             wanted = [number for number in wanted if number in posts or str(number) not in stored]

@@ -1,0 +1,1 @@
+from tests.sources.conftest import waits  # noqa: F401
