@@ -24,6 +24,11 @@ class SqlFile:
     statement: str
 
     @property
+    def summary(self) -> str:
+        """The first sentence of the description."""
+        return self.description.partition(". ")[0].rstrip(".") + "."
+
+    @property
     def is_view(self) -> bool:
         return self.statement.startswith("create view")
 

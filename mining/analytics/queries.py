@@ -1,10 +1,13 @@
 """Runs a person's SQL, or a named query, without letting it change the lake."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -18,18 +21,26 @@ from mining.lake.lake import Lake
 
 # These can only read, or change the session's own memory: no other database can be attached to it.
 _HARMLESS = {"SELECT", "CREATE", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "ALTER", "DROP", "EXPLAIN", "TRANSACTION"}
-_EXPLAIN = re.compile(r"explain\s+(?:analy[sz]e\b|\((?!\s*(?:select|from|with)\b)[^()]*\))?", re.IGNORECASE)
-# Functions and statements that write a file of their own, or run SQL that has not been checked.
+_SETS_VARIABLE = re.compile(r"(re)?set variable\b")
+_EXPLAINS_QUERY = re.compile(
+    r"explain (analy[sz]e |\( (?!select|from|with)[^()]*\) )?(\( )*(select|from|with|values)\b"
+)
+# Harmless kinds of statement that yet write a file, or run SQL that has not been checked.
 _WRITERS = re.compile(
-    r"\b(enable_logging|enable_profiling|json_execute_serialized_sql|\w+_external_resource\w*|query)\s*\("
-    r"|\b(persistent secret|copy)\b"
+    r"\b(enable_logging|enable_profiling|json_execute_serialized_sql|\w+_external_resource\w*|query) \("
+    r"|\bpersistent secret\b|\bimport database\b|\bimport_database\b|\bcopy (\(|\S+( \. \S+)*( \([^()]*\))? to\b)"
 )
-_SETS_VARIABLE = re.compile(r"(re)?set\s+variable\b", re.IGNORECASE)
-# Words of a query that looks at the catalog, and so needs every view with its comments.
-_CATALOG_WORDS = re.compile(
-    r"show|information_schema|pg_\w+|duckdb_\w+|sqlite_\w+|pragma\w*|query_table|stored|internal"
-)
+# A query that looks at the catalog needs every view, with its comments.
+_READS_CATALOG = re.compile(r"\b(show|describe|information_schema|(pg|duckdb|sqlite)_\w+|pragma\w*|query_table)\b")
+_ONE_WORD_STATEMENTS = ("show", "describe", "begin", "commit", "rollback")
 _BATCH_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class Query:
+    sql: str
+    # The parameters of a named query or a file are optional: null unless given.
+    is_named: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,54 +49,87 @@ class Result:
     rows: Iterator[Sequence[Any]]
 
 
-def statement_of(query: str) -> str:
-    """The SQL of a named query, or the query itself."""
-    name = query.strip().rstrip(";").removesuffix(".sql").replace("-", "_").lower()
-    if not re.fullmatch(r"\w+", name) or name in ("show", "describe", "checkpoint", "vacuum"):
-        return query
+def query_of(text: str) -> Query:
+    """What a person means: a .sql file, a named query, a view, or else SQL."""
+    given = text.strip().rstrip(";")
+    if given.lower().endswith(".sql") and os.path.isfile(given):  # noqa: PTH113, which raises for long SQL
+        from mining.text.decoding import decode
+
+        return Query(decode(Path(given).read_bytes()), is_named=True)
+    name = given.lower().removesuffix(".sql").replace("-", "_")
     if name in catalog.named_queries():
-        return catalog.named_queries()[name].statement
-    if name in (view.name for view in catalog.public_views()):
-        return f"from {name}"
-    nearest = difflib.get_close_matches(name, catalog.named_queries(), n=1)
-    hint = f"did you mean {nearest[0]}? " if nearest else ""
-    raise UsageError(f"there is no query named {query.strip()!r}; {hint}`failmine sql --list` shows them all")
+        return Query(catalog.named_queries()[name].statement, is_named=True)
+    views = [view.name for view in catalog.public_views()]
+    if name in views:
+        return Query(f"from {name}")
+    if re.fullmatch(r"\S+\.sql", given.lower()):
+        raise UsageError(f"there is no file {given}")
+    if re.fullmatch(r"[a-z]\w*", name) and name not in _ONE_WORD_STATEMENTS:
+        nearest = difflib.get_close_matches(name, [*catalog.named_queries(), *views], n=1)
+        hint = f"did you mean {nearest[0]}? " if nearest else ""
+        raise UsageError(f"no view or query is named {given!r}; {hint}`failmine sql --list` shows them all")
+    return Query(text)
 
 
-def open_session(lake: Lake, trunk_branches: Sequence[str], sql: str | None = None) -> Connection:
-    """A connection whose settings are locked. Given the SQL that it will run, it has only the views for that."""
-    names = catalog.names_in(sql or "show")
-    wants_all = any(map(_CATALOG_WORDS.fullmatch, names))
-    connection = connect(lake, trunk_branches, None if wants_all else [*names, *(ids.VIEWS * ("family" in names))])
+def open_session(lake: Lake, trunk_branches: Sequence[str], query: Query | None = None) -> Connection:
+    """A connection whose settings are locked. Given the query that it will run, it has only the views for that."""
+    views = None
+    if query and not _READS_CATALOG.search(code_of(query.sql)):
+        views = [*catalog.names_in(query.sql), *(ids.VIEWS if "$family" in query.sql.lower() else ())]
+    connection = connect(lake, trunk_branches, views)
     connection.execute("set python_enable_replacements = false; set lock_configuration = true")
     return connection
 
 
-def prepare(connection: Connection, query: str, parameters: Mapping[str, str]) -> tuple[str, dict[str, object]]:
-    """Run all statements but the last. Give that one, with the values of its parameters."""
-    sql = statement_of(query)
-    with sql_errors():
-        statements = connection.extract_statements(sql)
-        if not statements:
-            raise UsageError("the query is empty")
-        for statement in statements:
-            _refuse_writes(connection, statement)
-        wanted = {name for statement in statements for name in statement.named_parameters}
-        values = _values(connection, wanted, parameters, is_named=sql != query)
-        *earlier, last = [(each.query, {name: values[name] for name in each.named_parameters}) for each in statements]
-        for text, its_values in earlier:
-            connection.execute(text, its_values)
-    return last
-
-
-def run(connection: Connection, query: str, parameters: Mapping[str, str]) -> Result:
+def run(connection: Connection, query: Query, parameters: Mapping[str, str]) -> Result:
     """The rows of the query's last statement, read as they are asked for."""
-    statement, values = prepare(connection, query, parameters)
     with sql_errors():
-        connection.execute(statement, values)
-        names = [column[0] for column in connection.description or ()]
-        first = connection.fetchmany(_BATCH_ROWS) if names else []
+        statement, values = _up_to_last(connection, query, parameters)
+        connection.execute(statement.query, values)
+        has_rows = statement.type.name in ("SELECT", "EXPLAIN")
+        names = [column[0] for column in connection.description] if has_rows else []
+        first = connection.fetchmany(_BATCH_ROWS) if has_rows else []
     return Result(_distinct(names), _rows(connection, first))
+
+
+def write_parquet(connection: Connection, query: Query, parameters: Mapping[str, str], file: Path) -> None:
+    with sql_errors():
+        statement, values = _up_to_last(connection, query, parameters)
+        if statement.type.name != "SELECT":
+            raise UsageError("the last statement gives no rows to write")
+        connection.sql(statement.query, params=values or None).to_parquet(str(file), compression="zstd")
+
+
+def code_of(sql: str) -> str:
+    """The SQL in lower case, without comments, quotes around names, or the contents of strings."""
+    data = sql.encode(errors="replace")
+    tokens = duckdb.tokenize(data.decode())
+    words = []
+    for (start, kind), (end, _) in pairwise([*tokens, (len(data), None)]):
+        word = re.split(r"--|/\*", data[start:end].decode(errors="replace"))[0].strip()
+        is_string = kind == duckdb.token_type.string_const
+        words.append("''" if is_string else word.strip('"'))
+    return " ".join(filter(None, words)).lower()
+
+
+def _up_to_last(
+    connection: Connection, query: Query, parameters: Mapping[str, str]
+) -> tuple[duckdb.Statement, dict[str, object]]:
+    """Check every statement, and run all but the last. Gives that one, with the values of its parameters."""
+    # Checked before parsing too, because DuckDB runs some pragmas as it parses them.
+    if writer := _WRITERS.search(code_of(query.sql)):
+        raise _refusal(writer[0].strip("; (").upper())
+    statements = connection.extract_statements(query.sql)
+    if not statements:
+        raise UsageError("the query is empty")
+    for statement in statements:
+        _refuse_writes(statement)
+    wanted = {name.lower() for statement in statements for name in statement.named_parameters}
+    values = _values(connection, wanted, parameters, is_named=query.is_named)
+    *earlier, last = [(each, {name: values[name.lower()] for name in each.named_parameters}) for each in statements]
+    for statement, its_values in earlier:
+        connection.execute(statement.query, its_values)
+    return last
 
 
 @contextmanager
@@ -114,31 +158,20 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def _refuse_writes(connection: Connection, statement: duckdb.Statement) -> None:
-    code = _code_of(statement.query)
-    kind = statement.type.name
-    if writer := _WRITERS.search(code):
-        kind = (writer[1] or writer[2]).upper()
-    if kind not in _HARMLESS and not (kind == "SET" and _SETS_VARIABLE.match(code)):
-        raise UsageError(
-            f"`failmine sql` only reads, so it does not run {kind}. To save rows, use --out FILE; "
-            "for a database of your own, `failmine export`"
-        )
-    if explain := _EXPLAIN.match(code):
-        for inner in connection.extract_statements(code[explain.end() :]):
-            _refuse_writes(connection, inner)
+def _refuse_writes(statement: duckdb.Statement) -> None:
+    code, kind = code_of(statement.query), statement.type.name
+    if kind not in _HARMLESS and not _SETS_VARIABLE.match(code):
+        raise _refusal(code.partition(" ")[0].upper() or kind)
+    # EXPLAIN ANALYZE runs what it explains.
+    if kind == "EXPLAIN" and not _EXPLAINS_QUERY.match(code):
+        raise _refusal("EXPLAIN of anything but a query")
 
 
-def _code_of(sql: str) -> str:
-    """The statement in lower case, without comments, quotes around names, or the contents of strings."""
-    data = sql.encode()
-    tokens = duckdb.tokenize(sql)
-    ends = [start for start, _ in tokens[1:]] + [len(data)]
-    words = []
-    for (start, kind), end in zip(tokens, ends, strict=True):
-        word = re.split(r"--|/\*", data[start:end].decode(errors="replace"))[0].strip().strip('"')
-        words.append("''" if kind == duckdb.token_type.string_const else word)
-    return " ".join(filter(None, words)).lower()
+def _refusal(what: str) -> UsageError:
+    return UsageError(
+        f"`failmine sql` only reads, so it does not run {what}. To save rows, use --out FILE; "
+        "for a database of your own, `failmine export`"
+    )
 
 
 def _values(connection: Connection, wanted: set[str], given: Mapping[str, str], *, is_named: bool) -> dict[str, object]:

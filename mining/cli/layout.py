@@ -1,16 +1,86 @@
 """Lays out text for a person to read, to the width of the terminal."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
 
 from mining.cli.output import say
+from mining.text.cells import markdown_text
+
+EMPTY_LAKE = "The lake is empty. Fill it with `failmine run FOLDER_OR_URL`, or try `failmine demo`."
 
 _UNLIMITED = 10_000
 _NARROWEST = 40
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Lines from a log. A command is never cut to the width, so that it can be pasted."""
+
+    text: str
+    is_command: bool = False
+
+
+# A sentence, a row of cells, or lines from a log.
+Line = str | tuple[str, ...] | Verbatim
+
+
+class Section(NamedTuple):
+    heading: str
+    lines: Sequence[Line]
+
+
+def print_sections(sections: Sequence[Section], output_format: str) -> None:
+    """For a terminal, or as Markdown."""
+    for number, section in enumerate(sections):
+        if number:
+            say()
+        (_markdown_section if output_format == "markdown" else _terminal_section)(section)
+
+
+def _terminal_section(section: Section) -> None:
+    say_wrapped(section.heading)
+    for _, run in groupby(section.lines, lambda line: isinstance(line, tuple) and len(line)):
+        lines = list(run)
+        say_columns([line for line in lines if isinstance(line, tuple)])
+        for line in lines:
+            if isinstance(line, str):
+                say_wrapped(line, "  ")
+            elif isinstance(line, Verbatim):
+                _say_verbatim(line)
+
+
+def _say_verbatim(block: Verbatim) -> None:
+    for line in block.text.expandtabs(4).split("\n"):
+        if block.is_command:
+            say(f"    {line}")
+            continue
+        room = width() - 6
+        for start in range(0, len(line) or 1, room):
+            say(f"  | {'  ' * bool(start)}{line[start : start + room]}".rstrip())
+
+
+def _markdown_section(section: Section) -> None:
+    say(f"### {markdown_text(section.heading)}\n")
+    for line in section.lines:
+        if isinstance(line, Verbatim):
+            fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", line.text))])
+            say(f"\n{fence}\n{line.text}\n{fence}\n")
+        else:
+            cells = [line] if isinstance(line, str) else line
+            say(("- " if cells[0] else "  ") + markdown_text(joined(*cells, between=": ")))
+
+
+def joined(*parts: object, between: str = ", ") -> str:
+    """The parts that are set, so that `count and f"{count} things"` may be one."""
+    return between.join(str(part) for part in parts if part)
 
 
 def width() -> int:

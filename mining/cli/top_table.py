@@ -18,7 +18,7 @@ _NARROWEST_TITLE = 45
 _CHOICES_SHOWN = 8
 _COLUMNS = """rank family_id title incidents failed_jobs reports total_jobs rate rate_low rate_high hours_lost is_gpu
     is_new scope first_seen last_seen""".split()  # noqa: SIM905
-_SCOPES = {"specific": "only here", "never_ran_elsewhere": "ran nowhere else"}
+_SCOPES = {"specific": "[only here]", "never_ran_elsewhere": "[ran nowhere else]"}
 _CELLS: dict[str, Callable[[Row], str]] = {
     "jobs": lambda row: f"{row['failed_jobs']:,}" if row["failed_jobs"] else "",
     "rate (95%)": lambda row: layout.rate_with_interval(row["rate"], row["rate_low"], row["rate_high"]),
@@ -107,8 +107,7 @@ def _print_table(platforms: list[list[Row]], limit: int) -> None:
 
 
 def _print_family(row: Row, lead: str, title_indent: int | None) -> None:
-    marks = ["NEW" if row["is_new"] else None, _SCOPES.get(row["scope"])]
-    text = " ".join([*(f"[{mark}]" for mark in marks[:1] if mark), row["title"], *(f"[{m}]" for m in marks[1:] if m)])
+    text = layout.joined(row["is_new"] and "[NEW]", row["title"], _SCOPES.get(row["scope"]), between=" ")
     if title_indent is None:
         layout.say_wrapped(text, lead)
     else:
@@ -145,7 +144,7 @@ def _why_empty(connection: Connection, ranking: Ranking, selection: Selection) -
             (select count(*) from stored.diagnoses) as mined, count(text_id) as texts from stored.documents""",
     )
     if not lake["documents"]:
-        return "The lake is empty. Fill it with `failmine run FOLDER_OR_URL`, or try `failmine demo`."
+        return layout.EMPTY_LAKE
     if lake["texts"] and not lake["mined"] or ranking.ungrouped_failures:
         return "Nothing is mined yet. Run `failmine mine`."
     if selection.project and selection.project.lower() not in map(str.lower, lake["projects"]):

@@ -20,6 +20,4 @@ select
     stored_at,
     texts.text
 from stored.documents
--- Grouped by its key, so that DuckDB reads no text for a query that does not ask for it.
-left join (select text_id, any_value(text) as text from stored.texts group by text_id) as texts
-    on texts.text_id = case when not text_dropped then documents.text_id end;
+left join (select text_id, text from stored.texts) as texts on texts.text_id = if(text_dropped, null, documents.text_id);

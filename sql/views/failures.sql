@@ -14,16 +14,16 @@ with joined as (
         kind,
         external_id,
         thread_id,
-        own.project,
+        project,
         created_at,
         job_name,
         own.job_key,
         conclusion,
-        own.event,
-        branches.is_trunk,
+        event,
+        if(kind = 'ci_job', internal.is_trunk(event, branch, has_usual_trunk), null) as is_trunk,
         run_id,
         commit,
-        own.branch,
+        branch,
         runner,
         duration_s,
         format,
@@ -60,10 +60,7 @@ with joined as (
     left join (select signature_id, family_id from internal.signature_families) as grouped using (signature_id)
     left join (select * from stored.rulings where ruling = 'failure') as moved on moved.subject_id = failure_id
     left join internal.job_platforms as shared on shared.job_key = own.job_key
-    left join internal.branches
-        on branches.project = if(kind = 'ci_job', own.project, null)
-        and branches.event = coalesce(own.event, '')
-        and branches.branch = coalesce(own.branch, '')
+    left join internal.trunks using (project)
 )
 
 select * exclude (borrows, agrees) from joined;

@@ -4,7 +4,8 @@
 -- retried: Job and commit pairs that failed with it, and then passed or failed with it again
 -- passed_on_retry: Those that then passed
 -- survived_jobs: Attempts that hit it and went on, as when a test passes on a rerun within the job
--- verdict: flaky if the same commit then passed (for a quarter or more of retried), else broken; unknown if untried
+-- longest_streak: The most trunk commits in a row that one job failed with it
+-- verdict: flaky if a quarter of retried passed; broken if fewer did, or if it fails commit after commit; else unknown
 create view family_flakiness as
 with hits as (
     select
@@ -59,6 +60,20 @@ totals as (
     group by all
 ),
 
+streaks as (
+    select project, family_id, max(commits) as longest_streak, sum(commits) filter (commits >= 3) / sum(commits) as in_streaks
+    from (
+        select project, family_id, line, streak, count(*) as commits
+        from (
+            select *, place - row_number() over (partition by line, family_id order by place) as streak
+            from internal.commits
+            join internal.bad_commits using (line, tested)
+        )
+        group by all
+    )
+    group by all
+),
+
 survivals as (
     select project, family_id, count(distinct document_id) as survived_jobs
     from failures
@@ -73,10 +88,13 @@ select
     coalesce(retried, 0) as retried,
     coalesce(passed_on_retry, 0) as passed_on_retry,
     coalesce(survived_jobs, 0) as survived_jobs,
+    coalesce(longest_streak, 0) as longest_streak,
     case
         when totals.retried > 0 then if(4 * totals.passed_on_retry >= totals.retried, 'flaky', 'broken')
         when survivals.survived_jobs > 0 then 'flaky'
+        when in_streaks >= 0.8 then 'broken'
         else 'unknown'
     end as verdict
 from totals
+left join streaks using (project, family_id)
 full join survivals using (project, family_id);

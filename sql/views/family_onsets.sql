@@ -11,82 +11,68 @@
 -- toolkit_before: CUDA, ROCm or oneAPI version in the job's latest earlier log that names one
 -- toolkit_after: That version in the first bad attempt
 create view family_onsets as
-with attempts as materialized (
-    select
-        document_id,
-        -- One number is far quicker to sort and join by than three texts.
-        hash(project, job_name, branch) as line,
-        commit,
-        created_at,
-        failed,
-        url,
-        driver_version,
-        toolkit_version
-    from internal.trunk_attempts
-    left join (
-        select document_id, driver_version, toolkit_version
-        from stored.diagnoses
-        where driver_version is not null or toolkit_version is not null
-    ) using (document_id)
-    where created_at is not null
-),
+with bad_commits as materialized (from internal.bad_commits),
 
-causes as materialized (
-    select distinct document_id, project, family_id, job_name, branch
-    from internal.causes
-    where is_trunk
-),
-
--- Commits are in the order that they were first tested, so running an old one again does not make it the latest.
-commits as materialized (
+commits as (
     select
         line,
-        coalesce(commit, document_id) as tested,
-        min(commit) as commit,
-        row_number() over (partition by line order by min(created_at), tested) as place,
-        if(
-            bool_or(bool_or(not failed)) over (partition by line),
-            bool_or(not failed),
-            bool_or(document_id in (select document_id from causes))
-        ) as is_good
-    from attempts
-    group by line, tested
-),
-
-bad_commits as (
-    select
-        project,
-        family_id,
-        job_name,
-        branch,
-        attempts.line,
+        tested,
         place,
-        commits.commit,
-        count(*) as failed_jobs,
-        arg_min({'at': created_at, 'url': url, 'driver': driver_version, 'toolkit': toolkit_version},
-            (created_at, document_id)) as first_bad
-    from causes
-    join attempts using (document_id)
-    join commits on commits.line = attempts.line and tested = coalesce(attempts.commit, document_id)
-    group by all
+        last_value(if(is_good, tested, null) ignore nulls) over (
+            partition by line order by place rows between unbounded preceding and 1 preceding
+        ) as last_good
+    from (
+        select *, if(bool_or(passed) over (partition by line), passed, is_explained) as is_good
+        from internal.commits
+        left join (select line, tested, true as is_explained from bad_commits group by all) using (line, tested)
+    )
 ),
 
 gaps as (
     select
         *,
-        place - lag(place) over (partition by line, family_id order by place) - 1 as gap,
+        place - lead(place) over onward - 1 as gap,
         count(*) over onward as bad_since,
         max(place) over onward - place + 1 as commits_since,
-        (sum(failed_jobs) over onward)::bigint as failed_since
-    from bad_commits
+        (sum(failed_jobs) over onward)::bigint as failed_since,
+        count(*) over (onward rows between unbounded preceding and unbounded following) as gaps_tested
+    from commits
+    join bad_commits using (line, tested)
     window onward as (partition by line, family_id order by place desc)
 ),
 
-onsets as (
-    select *
+onsets as materialized (
+    select
+        family_id,
+        line,
+        arg_max(first_attempt[1], place) as onset_at,
+        arg_max(first_attempt[2], place) as document_id,
+        arg_max_null(last_good, place) as last_good,
+        arg_max(failed_since, place) as failed_jobs
     from gaps
-    where case when gap is null then true when gap >= 5 then internal.fisher(bad_since, commits_since, 0, gap) < 0.0005 end
-    qualify place = max(place) over (partition by line, family_id)
+    where case
+        when gap is null then true
+        when gap >= 5 and bad_since > 1 then gaps_tested * internal.fisher(bad_since, commits_since, 0, gap) <= 0.001
+    end
+    group by all
+),
+
+logs as materialized (
+    select document_id, hash(project, job_name, branch) as line, created_at, driver_version, toolkit_version
+    from stored.documents
+    join (from stored.diagnoses where coalesce(driver_version, toolkit_version) is not null) using (document_id)
+),
+
+-- Onsets are sorted in among the logs, so that each sees the latest versions before it.
+versions as (
+    select
+        family_id,
+        line,
+        last_value(driver_version ignore nulls) over earlier as driver_before,
+        last_value(toolkit_version ignore nulls) over earlier as toolkit_before
+    from (from logs union all by name select family_id, line, onset_at as created_at from onsets)
+    window earlier as (partition by line order by created_at, family_id nulls last, document_id)
+    qualify family_id is not null
 )
 
 select
@@ -94,20 +80,17 @@ select
     family_id,
     job_name,
     branch,
-    first_bad.at as onset_at,
+    onset_at,
     good.commit as last_good_commit,
-    onsets.commit as first_bad_commit,
-    failed_since as failed_jobs,
-    first_bad.url as url,
-    drivers.driver_version as driver_before,
-    first_bad.driver as driver_after,
-    toolkits.toolkit_version as toolkit_before,
-    first_bad.toolkit as toolkit_after
-from onsets
-asof left join (from commits where is_good) as good on good.line = onsets.line and good.place < onsets.place
-asof left join (select line, created_at, max(driver_version) as driver_version from attempts
-    where driver_version is not null group by all) as drivers
-    on drivers.line = onsets.line and drivers.created_at < first_bad.at
-asof left join (select line, created_at, max(toolkit_version) as toolkit_version from attempts
-    where toolkit_version is not null group by all) as toolkits
-    on toolkits.line = onsets.line and toolkits.created_at < first_bad.at;
+    documents.commit as first_bad_commit,
+    failed_jobs,
+    url,
+    driver_before,
+    driver_version as driver_after,
+    toolkit_before,
+    toolkit_version as toolkit_after
+from stored.documents
+join onsets using (document_id)
+join versions using (family_id, line)
+left join (select document_id, driver_version, toolkit_version from logs) using (document_id)
+left join (select distinct commit from stored.documents) as good on hash(good.commit) = last_good;

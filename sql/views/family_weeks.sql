@@ -14,52 +14,38 @@
 -- baseline_rate: The rate over the eight weeks before
 -- q_value: Significance of the change, adjusted for the project's other families; 1 if it is small, null if untested
 create view family_weeks as
+-- "active" is the eight weeks that end with the latest hit, and "quiet" the weeks since.
 with looked_back as (
     select
         *,
-        count(nullif(hits, 0)) over series as spell,
-        sum(hits) over recent as recent_hits,
-        sum(weighted) over recent as recent_weighted,
-        sum(trials) over recent as recent_trials,
-        sum(blind) over recent as recent_blind,
-        lag(hits) over series as last_hits,
-        lag(trials) over series as last_trials,
-        lag(move) over series as last_move,
-        count(*) filter (move = 'rising') over before > 0 as rose_before,
-        count(*) filter (move = 'falling') over before > 0 as fell_before
+        max(if(hits > 0, week, null)) over (so_far rows between unbounded preceding and 1 preceding) as hit_before,
+        (last_value(if(hits > 0, recent_hits, null) ignore nulls) over so_far)::bigint as active_hits,
+        (last_value(if(hits > 0, recent_weighted, null) ignore nulls) over so_far)::bigint as active_weighted,
+        last_value(if(hits > 0, recent_hits / recent_trials, null) ignore nulls) over so_far as active_share,
+        last_value(if(hits > 0, recent_blind / recent_trials, null) ignore nulls) over so_far as active_blind,
+        (all_clean - last_value(if(hits > 0, all_clean, null) ignore nulls) over so_far)::bigint as quiet_clean,
+        (all_blind - last_value(if(hits > 0, all_blind, null) ignore nulls) over so_far)
+            / nullif(all_trials - last_value(if(hits > 0, all_trials, null) ignore nulls) over so_far, 0)
+            as quiet_blind,
+        lag(move) over so_far as last_move,
+        max(if(move = 'rising', week, null)) over before is not null as rose_before,
+        max(if(move = 'falling', week, null)) over before is not null as fell_before
     from internal.weekly_moves
     window
-        series as (partition by project, family_id, backend order by week),
-        recent as (series rows 7 preceding),
-        before as (series rows between 8 preceding and 1 preceding)
-),
-
--- A spell is a week with a hit and the weeks without one that follow it.
-spells as (
-    select
-        *,
-        (first(recent_hits) over so_far)::bigint as active_hits,
-        (first(recent_weighted) over so_far)::bigint as active_weighted,
-        first(recent_hits / recent_trials) over so_far as active_share,
-        first(recent_blind / recent_trials) over so_far as active_blind,
-        (sum(if(hits = 0, clean, 0)) over so_far)::bigint as quiet_clean,
-        sum(if(hits = 0, blind, 0)) over so_far / nullif(sum(if(hits = 0, trials, 0)) over so_far, 0) as quiet_blind
-    from looked_back
-    window so_far as (partition by project, family_id, backend, spell order by week)
+        so_far as (partition by family_id, series order by week),
+        before as (so_far rows between 8 preceding and 1 preceding)
 ),
 
 settled as (
     select
         *,
-        bool_or(
-            case
-                when hits > 0 or is_partial or active_hits < 3 or quiet_clean < 5 then false
-                when internal.is_masked(-active_share, active_blind, quiet_blind) then false
-                -- Bonferroni's bound, kept between 0.1% and 1%.
-                else internal.fisher(active_hits, active_weighted, 0, quiet_clean)
-                    <= least(0.01, greatest(0.001, 0.05 / greatest(tests, 1)))
-            end
-        ) over (partition by project, family_id, backend, spell order by week) as is_fixed,
+        max(case
+            when hits > 0 or is_partial or coalesce(active_hits, 0) < 3 or quiet_clean < 5 then null
+            when internal.is_masked(-active_share, active_blind, quiet_blind) then null
+            -- Bonferroni's bound, kept between 0.1% and 1%.
+            when internal.fisher(active_hits, active_weighted, 0, quiet_clean)
+                <= least(0.01, greatest(0.001, 0.05 / coalesce(tests, 1))) then week
+        end) over (partition by family_id, series order by week) as fixed_in,
         case
             when not is_tested or last_trials = 0 then null
             when hits * last_trials > 1.5 * last_hits * trials
@@ -67,7 +53,7 @@ settled as (
             when 1.5 * hits * last_trials < last_hits * trials and not is_partial
                 then if(internal.fisher(last_hits, last_trials, hits, trials) <= 0.01, 'down', null)
         end as step
-    from spells
+    from looked_back
 ),
 
 trends as (
@@ -76,9 +62,8 @@ trends as (
         -- A change is called once. While it is still in the baseline, only a further step is called again.
         case
             when is_new then 'new'
-            when is_fixed then 'fixed'
-            when lag(is_fixed) over series then 'returned'
-            when move = 'rising' and (step = 'up' or not (rose_before or count(*) filter (is_fixed) over before > 0))
+            when fixed_in > hit_before then if(hits > 0, 'returned', 'fixed')
+            when move = 'rising' and (step = 'up' or not (rose_before or coalesce(fixed_in >= week - 56, false)))
                 then 'rising'
             when move = 'falling' and (step = 'down' or not fell_before) then 'falling'
             when last_move = 'rising' and step = 'down' then 'falling'
@@ -86,9 +71,6 @@ trends as (
             else 'too_few'
         end as trend
     from settled
-    window
-        series as (partition by project, family_id, backend order by week),
-        before as (series rows between 8 preceding and 1 preceding)
 )
 
 select
@@ -104,7 +86,7 @@ select
     if(has_rates, internal.wilson(hits, trials, 1), null) as rate_high,
     reports,
     trend,
-    lag(trend) over (partition by project, family_id, backend order by week) as previous_trend,
+    lag(trend) over (partition by family_id, series order by week) as previous_trend,
     if(has_rates, base_share, null) as baseline_rate,
     q_value
 from trends;

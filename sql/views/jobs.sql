@@ -11,18 +11,18 @@ with joined as (
         document_id,
         source,
         external_id,
-        documents.project,
+        project,
         url,
         job_name,
         documents.job_key,
         workflow,
-        documents.event,
-        branches.is_trunk,
+        event,
+        internal.is_trunk(event, branch, has_usual_trunk) as is_trunk,
         run_id,
         attempt,
         coalesce(documents.conclusion, own.conclusion) as conclusion,
         commit,
-        documents.branch,
+        branch,
         runner,
         runner_labels,
         created_at,
@@ -39,10 +39,7 @@ with joined as (
     from stored.documents
     left join stored.diagnoses as own using (document_id)
     left join internal.job_platforms as shared on shared.job_key = documents.job_key
-    left join internal.branches
-        on branches.project = documents.project
-        and branches.event = coalesce(documents.event, '')
-        and branches.branch = coalesce(documents.branch, '')
+    left join internal.trunks using (project)
     where kind = 'ci_job'
 )
 

@@ -3,4 +3,5 @@
 create view internal.causes as
 select *, if(kind = 'ci_job', coalesce(job_key, project), null) as lane
 from failures
-where internal.is_incident(role, kind, conclusion) and category <> 'unexplained' and family_id is not null;
+-- One condition, because DuckDB takes each to leave a fifth of the rows, and would then join the wrong way round.
+where if(category = 'unexplained' or family_id is null, false, internal.is_incident(role, kind, conclusion));

@@ -1,9 +1,6 @@
--- One row per finished job attempt on the trunk.
+-- One row per finished job attempt on the trunk that has a date.
 create view internal.trunk_attempts as
 select attempts.*
 from internal.attempts
-semi join internal.branches
-    on is_trunk
-    and branches.project = attempts.project
-    and branches.event = coalesce(attempts.event, '')
-    and branches.branch = coalesce(attempts.branch, '');
+left join internal.trunks using (project)
+where if(created_at is null, false, internal.is_trunk(event, branch, has_usual_trunk));

@@ -1,5 +1,5 @@
 -- One row per project, family, backend and week, from its first week to the project's last: what trends test.
--- hits and trials are trunk jobs; for a family that only reports show, its threads and all the project's threads.
+-- series is a hash of the first three. hits and trials are trunk jobs; for a family that only reports show, its threads and all the project's threads.
 create view internal.weekly_counts as
 with lanes as materialized (from internal.lanes),
 
@@ -23,6 +23,7 @@ weekly_incidents as materialized (
         project,
         family_id,
         platform,
+        hash(project, family_id, platform) as series,
         week,
         count(lane) as failed_jobs,
         count(*) - count(lane) as reports,
@@ -49,15 +50,13 @@ lane_weeks as materialized (
     from (
         select lane, internal.week_of(created_at) as week, count(*) as attempts, count(*) filter (failed) as failed
         from internal.trunk_attempts
-        where created_at is not null
         group by all
     )
     join lanes using (lane)
     left join (
-        select coalesce(job_key, project) as lane, internal.week_of(created_at) as week, count(*) as explained
-        from failures
-        where is_primary and is_trunk and category <> 'unexplained' and family_id is not null
-            and internal.is_incident(role, kind, conclusion)
+        select lane, internal.week_of(created_at) as week, count(*) as explained
+        from internal.causes
+        where if(is_primary, is_trunk, false)
         group by all
     ) using (lane, week)
 ),
@@ -65,15 +64,13 @@ lane_weeks as materialized (
 -- A job name weighs by how often it hits the family, so that retiring the job that fails is not read as a fix.
 weighted_lanes as materialized (
     select
-        project,
-        family_id,
-        at_risk.platform,
+        hash(project, family_id, at_risk.platform) as series,
         lane,
         has_rates,
         pulled_through,
         coalesce(
             sum(hits) over job / nullif(sum(attempts) over job, 0)
-            / nullif(sum(hits) over series / sum(attempts) over series, 0),
+            / nullif(sum(hits) over whole / sum(attempts) over whole, 0),
             0
         ) as weight
     from internal.at_risk('sightings', 'lanes') as at_risk
@@ -87,15 +84,13 @@ weighted_lanes as materialized (
         group by lane
     ) using (lane)
     window
-        series as (partition by project, family_id, at_risk.platform),
+        whole as (partition by project, family_id, at_risk.platform),
         job as (partition by project, family_id, at_risk.platform, job_name)
 ),
 
 exposures as (
     select
-        project,
-        family_id,
-        platform,
+        series,
         week,
         sum(attempts)::bigint as total_jobs,
         sum(blind)::bigint as blind,
@@ -113,8 +108,9 @@ threads as (
     group by all
 ),
 
-series as (
+spans as (
     select
+        series,
         project,
         family_id,
         platform,
@@ -129,6 +125,7 @@ series as (
             project,
             family_id,
             platform,
+            series,
             min(week) as first_week,
             min(first_at) as first_at,
             arg_min(first_kind, week) as kind
@@ -142,20 +139,20 @@ series as (
     ) using (project)
     left join internal.histories using (project, kind)
     left join (
-        select project, family_id, platform, bool_or(has_rates) as has_rates, max(pulled_through) as jobs_through
+        select series, bool_or(has_rates) as has_rates, max(pulled_through) as jobs_through
         from weighted_lanes
-        group by all
-    ) using (project, family_id, platform)
+        group by series
+    ) using (series)
 )
 
 select
+    series,
     project,
     family_id,
     platform as backend,
     week,
     coalesce(week + 7 > internal.week_of(pulled_through), true) as is_partial,
     starts_new and week = first_week as is_new,
-    is_jobs,
     has_rates,
     coalesce(failed_jobs, 0) as failed_jobs,
     coalesce(total_jobs, 0) as total_jobs,
@@ -165,7 +162,7 @@ select
     if(is_jobs, greatest(coalesce(weighted, 0), hits), trials) as weighted,
     coalesce(blind, 0) as blind,
     coalesce(clean, 0) as clean
-from (select *, first_week + unnest(range(0, last_week - first_week + 1, 7))::integer as week from series)
-left join weekly_incidents using (project, family_id, platform, week)
-left join exposures using (project, family_id, platform, week)
+from (select *, first_week + unnest(range(0, last_week - first_week + 1, 7))::integer as week from spans)
+left join (select series, week, failed_jobs, reports from weekly_incidents) using (series, week)
+left join exposures using (series, week)
 left join threads using (project, week);

@@ -10,9 +10,22 @@ with baselines as (
         sum(weighted) over before as base_weighted,
         sum(blind) over before as base_blind,
         sum(hits * hits / nullif(trials, 0)) over before as base_squares,
-        count(nullif(trials, 0)) over before as base_weeks
+        count(nullif(trials, 0)) over before as base_weeks,
+        -- For the test of a fix: the eight weeks that end with this one, and totals to take differences of.
+        sum(hits) over recent as recent_hits,
+        sum(weighted) over recent as recent_weighted,
+        sum(trials) over recent as recent_trials,
+        sum(blind) over recent as recent_blind,
+        sum(clean) over so_far as all_clean,
+        sum(trials) over so_far as all_trials,
+        sum(blind) over so_far as all_blind,
+        lag(hits) over so_far as last_hits,
+        lag(trials) over so_far as last_trials
     from internal.weekly_counts
-    window before as (partition by project, family_id, backend order by week rows between 8 preceding and 1 preceding)
+    window
+        so_far as (partition by series order by week),
+        recent as (so_far rows 7 preceding),
+        before as (so_far rows between 8 preceding and 1 preceding)
 ),
 
 compared as (
@@ -47,9 +60,9 @@ compared as (
     from baselines
 ),
 
-tested as (
+tested as materialized (
     select
-        *,
+        * exclude (k, n, base_k, base_n),
         case
             when direction = 'rising' then least(1, 2 * internal.fisher(k, n, base_k, base_n))
             when direction = 'falling' then least(1, 2 * internal.fisher(base_k, base_n, k, n))
@@ -59,16 +72,22 @@ tested as (
 ),
 
 -- Benjamini and Hochberg's adjustment.
-scaled as (
-    select
-        *,
-        count(p_value) over (partition by project, week) as tests,
-        p_value * tests / count(p_value) over (partition by project, week order by p_value) as scaled_p
-    from tested
+adjusted as (
+    select series, week, min(scaled_p) over (partition by project, week order by p_value desc) as q_value
+    from (
+        select
+            series,
+            project,
+            week,
+            p_value,
+            p_value * count(*) over (partition by project, week)
+                / count(*) over (partition by project, week order by p_value) as scaled_p
+        from tested
+        where is_tested
+    )
 )
 
-select
-    *,
-    min(scaled_p) over (partition by project, week order by p_value desc nulls first) as q_value,
-    if(q_value <= 0.05, direction, null) as move
-from scaled;
+select *, if(q_value <= 0.05, direction, null) as move
+from tested
+left join adjusted using (series, week)
+left join (select project, week, count(*) as tests from tested where is_tested group by all) using (project, week);

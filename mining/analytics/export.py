@@ -1,0 +1,50 @@
+"""Copies every view to plain Parquet and to a DuckDB database that needs neither failmine nor an extension."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+
+from mining.analytics import catalog
+from mining.analytics.connection import Connection, add_comments, reading_views
+from mining.analytics.files import staged_in
+from mining.errors import FailmineError
+from mining.lake.database import lake_errors, sql_text
+from mining.lake.lake import Lake
+from mining.lake.location import one_line
+from mining.progress import Progress
+
+DATABASE = "failmine.duckdb"
+# The oldest format that holds all our types, so that a BI tool's older DuckDB opens the file.
+_STORAGE_VERSION = "v1.0.0"
+
+
+def export(
+    lake: Lake, trunk_branches: Sequence[str], folder: Path, *, text: bool, progress: Progress
+) -> dict[str, int]:
+    """Write NAME.parquet for each view, and DATABASE, all from one snapshot. Gives each view's count of rows."""
+    views = catalog.public_views()
+    progress.begin("Exporting", len(views))
+    rows = {}
+    with staged_in(folder) as stage, reading_views(lake, trunk_branches, [view.name for view in views]) as connection:
+        try:
+            with lake_errors():
+                database = sql_text(str(stage / DATABASE))
+                connection.execute(f"attach {database} as copied (storage_version '{_STORAGE_VERSION}')")
+                connection.execute("set preserve_insertion_order = false")
+                for view in views:
+                    rows[view.name] = _copy(connection, view, stage, text=text)
+                    progress.advance()
+                connection.execute("detach copied")
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise FailmineError(f"cannot write in {folder}: {one_line(error)}") from error
+    return rows
+
+
+def _copy(connection: Connection, view: catalog.SqlFile, folder: Path, *, text: bool) -> int:
+    columns = "* replace (null::varchar as text)" if view.name == "documents" and not text else "*"
+    ((count,),) = connection.execute(f"create table copied.{view.name} as select {columns} from {view.name}").fetchall()
+    add_comments(connection, view, "table", "copied.")
+    file = sql_text(str(folder / f"{view.name}.parquet"))
+    connection.execute(f"copy copied.{view.name} to {file} (compression zstd, row_group_size_bytes '64MB')")
+    return int(count)

@@ -1,0 +1,46 @@
+"""`failmine show`."""
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+import click
+
+from mining.cli.options import format_option, lake_options
+from mining.cli.output import print_rows, say, warn
+
+if TYPE_CHECKING:
+    from mining.config import Config
+
+
+@click.command()
+@click.argument("family")
+@click.option("--all", "in_full", is_flag=True, help="List every test, report and signature, not only the first few.")
+@format_option
+@lake_options
+def show(config: "Config", family: str, in_full: bool, output_format: str) -> None:
+    """Tell all about one family: an example, where, since when, and why its members were grouped.
+
+    FAMILY is an id from `failmine top`, or just its start.
+
+    \b
+    failmine show 3f2a
+    """
+    from mining.analytics import details, ids, summaries
+    from mining.analytics.connection import reading_views
+    from mining.cli import layout, show_sections
+    from mining.lake.lake import Lake
+
+    with reading_views(Lake.open(config.location), config.trunk_branches, details.VIEWS) as connection:
+        family_id = ids.resolve_family(connection, family)
+        summary = summaries.family_summaries(connection, [family_id]).get(family_id)
+        topics = details.family_details(connection, family_id) if summary else {}
+    if not family_id.startswith(family.strip().lower()):
+        warn(f"{family} is a retired id; the family is now {family_id}")
+    if summary is None:
+        tell = say if output_format in ("table", "markdown") else warn
+        tell(f"{family_id} has no failures now: its documents have changed, or newer rules read them differently.")
+    elif output_format in ("table", "markdown"):
+        layout.print_sections(show_sections.sections(summary, topics, in_full=in_full), output_format)
+    else:
+        record = dataclasses.asdict(summary) | topics
+        print_rows(list(record), [list(record.values())], output_format)

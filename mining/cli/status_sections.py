@@ -1,0 +1,106 @@
+"""Puts the lake's health into words."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from mining import dates
+from mining.analytics.connection import Row
+from mining.analytics.health import Health
+from mining.cli.layout import EMPTY_LAKE, Line, Section, day, joined, minute, percent
+from mining.cli.output import counted
+from mining.config import Config
+
+# A nightly pull that has missed a night.
+_STALE_AFTER = timedelta(hours=48)
+
+
+def sections(health: Health, config: Config) -> list[Section]:
+    every = {
+        f"Lake {config.lake}": _contents(health.totals),
+        **{f"Source {row['source']}": _source(row) for row in health.sources},
+        "To do": advice(health, config),
+    }
+    return [Section(heading, lines) for heading, found in every.items() if (lines := list(found))]
+
+
+def never_pulled(health: Health, config: Config) -> list[str]:
+    pulled = {row["source"] for row in health.sources}
+    return [source.name for source in config.sources if source.name not in pulled]
+
+
+def advice(health: Health, config: Config) -> Iterator[str]:
+    totals = health.totals
+    if waiting := never_pulled(health, config):
+        yield f"Never pulled: {joined(*waiting)}. Run `failmine pull`."
+    elif not totals["documents"]:
+        yield EMPTY_LAKE
+    if unfinished := [row["source"] for row in health.sources if row["outcome"] not in ("done", None)]:
+        yield f"The last pull did not finish cleanly: {joined(*unfinished)}. Pull again."
+    if stale := [row["source"] for row in health.sources if _is_stale(row)]:
+        yield f"Stale: {joined(*stale)}. Their latest weeks are partial until `failmine pull` catches up."
+    if totals["unmined"]:
+        yield f"Not mined yet: {counted(totals['unmined'], 'document')}. Run `failmine mine`."
+    elif totals["ungrouped"]:
+        yield f"Not in a family yet: {counted(totals['ungrouped'], 'failure')}. Run `failmine mine`."
+    if totals["mined_by_other_rules"]:
+        yield f"Mined under other rules: {counted(totals['mined_by_other_rules'], 'document')}. Run `failmine mine --all`."
+    if totals["failures_left_out"]:
+        yield "To keep every failure, raise limits.failures_per_document and run `failmine mine --all`."
+    if totals["failed_jobs"] and not totals["passed_jobs"]:
+        yield "No passing job is stored, so there are no rates. Pull passing jobs too; they need no log."
+
+
+def _contents(totals: Row) -> Iterator[Line]:
+    span = totals["oldest_at"] and f"from {day(totals['oldest_at'])} to {day(totals['newest_at'])}"
+    undated = totals["undated"] and f"{totals['undated']:,} undated, and so in no week"
+    others = totals["jobs"] - totals["failed_jobs"] - totals["passed_jobs"]
+    outcomes = joined(
+        f"{totals['passed_jobs']:,} passed, {totals['failed_jobs']:,} failed",
+        others and f"{others:,} cancelled, skipped or undecided",
+    )
+    families = f"{counted(totals['families'], 'family', 'families')}, of which {totals['ranked_families']:,} are causes"
+    unexplained = totals["failed_jobs"] and percent(totals["unexplained_jobs"] / totals["failed_jobs"])
+    facts = {
+        "documents": joined(f"{totals['documents']:,}", span, undated),
+        "jobs": totals["jobs"] and f"{totals['jobs']:,}: {outcomes}",
+        "reports": totals["threads"] and counted(totals["threads"], "thread"),
+        "failures": totals["failures"] and f"{totals['failures']:,} in {families}",
+        "unexplained": unexplained and f"{totals['unexplained_jobs']:,} of the failed jobs ({unexplained})",
+        "failed jobs' logs": _counts(totals["failed_job_logs"]),
+        "texts dropped": totals["texts_dropped"] and f"{totals['texts_dropped']:,}, by retention",
+        "left out": totals["failures_left_out"]
+        and f"{counted(totals['failures_left_out'], 'failure')}, over the limit",
+    }
+    return ((name, text) for name, text in facts.items() if text)
+
+
+def _source(row: Row) -> Iterator[Line]:
+    newest = row["newest_document_at"] and f"the newest from {_when(row['newest_document_at'])}"
+    is_clean = row["outcome"] in ("done", None)
+    outcome = "still running, or killed" if row["outcome"] == "running" else row["outcome"]
+    facts = {
+        "type": row["source_type"],
+        "documents": joined(f"{row['documents']:,}", newest),
+        "last success": _when(row["last_success_at"]) if row["last_success_at"] else "never",
+        "last pull": not is_clean and joined(f"{_when(row['last_pulled_at'])}", outcome, row["error"], between=": "),
+        "cursor": row["cursor"] and _when(row["cursor"]),
+        "gaps": _counts(row["gaps"]),
+    }
+    return ((name, text) for name, text in facts.items() if text)
+
+
+def _is_stale(row: Row) -> bool:
+    return bool(row["cursor"] and dates.now() - row["cursor"] > _STALE_AFTER)
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return joined(
+        *(f"{count:,} {kind.replace('_', ' ')}" for kind, count in sorted(counts.items(), key=lambda c: -c[1]))
+    )
+
+
+def _when(moment: datetime) -> str:
+    age = dates.now() - moment
+    hours = age // timedelta(hours=1)
+    ago = counted(age.days, "day") if hours >= 48 else counted(hours, "hour") if hours else "under an hour"
+    return f"{minute(moment)} UTC" + f" ({ago} ago)" * (hours >= 0)
