@@ -269,7 +269,7 @@ def test_uses_the_proxy_of_the_environment(service, elsewhere, connect, monkeypa
 
 
 def test_parallel_work_is_ordered_and_bounded(connect):
-    together, taken = threading.Barrier(3, timeout=20), []
+    together, taken, running = threading.Barrier(3, timeout=20), [], set()
 
     def items():
         for number in range(30):
@@ -278,8 +278,12 @@ def test_parallel_work_is_ordered_and_bounded(connect):
         raise SourceError("the listing broke")
 
     def work(number):
-        together.wait()
-        return number, threading.get_ident()
+        running.add(number)
+        at_once = len(running)
+        if number < 3:
+            together.wait()
+        running.remove(number)
+        return number, at_once
 
     results = []
     with pytest.raises(SourceError, match="listing broke"):
@@ -287,4 +291,4 @@ def test_parallel_work_is_ordered_and_bounded(connect):
             results.append(result)
             assert len(taken) - len(results) < 6
     assert [number for number, _ in results] == list(range(30))
-    assert len({thread for _, thread in results}) == 3
+    assert max(at_once for _, at_once in results) == 3

@@ -4,26 +4,21 @@ import base64
 import dataclasses
 import os
 from abc import abstractmethod
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar
 
 from mining import dates
 from mining.errors import SourceError
 from mining.sources.base import Context, Pulled, Source, Window
 from mining.sources.http.client import Client
 from mining.sources.http.pacing import Pace
+from mining.sources.http.parallel import Item, Result, ordered_map
 from mining.sources.http.transport import Credentials
 from mining.sources.settings import SourceSettings
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 # Listings lag behind writes, and clocks differ, so a pull starts this long before its window.
 OVERLAP = timedelta(minutes=5)
-_MOST_AHEAD = 5000
 
 
 class HttpSource(Source):
@@ -71,44 +66,13 @@ class HttpSource(Source):
         `items` is read in the caller's thread. If it raises, the results before that are still given.
         An item that `only` refuses is its own result.
         """
-        threads = self.settings.parallel_downloads
-        pool = ThreadPoolExecutor(threads, thread_name_prefix="failmine-download")
-        ahead: deque[Any] = deque()
-        working = 0
-        try:
-            for item in _until_error(items):
-                ahead.append(pool.submit(work, item) if not isinstance(item, SourceError) and only(item) else item)
-                working += isinstance(ahead[-1], Future)
-                while ahead and (working >= 2 * threads or len(ahead) > _MOST_AHEAD or _is_ready(ahead[0])):
-                    working -= isinstance(ahead[0], Future)
-                    yield _result(ahead.popleft())
-            while ahead:
-                yield _result(ahead.popleft())
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return ordered_map(work, items, self.settings.parallel_downloads, only)
 
 
 def span_of(window: Window) -> tuple[datetime, datetime]:
     """Bounds to ask a service for. An open end is a little ahead, in case the service's clock is."""
     start = window.since - OVERLAP if window.since else datetime.fromtimestamp(0, UTC)
     return start, window.until or max(dates.now(), start) + timedelta(hours=1)
-
-
-def _until_error(items: Iterable[Item]) -> Iterator[Item | SourceError]:
-    try:
-        yield from items
-    except SourceError as error:
-        yield error
-
-
-def _is_ready(entry: object) -> bool:
-    return not isinstance(entry, Future) or entry.done()
-
-
-def _result(entry: Any) -> Any:
-    if isinstance(entry, SourceError):
-        raise entry
-    return entry.result() if isinstance(entry, Future) else entry
 
 
 def _token(settings: SourceSettings) -> str | None:
