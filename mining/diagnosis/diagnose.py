@@ -1,5 +1,7 @@
 """Says what failed in one document, why, and where it ran. The same document and rules always give the same answer."""
 
+from dataclasses import replace
+
 from mining.diagnosis.cases import Case, assessor
 from mining.diagnosis.folding import folded
 from mining.diagnosis.gathering import gather
@@ -31,7 +33,10 @@ _NO_RULES, _DEFAULT_LIMITS = Rules(), Limits()
 
 
 def diagnose(document: Document, rules: Rules = _NO_RULES, limits: Limits = _DEFAULT_LIMITS) -> Diagnosis:
-    lines = Lines(document.text or "", limits.line_chars)
+    text = document.text or ""
+    # With bare CRs for line ends the whole text is line 1, but it must read as it would with LFs.
+    is_one_line = "\r" in text and text.find("\n") in (-1, len(text) - 1)
+    lines = Lines(text.replace("\r", "\n") if is_one_line else text, limits.line_chars)
     cases = folded(gather(lines, rules, assessor(rules)))
     is_job = document.kind == "ci_job"
     conclusion = (document.conclusion or (verdict(cases, lines) if document.text else None)) if is_job else None
@@ -45,11 +50,21 @@ def diagnose(document: Document, rules: Rules = _NO_RULES, limits: Limits = _DEF
         cases, primary = settle_unfailed_job(cases, has_passed=conclusion == "success")
     kept = _within_limit(cases, primary, limits.failures_per_document)
     platforms = PlatformReader(document, rules)
+    failures = _failures(kept, primary, lines, platforms)
     return Diagnosis(
-        failures=_failures(kept, primary, lines, platforms),
+        failures=tuple(replace(each, trace=_on_first_line(each.trace)) for each in failures)
+        if is_one_line
+        else failures,
         platform=platforms.overall(),
         conclusion=conclusion,
         failures_left_out=len(cases) - len(kept),
+    )
+
+
+def _on_first_line(trace: Trace) -> Trace:
+    line = min(trace.error_line, 1)
+    return replace(
+        trace, line_start=line, line_end=line, error_line=line, chain=tuple(map(_on_first_line, trace.chain))
     )
 
 

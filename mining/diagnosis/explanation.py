@@ -57,7 +57,9 @@ COLUMNS = (
 
 
 def _summary(diagnosis: Diagnosis) -> str:
-    what = {None: "A report", "success": "A job that passed"}.get(diagnosis.conclusion, "A job that failed")
+    what = {None: "A report", "success": "A job that seems to have passed"}.get(
+        diagnosis.conclusion, "A job that failed"
+    )
     roles = Counter(failure.role for failure in diagnosis.failures)
     counts = [f"{count:,} {role}{'s' * (count > 1 and role != 'survived')}" for role, count in sorted(roles.items())]
     if diagnosis.failures_left_out:
@@ -113,7 +115,7 @@ def _where(failure: Failure) -> str:
 
 def _role(failure: Failure, diagnosis: Diagnosis) -> str:
     said = f"{failure.role}: {failure.role_reason}"
-    if failure.cause_index is None:
+    if failure.cause_index is None or "line" in failure.role_reason:
         return said
     return f"{said} (its cause is on line {diagnosis.failures[failure.cause_index].trace.error_line})"
 

@@ -9,7 +9,7 @@ from itertools import chain
 import re2
 
 from mining.diagnosis.cases import Assessor, Case
-from mining.diagnosis.wording import reason_to_be
+from mining.diagnosis.wording import headline, reason_to_be
 from mining.errors import UsageError
 from mining.records import ErrorPattern, Rules, Trace
 from mining.signatures.identity import GPU_ERROR_PATTERNS
@@ -119,6 +119,8 @@ def _telling_link(trace: Trace, assessor: Assessor) -> Trace:
     decoded = (link for link in links if assessor.identity(link).error_code)
     unhandled = (link for link in telling if not reason_to_be("probe", link))
     chosen = next(chain(on_gpu, decoded, unhandled), telling[-1])
+    # A pool raises its worker's exception again, without the worker's frames.
+    chosen = next(link for link in links if headline(link) == headline(chosen))
     others = tuple(link for link in links if link is not chosen)
     return replace(
         chosen,

@@ -6,7 +6,7 @@ from mining.diagnosis.cases import Case
 from mining.diagnosis.wording import reason_to_be
 from mining.traces.statements import ERROR_LINE
 
-_TEST_FORMATS = ("pytest", "unittest")
+TEST_RUNNERS = ("pytest", "unittest")
 _PEERS_CODES = {"nccl:TIMEOUT": "it waited for a peer", "nccl:REMOTE_ERROR": "it lost a peer"}
 # A dying program prints its errors in one breath; so many lines may lie between two of them.
 _BREATH = 4
@@ -47,7 +47,7 @@ def _by_captured_output(cases: list[Case]) -> None:
     """What a failed test printed explains it if its own error does not; otherwise it is that test's noise."""
     test = None
     for case in cases:
-        if case.trace.test_id and case.trace.format in _TEST_FORMATS:
+        if case.trace.test_id and case.trace.format in TEST_RUNNERS:
             test = case
         elif test and case.is_cause and case.trace.line_start <= test.trace.line_end:
             if test.role == "wrapper":

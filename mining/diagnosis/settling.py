@@ -2,34 +2,36 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from mining.diagnosis.cases import Assessor, Case
 from mining.diagnosis.primary import primary_of_job, primary_of_report
 from mining.diagnosis.reproducing import disabled_test
+from mining.diagnosis.roles import TEST_RUNNERS
 from mining.records import UNEXPLAINED, Document, Trace
-from mining.text.lines import Lines
+from mining.text.lines import Line, Lines
 from mining.traces.fallback import most_telling
 from mining.traces.python.pytest_runs import STOPPED
 from mining.traces.quoting import is_prose, is_quoted_code
 from mining.traces.running import running_test
+from mining.traces.statements import ERROR_LINE, statement
 
 Settled = tuple[list[Case], Case | None]
 
 _ABOUT_A_HANG = re.compile(r"(?i)\b(?:hang(?:s|ing)?|hung|dead-?lock\w*|lock(?:s|ed)? ?-?up|freez\w+|stuck)\b")
+_ERROR_WORD = re.compile(rb"(?i)error|fatal|\[E:|\bE\d* |FAIL :")
 _STATES_AN_ERROR = re.compile(
-    r"(?i)^\W{0,3}(?:[\w./:\\-]+:? ){0,4}(?:error|fatal|failed|failure|exception)\b ?[:!\]].{10}"
+    r"(?:^\s*|: |\] )(?:\S+ ){0,3}?(?:[Ee]rror|ERROR|[Ff]atal|FATAL)(?: \w*\d+| )?[:!\]] +\S.{9}|\[E:\w+|Error\] : \d"
 )
+_TWO_WORDS = re.compile(r"[a-z]{2} [a-z]{2}")
+_MOST_CANDIDATES = 200
 
 
 def settle_report(cases: list[Case], document: Document, lines: Lines, assessor: Assessor) -> Settled:
     """Someone wrote the report about a failure, so with no clear cause even a warning or a mention is one."""
     cases = [case for case in cases if not _is_snapshot(case, document.title)]
     causes = [case for case in cases if case.is_cause]
-    if (
-        not causes
-        and (trace := _pasted_error(lines))
-        and all(case.trace.error_line != trace.error_line for case in cases)
-    ):
+    if not causes and (trace := _pasted_error(lines, cases)):
         cases = _in_order([*cases, assessor.case(trace, "guessed")])
     if not cases:
         return cases, None
@@ -49,14 +51,20 @@ def _is_snapshot(case: Case, title: str | None) -> bool:
     return case.is_only_stack and bool(_ABOUT_A_HANG.search(title or ""))
 
 
-def _pasted_error(lines: Lines) -> Trace | None:
-    """The most telling line, if a program wrote it."""
-    trace = most_telling(lines)
-    for line in lines.at(trace.error_line) if trace else ():
-        is_error = line.level in ("error", "fatal") or _STATES_AN_ERROR.match(line.text[:300].strip())
-        if is_error and not is_prose(line, 0) and not is_quoted_code(line):
-            return trace
+def _pasted_error(lines: Lines, cases: list[Case]) -> Trace | None:
+    """A line outside what parsers have read on which a program says "error": the most telling, else the first."""
+    offsets = [found.start() for found in islice(_ERROR_WORD.finditer(lines.data), _MOST_CANDIDATES)]
+    telling = most_telling(lines) if offsets else None
+    for number in dict.fromkeys([*([telling.error_line] if telling else ()), *lines.numbers_at(offsets).tolist()]):
+        if not any(case.trace.line_start <= number <= case.trace.line_end for case in cases):
+            for line in filter(_is_pasted_error, lines.at(number)):
+                return statement(ERROR_LINE, line, line.text)
     return None
+
+
+def _is_pasted_error(line: Line) -> bool:
+    says_so = line.level in ("error", "fatal") or _STATES_AN_ERROR.search(line.text, 0, 400)
+    return bool(says_so and _TWO_WORDS.search(line.text, 0, 400)) and not is_prose(line, 0) and not is_quoted_code(line)
 
 
 def settle_unfailed_job(cases: list[Case], *, has_passed: bool) -> Settled:
@@ -105,4 +113,9 @@ def _in_order(cases: list[Case]) -> list[Case]:
 
 
 def _without_guesses(cases: list[Case], primary: Case) -> list[Case]:
-    return [case for case in cases if case.standing != "guessed" or case is primary]
+    """Also without a test runner's totals, which matter only for the verdict."""
+    return [case for case in cases if case is primary or not (case.standing == "guessed" or _is_total(case))]
+
+
+def _is_total(case: Case) -> bool:
+    return case.standing == "wrapper" and case.trace.format in TEST_RUNNERS

@@ -51,7 +51,7 @@ def reads_like_log(text: str) -> bool:
 
 def _is_mostly_sentences(lines: list[str]) -> bool:
     sentences = sum(bool(_SENTENCE.match(line)) for line in lines)
-    return sentences >= 0.05 * len(lines)
+    return sentences > 0.04 * len(lines) + (len(lines) > 3)
 
 
 def date_in(text: str) -> datetime | None:

@@ -65,7 +65,7 @@ class Lines:
         """Raw lines from `first` to `last`, cut to about `size` bytes around the start of `middle`."""
         centre = self._start_of(middle - 1)
         start = max(self._start_of(first - 1), centre - size // 2)
-        return self.data[start : min(self.end_of(last), start + size)].decode(errors="replace").replace("\r\n", "\n")
+        return self.data[start : min(self.end_of(last), start + size)].decode(errors="replace")
 
     def at(self, number: int) -> tuple[Line, ...]:
         """The clean lines, at least one, that a line of the original holds."""

@@ -26,9 +26,12 @@ _MAYBE_MARKED = re.compile(r"[<&`{*[]")
 
 
 def without_control_codes(data: bytes) -> bytes:
-    """A whole UTF-8 text without escape sequences, NULs and byte order marks, which could hide a trigger."""
+    """A whole UTF-8 text without escape sequences, NULs, byte order marks and CRLF, which could hide a trigger."""
     if b"\x00" in data:
         data = data.replace(b"\x00", b"")
+    if b"\r" in data:
+        # A terminal adds a CR to each line end, also to a CRLF.
+        data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")
     if b"\xef" in data:
         data = data.replace(b"\xef\xbb\xbf", b"")
     return _TERMINAL_CODE.sub(b"", data) if b"\x1b" in data else data

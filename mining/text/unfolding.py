@@ -5,7 +5,7 @@ import re
 _ESCAPED_STACK = re.compile(r'\\n(?:\\t|\s){0,12}(?:File \\{0,3}"|at [\w$.<]|frame #\d|\[bt\] |Traceback \(most)')
 _ESCAPED_BREAK = re.compile(r"(?:\\{1,2}r)?\\{1,2}n")
 _ESCAPE = re.compile(r"""\\+(["'t])""")
-_STRING_END = re.compile(r"""(?<!\\)"(?:\s?[}\]]|, ?"\w+":)""")
+_STRING_END = re.compile(r"""(?<!\\)(?="(?:\s?[}\]]|, ?"\w+":))""")
 _HTML_BREAK = re.compile(r"<br ?/?>")
 
 _PYTHON_FRAME = r'File "[^"]{1,400}", line \d'

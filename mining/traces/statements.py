@@ -32,7 +32,7 @@ _HARMLESS = re.compile("|".join(_KNOWN["harmless"]))
 _LOGGED_FROM = re.compile(r"([\w./+-]{1,200}\.(?:cc|cpp|cu|h)):(\d{1,9})\] ?$")
 
 
-def _statement(format_name: str, line: Line, stated: Stated | str, last: Line | None = None) -> Trace:
+def statement(format_name: str, line: Line, stated: Stated | str, last: Line | None = None) -> Trace:
     error_type, message = (None, stated) if isinstance(stated, str) else stated
     place = _LOGGED_FROM.search(line.prefix)
     return Trace(
@@ -89,7 +89,7 @@ def parse_exception(lines: Lines, line: Line) -> Parsed | None:
     if stated := exception_in(line.text):
         trace, last = read_chain(lines, line)
         if not trace.chain:
-            trace = _statement(EXCEPTION, line, Stated(stated.error_type, trace.message), last)
+            trace = statement(EXCEPTION, line, Stated(stated.error_type, trace.message), last)
         is_warning = line.level in ("warning", "info")
         return one(trace, last, "survived" if is_warning else "stated") if trace.message or trace.chain else None
     line = _without_progress(line)
@@ -98,7 +98,7 @@ def parse_exception(lines: Lines, line: Line) -> Parsed | None:
         return None
     quoted = exception_in(quotation_at(line.text, inside.start()) or "")
     stated = quoted or Stated(inside[1], inside[2] or inside[3].rstrip("'\"),"))
-    return one(_statement(EXCEPTION, line, stated), line, _standing(line, inside.start()))
+    return one(statement(EXCEPTION, line, stated), line, _standing(line, inside.start()))
 
 
 def _parse_error_line(patterns: tuple[str, ...], _lines: Lines, line: Line) -> Parsed | None:
@@ -110,7 +110,7 @@ def _parse_error_line(patterns: tuple[str, ...], _lines: Lines, line: Line) -> P
     start = len(data[: found.start()].decode(errors="ignore"))
     standing = _standing(line, start)
     quoted = quotation_at(line.text, start) if standing == "guessed" else None
-    return one(_statement(ERROR_LINE, line, quoted or line.text[max(start - MESSAGE_CHARS // 2, 0) :]), line, standing)
+    return one(statement(ERROR_LINE, line, quoted or line.text[max(start - MESSAGE_CHARS // 2, 0) :]), line, standing)
 
 
 @cache
@@ -127,7 +127,7 @@ def error_lines(gpu_patterns: Sequence[str]) -> Parser:
 
 
 def user_statement(line: Line) -> Trace:
-    return _statement(USER, line, exception_in(line.text) or line.text)
+    return statement(USER, line, exception_in(line.text) or line.text)
 
 
 DEVICE_ASSERTS = Parser(DEVICE_ASSERT, (r"\] Assertion ", "Device-side assertion"), parse_device_assert)

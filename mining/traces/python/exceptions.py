@@ -1,7 +1,7 @@
 """The line that states a Python exception, and the lines that carry its message on."""
 
 import re
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from mining.text.lines import Line
@@ -65,7 +65,7 @@ def _is_open(message: str) -> bool:
 def whole_message(lines: Unmargined, line: Line, stated: Stated) -> tuple[str, Line]:
     """The message that starts on `line`, and its last line."""
     if stated.error_type.endswith("CompilationError") and (found := _under_caret(lines, line)):
-        return f"{stated.message} {found.text.strip()}"[:MESSAGE_CHARS], found
+        return found.text.strip()[:MESSAGE_CHARS], found
     if _GRAPH_ERROR.search(stated.message) and (found := _under_graph_stack(lines, line)):
         return f"{stated.message}\n{found.text.strip()}"[:MESSAGE_CHARS], found
     parts, last = [stated.message], line
@@ -81,6 +81,14 @@ def whole_message(lines: Unmargined, line: Line, stated: Stated) -> tuple[str, L
             parts.append(below.text.strip())
             wants_more = _is_open(below.text)
     return "\n".join(parts).strip()[:MESSAGE_CHARS], last
+
+
+def without_advice(texts: list[str]) -> list[str]:
+    """The lines of a message whose extent is known, up to a quoted stack or the hints that PyTorch appends."""
+    kept = takewhile(
+        lambda text: not text.startswith(("To execute this test", 'File "', "Exception raised from")), texts
+    )
+    return [text for text in kept if text and not _ADVICE.match(text)]
 
 
 def _belongs(below: Line, first: Line, wants_more: bool) -> bool:

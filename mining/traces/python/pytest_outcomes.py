@@ -103,7 +103,7 @@ def parse_banner(_lines: Lines, line: Line) -> Parsed | None:
 
 OUTCOMES = Parser(
     OUTCOME,
-    (r"(FAILED|ERROR|RERUN|SUBFAIL\S*) (\[[\d.]+s\] )?[^\s:]+\.py", r"\S (FAILED|ERROR|RERUN|\('RERUN)( +\[|\r*$|')"),
+    (r"(FAILED|ERROR|RERUN|SUBFAIL\S*) (\[[\d.]+s\] )?[^\s:]+\.py", r"\S (FAILED|ERROR|RERUN|\('RERUN)( +\[|$|')"),
     parse_outcome,
 )
 BANNERS = Parser(

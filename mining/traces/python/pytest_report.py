@@ -4,6 +4,7 @@ A run can hold thousands, mostly quoted source, so a section is searched as one 
 """
 
 import re
+import sys
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from mining.records import Frame, Trace
 from mining.text.lines import Line, Lines
 from mining.traces.parser import Finding, Parsed, Parser, one
-from mining.traces.python.exceptions import MESSAGE_CHARS, MESSAGE_LINES, TYPE, Stated, exception_in
+from mining.traces.python.exceptions import MESSAGE_CHARS, MESSAGE_LINES, TYPE, Stated, exception_in, without_advice
 from mining.traces.python.frames import frame_in
 from mining.traces.python.traceback import MOST_FRAMES, MOST_LINKS, TRACEBACK, read_chain
 
@@ -26,8 +27,8 @@ _TITLE = re.compile(r"_+ (?!_ )(.*\S) _+$")
 _OPEN_TITLE = re.compile(r"_ (?!_ )(\S*(?:[Tt]est|ERROR at).*)")
 _PHASE = re.compile(r"ERROR (?:at (?:setup|teardown|call) of|collecting) ")
 # Every pattern starts with a line break, which lets the regex engine skip ahead natively.
-_SECTION_END = r"\n(?:_+ (?!_ )(?:[^\n]* _+\r?$|\S*[Tt]est)|={3,} [^\n]+ ={3,}\r?$|!{3,} |-+ generated xml)"
-_CAPTURED = r"\n-{3,} Captured [^\n]+ -{3,}\r?$"
+_SECTION_END = r"\n(?:_+ (?!_ )(?:[^\n]* _+$|\S*[Tt]est)|={3,} [^\n]+ ={3,}$|!{3,} |-+ generated xml)"
+_CAPTURED = r"\n-{3,} Captured [^\n]+ -{3,}$"
 _RAW_END = re.compile(_SECTION_END.encode(), re.MULTILINE)
 _CLEAN_END = re.compile(_SECTION_END, re.MULTILINE)
 _CAPTURED_START = re.compile(_CAPTURED, re.MULTILINE)
@@ -63,7 +64,7 @@ def parse_section(lines: Lines, line: Line) -> Parsed | None:
     if links:
         traces = [_trace(link, line.number, end, title_end.number, name) for link in links[:-1]]
         trace = _trace(links[-1], line.number, end, title_end.number, name, tuple(traces))
-        last = Line(body_end, 0, "", "", line.stream)
+        last = Line(body_end, sys.maxsize, "", "", line.stream)
     elif other := _unmarked(lines, line.number, title_end, body, name, end):
         trace, last = other
     else:
@@ -91,8 +92,7 @@ def _section_text(lines: Lines, title: Line) -> str:
     if not title.prefix:
         start = lines.end_of(title.number)
         end = _RAW_END.search(lines.data, start)
-        text = lines.data[start : end.start() if end else None].decode(errors="replace")
-        return text.replace("\r\n", "\n").removesuffix("\r") if "\r" in text else text
+        return lines.data[start : end.start() if end else None].decode(errors="replace")
     parts = [""]
     for number in range(title.number + 1, len(lines) + 1):
         text = " ".join(part.text for part in lines.at(number))
@@ -143,7 +143,7 @@ def _marked_errors(block: str) -> tuple[Link, ...]:
     stated = exception_in(first, under_stack=True) or Stated(
         "AssertionError" if first.startswith("assert") else "Failed", first
     )
-    message = "\n".join(filter(None, [stated.message, *rest])).strip()[:MESSAGE_CHARS]
+    message = "\n".join([stated.message, *without_advice(rest)]).strip()[:MESSAGE_CHARS]
     own = Link(skipped, Stated(stated.error_type, message), (place,) if place else ())
     above, header, below = block.partition(TRACEBACK)
     quoted = _quoted_links(header + below.replace("\nE", "\n")) if header else ()
@@ -237,7 +237,7 @@ def _frames_above(lines: Lines, line: Line) -> tuple[tuple[Frame, ...], Line]:
     return tuple(frames), first
 
 
-SECTION = Parser(FORMAT, (r"[^_\s] _+\r*$", r"(^|\s)_ (ERROR at|[\w.]*[Tt]est)"), parse_section)
+SECTION = Parser(FORMAT, (r"[^_\s] _+$", r"(^|\s)_ (ERROR at|[\w.]*[Tt]est)"), parse_section)
 FRAGMENT = Parser(
     FORMAT,
     (r"(^|\W)E +([\w.]*(Error|Exception|Exit|Failed)|assert )", r"\.py:\d+: ([\w.]*(Error|Exception|Failed):|assert )"),

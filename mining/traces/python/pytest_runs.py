@@ -70,7 +70,7 @@ def _joined(run: list[Finding], process: str) -> list[Finding]:
                     Finding(moved(trace, test_id=test_id), "survived" if passed_later else standing, process + stream)
                 )
         elif trace.format != OUTCOME:
-            rest.append(Finding(trace, standing, process + stream))
+            rest.append(Finding(trace, "survived" if banner in _EXPECTED else standing, process + stream))
     unshown = [outcome._replace(stream=process) for test_id, outcome in outcomes.items() if test_id not in shown]
     return _with_names(rest, unshown)
 
@@ -105,11 +105,10 @@ def _with_names(findings: list[Finding], outcomes: list[Finding]) -> list[Findin
     """Gives errors that have no title (`--tb=line`, a cut-off head) to the tests that have no section."""
     if not outcomes:
         return findings
+    if sum(_is_untitled(finding.trace) for finding in findings) > len(outcomes):
+        findings = _with_untitled_chains(findings)
     nameless = [index for index, finding in enumerate(findings) if _could_be_named(finding.trace)]
-    marked = [index for index in nameless if findings[index].trace.format == pytest_report.FORMAT]
-    if len(marked) > len(outcomes):
-        # With `--tb=line`, each failure ends in one line that has its place.
-        marked = [index for index in marked if findings[index].trace.frames]
+    marked = [index for index in nameless if _is_untitled(findings[index].trace)]
     waiting = deque(marked or nameless)
     is_one_each = len(marked) == len(outcomes)
     for outcome in outcomes:
@@ -120,6 +119,23 @@ def _with_names(findings: list[Finding], outcomes: list[Finding]) -> list[Findin
             named = moved(findings[index].trace, test_id=outcome.trace.test_id)
             findings[index] = Finding(named, outcome.standing, findings[index].stream)
     return findings
+
+
+def _with_untitled_chains(findings: list[Finding]) -> list[Finding]:
+    """With `--tb=line` only a failure's last link has a place, so errors with none are links of the next."""
+    joined: list[Finding] = []
+    for finding in findings:
+        above = joined[-1].trace if joined else None
+        if above and _is_untitled(above) and not above.frames and _is_untitled(finding.trace):
+            links = (*above.chain[: traceback.MOST_LINKS], replace(above, chain=()), *finding.trace.chain)
+            joined[-1] = finding._replace(trace=replace(finding.trace, line_start=above.line_start, chain=links))
+        else:
+            joined.append(finding)
+    return joined
+
+
+def _is_untitled(trace: Trace) -> bool:
+    return trace.format == pytest_report.FORMAT and _could_be_named(trace)
 
 
 def _could_be_named(trace: Trace) -> bool:

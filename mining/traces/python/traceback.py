@@ -25,6 +25,8 @@ _HEADER = re.compile(r"Traceback \((?:most recent call|innermost) last\)|^Traceb
 _CONNECTOR = re.compile(r"\s*(?:During handling of the above exception|The above exception was the direct cause)")
 _GROUP_MEMBER = re.compile(r"\s*(?:\+-)?\+-{8,} \d+ -{8,}")
 _IPYTHON_TYPE = re.compile(r"\s*([\w.]{1,200}) *Traceback \(most recent call last\)$")
+# Logging prints "Message:" under a stack, and other programs their levels.
+_ANY_CLASS = re.compile(r"\s*(?!Message|Note|Hint|Warning|Info|Epoch|Output)([A-Z][a-z]+): (.+)")
 _RAY_TASK = re.compile(r"ray::\S+ \(pid=")
 _RAISING_SOURCE = re.compile(r"\s*(?:-*> *\d+ +)?(?:raise ([\w.]*[A-Z]\w*)\(|assert\b)")
 _HANDLED = re.compile(r"Exception ignored (?:in|on|while)|--- Logging error ---|[Rr]etrying|[Ff]alling back")
@@ -74,7 +76,7 @@ def _read_link(text: Unmargined, start: Line) -> Link:
                 break
         elif (frame := frame_in(line.text)) and not exception_in(line.text):
             frames.append(frame)
-            last, gap, listed, depth, raising = line, 0, 0, indent_of(line.text), None
+            last, gap, listed, depth, raising = line, 0, 0, len(line.text) - len(line.text.lstrip(" \t│")), None
         elif stated := _exception(line.text, announced, depth if frames and gap <= 3 else None):
             message, last = whole_message(text, line, stated)
             return Link(_trace(start, last, line, frames, Stated(stated.error_type, message)), last)
@@ -84,7 +86,8 @@ def _read_link(text: Unmargined, start: Line) -> Link:
             if gap > LONGEST_GAP or listed > _LONGEST_LISTING:
                 break
     last = raising or last
-    return Link(_trace(start, last, last, frames, _raised_by(raising.text) if raising else None), last)
+    guessed = _raised_by(raising.text) if raising else Stated(announced[1], "") if announced and frames else None
+    return Link(_trace(start, last, last, frames, guessed), last)
 
 
 def _exception(text: str, announced: re.Match[str] | None, frame_depth: int | None) -> Stated | None:
@@ -92,6 +95,8 @@ def _exception(text: str, announced: re.Match[str] | None, frame_depth: int | No
         return Stated(announced[1], text.partition(":")[2].strip())
     if frame_depth is None or indent_of(text) > frame_depth:
         return exception_in(text)
+    if indent_of(text) < frame_depth and (plain := _ANY_CLASS.match(text)):
+        return Stated(plain[1], plain[2])
     # Where indentation is lost, a name alone may just as well be a line of source.
     return exception_in(text, under_stack=": " in text or indent_of(text) < frame_depth)
 
