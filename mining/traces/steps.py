@@ -16,15 +16,12 @@ _LONGEST_COMMAND = 20_000
 def failed_steps(lines: Lines) -> list[range]:
     """The lines of each failed step's output, with its verdict, in order. Empty where the log marks no steps."""
     spans = list(_marked_steps(lines.data)) or list(_travis_steps(lines.data)) or list(_gitlab_steps(lines.data))
-    numbers = lines.numbers_at(
-        [offset for start, end in spans for offset in (_next_line(lines.data, start), end)]
-    ).tolist()
-    return [range(min(start, end), end + 1) for start, end in zip(numbers[::2], numbers[1::2], strict=True)]
-
-
-def _next_line(data: bytes, offset: int) -> int:
-    """Offset 0 stands for a step whose opening line is not in the text."""
-    return data.find(b"\n", offset) + 1 if offset else 0
+    numbers = lines.numbers_at([offset for span in spans for offset in span]).tolist()
+    # Offset 0 stands for a step whose opening line is not in the text.
+    return [
+        range(min(opening + 1, last) if start else 1, last + 1)
+        for (start, _), opening, last in zip(spans, numbers[::2], numbers[1::2], strict=True)
+    ]
 
 
 def _places(data: bytes, needle: bytes) -> Iterator[int]:

@@ -116,7 +116,7 @@ def test_junit_reads_each_failure_in_its_own_language():
         for each in findings(JUNIT)
     ]
     assert found == [
-        ("tests.test_grid.test_sums", "ValueError", "2 < 3", 6, "fatal"),
+        ("tests/test_grid.py::test_sums", "ValueError", "2 < 3", 6, "fatal"),
         ("org.example.GridTest.sums", "java.io.IOException", "<failure>", 9, "fatal"),
         ("Grid.Fills", None, "Value of: full", 11, "fatal"),
         ("flaky", "TimeoutError", "slow", 12, "survived"),
@@ -124,9 +124,11 @@ def test_junit_reads_each_failure_in_its_own_language():
     assert functions(findings(JUNIT)[0].trace) == ["test_sums"]
 
 
-def test_junit_and_the_console_give_one_signature():
+def test_junit_and_the_console_give_one_failure():
     console = "___ test_sums ___\n\n    def test_sums():\n>       check(2)\nE       ValueError: 2 < 3\n\ntests/test_grid.py:12: ValueError\n"
+    summary = "=== short test summary info ===\nFAILED tests/test_grid.py::test_sums - ValueError: 2 < 3\n=== 1 failed in 0.1s ===\n"
     assert causes(JUNIT)[0].signature == causes(console)[0].signature
+    assert [cause.repeats for cause in causes(console + summary + JUNIT) if "test_sums" in cause.trace.test_id] == [2]
 
 
 def test_junit_that_was_cut_off_or_is_malformed():

@@ -32,7 +32,6 @@ DOTNET = Dialect(
     _HEADING,
     _frame,
     filler=re.compile(r"^--- End of |^at \(wrapper "),
-    cause=re.compile(r"^Inner Exception \d*: \S"),
 )
 
 

@@ -11,6 +11,7 @@ from mining.traces.nearby import ahead, joined, spanning, stripped
 from mining.traces.parser import Parsed, one
 
 _MESSAGE_LINES = 12
+_LINES_BEFORE_CAUSE = 3
 _LINES_OF_OTHER_OUTPUT = 1
 _PLAIN_FRAME = re.compile(
     r"(?:[\d:.TZ-]++ )?(?:\[(?i:info|error)\] )?\s++(at [^\s&`]{1,400}+(?: [^\s&`]{1,400}+)?)\r?$"
@@ -35,7 +36,7 @@ class Dialect:
     # A line inside a stack that is not a frame.
     filler: re.Pattern[str]
     # How the heading of a cause begins.
-    cause: re.Pattern[str]
+    cause: re.Pattern[str] | None = None
 
     def parse(self, lines: Lines, line: Line) -> Parsed | None:
         links = self.links_at(lines, line)
@@ -47,7 +48,8 @@ class Dialect:
         links = []
         while link:
             links.append(link)
-            below = next((each for each in ahead(lines, link.last, 3) if self.cause.search(stripped(each))), None)
+            following = ahead(lines, link.last, _LINES_BEFORE_CAUSE)
+            below = next((each for each in following if self.cause and self.cause.search(stripped(each))), None)
             link = self._link_at(lines, below, needs_stack=False) if below else None
         return links
 

@@ -29,6 +29,7 @@ _ESCAPED = re.compile(
 )
 _TYPED = re.compile(r"(?P<type>[\w.]{0,200}(?:Error|Exception|Failed)): (?P<message>.*)", re.DOTALL)
 _GTEST_PLACE = re.compile(r"(?:(?P<file>\S+):(?P<line>\d{1,9})|unknown file)\n")
+_TEST_MODULE = re.compile(r"^test_|_test$")
 _LINES_OF_A_TAG = 20
 _FINAL = ("failure", "error")
 
@@ -121,8 +122,20 @@ def _finding(test: str | None, outcomes: list[_Outcome]) -> Finding:
     outcome = next((each for each in outcomes if each.name in _FINAL), outcomes[0])
     body = _unescaped(outcome.body)
     trace = _from_stack(outcome, body) or _from_attributes(outcome, body)
+    if test and trace.format == pytest_report.FORMAT:
+        test = _as_pytest_names_it(test)
     trace = replace(trace, format="junit", line_start=outcome.first_line, line_end=outcome.last_line, test_id=test)
     return Finding(trace, "fatal" if outcome.name in _FINAL else "survived")
+
+
+def _as_pytest_names_it(test: str) -> str:
+    """A job may hold both its log and its report, and the test should be one failure."""
+    dotted, bracket, parameters = test.partition("[")
+    names = dotted.split(".")
+    module = max((index for index, name in enumerate(names[:-1]) if _TEST_MODULE.search(name)), default=None)
+    if module is None:
+        return test
+    return "::".join(["/".join(names[: module + 1]) + ".py", *names[module + 1 :]]) + bracket + parameters
 
 
 def _from_stack(outcome: _Outcome, body: str) -> Trace | None:
