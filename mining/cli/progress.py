@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
 
-class _Notices(Progress):
+class Notices(Progress):
     def notice(self, message: str) -> None:
         warn(message)
 
 
-class _Drawn(_Notices):
+class _Drawn(Notices):
     def __init__(self, bars: "Bars") -> None:
         self._bars = bars
         self._task = bars.add_task("Starting", total=None)
@@ -34,7 +34,7 @@ class _Drawn(_Notices):
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield _Notices()
+        yield Notices()
         return
     from rich import progress
     from rich.console import Console

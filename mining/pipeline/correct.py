@@ -8,7 +8,7 @@ from typing import Any
 
 from mining import dates
 from mining.analytics import ids
-from mining.analytics.connection import Connection, connect
+from mining.analytics.connection import Connection, reading_views
 from mining.config import Config
 from mining.digests import digest
 from mining.errors import UsageError
@@ -27,12 +27,13 @@ from mining.text.redaction import redact
 # Enough to find a family again under any rules, and few enough to replay on every run.
 _MOST_ANCHORS = 1000
 _CANDIDATES_SHOWN = 8
+_VIEWS = (*ids.VIEWS, "failures")
 
 
 def merge(config: Config, kept: str, joining: str) -> Correction:
     """The second family joins the first, and its id leads there from now on."""
     lake = Lake.open(config.location)
-    with connect(lake, views=ids.VIEWS) as connection:
+    with reading_views(lake, (), _VIEWS) as connection:
         kept_id, joining_id = ids.resolve_family(connection, kept), ids.resolve_family(connection, joining)
         anchors, other_anchors = (_spread(_failures_of(lake, connection, side)) for side in (kept_id, joining_id))
     return _store(config, "merge", kept_id, other_family_id=joining_id, anchors=anchors, other_anchors=other_anchors)
@@ -41,7 +42,7 @@ def merge(config: Config, kept: str, joining: str) -> Correction:
 def split(config: Config, family: str, signatures: Sequence[str]) -> Correction:
     """Those signatures, each named by its id or a unique prefix, leave for a new family."""
     lake = Lake.open(config.location)
-    with connect(lake, views=ids.VIEWS) as connection:
+    with reading_views(lake, (), _VIEWS) as connection:
         family_id = ids.resolve_family(connection, family)
         failures = _failures_of(lake, connection, family_id)
     held = sorted({failure.signature_id for failure in failures})
@@ -61,7 +62,7 @@ def annotate(config: Config, action: Action, family: str, value: str | None = No
         value = " ".join(redact(well_formed(value)).split())
         if not value:
             raise UsageError(f"there is nothing to {action} it to; `failmine family undo` takes back a correction")
-    with connect(Lake.open(config.location), views=ids.VIEWS) as connection:
+    with reading_views(Lake.open(config.location), (), _VIEWS) as connection:
         family_id = ids.resolve_family(connection, family)
     return _store(config, action, family_id, value=value)
 
@@ -85,7 +86,7 @@ def corrections(config: Config, family: str | None = None) -> list[Correction]:
     found = read_corrections(lake)
     if family is None:
         return found
-    with connect(lake, views=ids.VIEWS) as connection:
+    with reading_views(lake, (), _VIEWS) as connection:
         family_id = ids.resolve_family(connection, family)
     live_id = replay(lake, found).live_id
     return [c for c in found if family_id in (live_id(c.family_id), live_id(c.other_family_id or c.family_id))]

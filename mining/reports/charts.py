@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from mining.analytics.connection import Row
 from mining.reports.model import PLATFORM_NAMES, WeeklyReport
@@ -75,7 +75,7 @@ def _bars(axes: Axes, report: WeeklyReport, key: str) -> None:
         heights = [week[key] if week else 0 for week in weeks]
         axes.bar(range(len(weeks)), heights, 0.7, below, color=COLOURS[backend], label=PLATFORM_NAMES[backend])
         below = [base + height for base, height in zip(below, heights, strict=True)]
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.set_ylim(0, max(below) * 1.05)
     _finish(axes, report)
 
@@ -84,8 +84,8 @@ def _rates(axes: Axes, report: WeeklyReport) -> None:
     for backend, weeks in _series(report, "total_jobs"):
         rates = [w["failed_jobs"] / w["total_jobs"] if w and w["total_jobs"] else float("nan") for w in weeks]
         axes.plot(rates, marker="o", markersize=3, color=COLOURS[backend], label=PLATFORM_NAMES[backend], clip_on=False)
-    axes.yaxis.set_major_locator(MaxNLocator(5))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.set_ylim(bottom=0)
     _finish(axes, report)
 

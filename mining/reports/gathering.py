@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from mining import dates
 from mining.analytics.connection import Connection, Row, fetch
 from mining.reports.families import described
-from mining.reports.model import CHANGES, Change, Totals, WeeklyReport, by_platform, history_of
+from mining.reports.model import CHANGES, Change, Totals, WeeklyReport, by_platform
 
 VIEWS = (
     *("ranked", "family_weeks", "project_weeks", "family_onsets", "family_flakiness", "suspect_runners"),
@@ -17,6 +17,7 @@ ROWS_A_PLATFORM = 25
 CHANGES_A_TREND = 8
 _RECURRING_A_PLATFORM = 8
 _RUNNERS = 20
+_HISTORY_WEEKS = 12
 _RUNNER_MEMORY = timedelta(weeks=2)
 _WEEK = timedelta(weeks=1)
 
@@ -81,19 +82,20 @@ def gather(connection: Connection, monday: date | None) -> WeeklyReport:
     """With no week named: the last whole week with data, else the last with any, else the one just ended."""
     connection.execute("create temp table weeks as from project_weeks")
     (monday,) = (monday,) if monday else connection.execute(_DEFAULT_WEEK).fetchone() or (dates.parse_week("last"),)
-    start = dates.parse_time(monday)
-    end, history = start + _WEEK, {"first": dates.parse_time(history_of(monday)[0]), "end": start + _WEEK}
+    weeks = _weeks_up_to(connection, monday)
+    start, end = dates.parse_time(monday), dates.parse_time(monday + _WEEK)
+    history = {"first": dates.parse_time(weeks[0]), "end": end}
     connection.execute("create temp table trends as from family_weeks where week = ?", [monday])
     ranked = fetch(connection, "from ranked(since := $start, until := $end)", start=start, end=end)
     ranking, recurring = [row for row in ranked if not row["is_muted"]], _recurring(connection, monday)
-    _add_histories(connection, [*ranking, *recurring], monday, history)
+    _add_histories(connection, [*ranking, *recurring], weeks, history)
     changes = [Change(**row) for row in fetch(connection, _CHANGES, changes=list(CHANGES))]
     suspects = fetch(connection, _SUSPECTS, end=end, recently=start - _RUNNER_MEMORY, most=_RUNNERS)
     shown = [row for rows in by_platform(ranking, ROWS_A_PLATFORM).values() for row in rows]
     shown_ids = [row["family_id"] for row in (*shown, *recurring, *suspects)]
     shown_ids += [c.family_id for trend in CHANGES for c in [c for c in changes if c.trend == trend][:CHANGES_A_TREND]]
     return WeeklyReport(
-        monday=monday,
+        weeks=weeks,
         projects=_projects(connection),
         totals=_totals(connection, monday),
         previous=_totals(connection, monday - _WEEK),
@@ -111,6 +113,13 @@ def gather(connection: Connection, monday: date | None) -> WeeklyReport:
         log_statuses=dict(connection.execute(_LOG_STATUSES, {"start": start, "end": end}).fetchall()),
         sources=fetch(connection, "from sources order by source"),
     )
+
+
+def _weeks_up_to(connection: Connection, monday: date) -> list[date]:
+    """At least two. Weeks before the lake's history are left out, or every line would seem to rise from nothing."""
+    ((first,),) = connection.execute("select min(week) from weeks").fetchall()
+    count = min(max((monday - (first or monday)) // _WEEK + 1, 2), _HISTORY_WEEKS)
+    return [monday - back * _WEEK for back in reversed(range(count))]
 
 
 def _totals(connection: Connection, monday: date) -> Totals:
@@ -131,13 +140,13 @@ def _recurring(connection: Connection, monday: date) -> list[Row]:
     return [row for found in leading.values() for row in found]
 
 
-def _add_histories(connection: Connection, rows: list[Row], monday: date, history: Row) -> None:
+def _add_histories(connection: Connection, rows: list[Row], weeks: list[date], history: Row) -> None:
     incidents: dict[tuple[str, str], dict[date, int]] = defaultdict(dict)
     for family_id, backend, week, count in connection.execute(_INCIDENTS, history).fetchall():
         incidents[family_id, backend][week] = count
     trends = {(family_id, backend): trend for family_id, backend, trend in connection.execute(_TRENDS).fetchall()}
     for row in rows:
         key = (row["family_id"], row["platform"])
-        row["history"] = [incidents[key].get(week, 0) for week in history_of(monday)]
+        row["history"] = [incidents[key].get(week, 0) for week in weeks]
         row["previous_incidents"] = row["history"][-2]
         row["trend"] = trends.get(key, "too_few")

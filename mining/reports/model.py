@@ -1,13 +1,12 @@
 """What a weekly report says, apart from how it looks."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from mining.analytics.connection import Row
 from mining.analytics.summaries import FamilySummary
 from mining.dates import week_name
 
-HISTORY_WEEKS = 12
 # In the order of the report's sections.
 PLATFORM_NAMES = {
     "cuda": "CUDA",
@@ -65,7 +64,8 @@ class Family:
 
 @dataclass(frozen=True, kw_only=True)
 class WeeklyReport:
-    monday: date
+    # The weeks that trend lines show, ending with the report's.
+    weeks: list[date]
     projects: list[str]
     totals: Totals
     previous: Totals
@@ -89,17 +89,12 @@ class WeeklyReport:
         return week_name(self.monday)
 
     @property
-    def weeks(self) -> list[date]:
-        return history_of(self.monday)
+    def monday(self) -> date:
+        return self.weeks[-1]
 
     @property
     def has_data(self) -> bool:
         return bool(self.totals.total_jobs or self.totals.reports)
-
-
-def history_of(monday: date) -> list[date]:
-    """The weeks that trend lines show, ending with this one."""
-    return [monday - timedelta(weeks=back) for back in reversed(range(HISTORY_WEEKS))]
 
 
 def by_platform(rows: list[Row], most: int | None = None) -> dict[str, list[Row]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from mining import dates
 from mining.analytics.connection import Row
@@ -47,11 +47,11 @@ def cautions(report: WeeklyReport) -> list[str]:
 
 
 def change_size(change: Change) -> str:
-    jobs = counted(change.failed_jobs, "failed job")
+    jobs = counted(change.failed_jobs, "failed trunk job")
     if change.trend == "fixed":
-        parts = [f"no failure in {counted(change.total_jobs, 'job')}"]
+        parts = [f"no failure in {counted(change.total_jobs, 'trunk job')}"]
     elif change.rate is not None and change.failed_jobs:
-        parts = [f"{change.failed_jobs:,} of {counted(change.total_jobs, 'job')} ({percent(change.rate)})"]
+        parts = [f"{change.failed_jobs:,} of {counted(change.total_jobs, 'trunk job')} ({percent(change.rate)})"]
     else:
         parts = [jobs] if change.failed_jobs or not change.reports else []
     if change.baseline_rate and change.trend in ("rising", "falling", "fixed"):
@@ -161,5 +161,5 @@ def _quoted(title: str) -> str:
     return f"“{title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1].rstrip() + '…'}”"
 
 
-def _is_behind(source: Row, end: object) -> bool:
-    return source["stored_through"] is None or source["stored_through"] < end
+def _is_behind(source: Row, end: datetime) -> bool:
+    return bool(source["stored_through"] is None or source["stored_through"] < end)

@@ -1,0 +1,52 @@
+"""The public Python functions. Each imports what it needs when called, so that `import mining` is quick."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import duckdb
+
+_Path = str | os.PathLike[str]
+
+
+def explain(log: _Path, *, config: _Path | None = None) -> list[dict[str, Any]]:
+    """The failures in one log or report, as `failmine explain --format json` gives them. Needs no lake.
+
+    `log` is the text as a string, or a `pathlib.Path` to a file.
+    """
+    from mining.config import load_config
+    from mining.diagnosis.diagnose import diagnose
+    from mining.diagnosis.explanation import as_rows
+    from mining.pipeline.pasted import pasted_document
+    from mining.progress import Progress
+
+    settings = load_config(config)
+    return as_rows(diagnose(pasted_document(log, settings.limits, Progress()), settings.rules, settings.limits))
+
+
+def match(
+    log: _Path, *, lake: _Path | None = None, config: _Path | None = None, limit: int = 3
+) -> list[dict[str, Any]]:
+    """Up to `limit` known families for each error in a log, as `failmine match --format json` gives them.
+
+    `log` is the text as a string, or a `pathlib.Path` to a file. The lake is not changed.
+    """
+    from mining.config import load_config
+    from mining.pipeline import match as matching
+    from mining.pipeline.pasted import pasted_document
+    from mining.progress import Progress
+
+    if limit < 1:
+        raise ValueError(f"limit must be at least 1, not {limit}")
+    settings = load_config(config, lake)
+    return matching.match(settings, pasted_document(log, settings.limits, Progress()), limit)
+
+
+def connect(lake: _Path | None = None, *, config: _Path | None = None) -> "duckdb.DuckDBPyConnection":
+    """An in-memory DuckDB connection with every view, over the lake as it is now. Connect again to see later runs."""
+    from mining.analytics import connection
+    from mining.config import load_config
+    from mining.lake.lake import Lake
+
+    settings = load_config(config, lake)
+    return connection.connect(Lake.open(settings.location), settings.trunk_branches)

@@ -1,0 +1,73 @@
+"""`failmine match`."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mining.cli.layout import day, say_wrapped
+from mining.cli.options import format_option, lake_options
+from mining.cli.output import counted, print_rows, say, warn
+from mining.cli.progress import Notices
+
+if TYPE_CHECKING:
+    from mining.config import Config
+
+_VERDICTS = {"seen": "Seen before", "similar": "Similar", "same_code": "Same code"}
+_REPORTS_SHOWN = 3
+_INDENT = " " * 15
+
+
+@click.command()
+@click.argument("file")
+@click.option("--limit", type=click.IntRange(min=1), default=3, show_default=True, help="Families for each error.")
+@format_option
+@lake_options
+def match(config: "Config", file: str, limit: int, output_format: str) -> None:
+    """Have we seen this? Find the known families nearest to a log.
+
+    FILE may be compressed; - reads standard input. The lake is not changed.
+
+    \b
+    failmine match job.log
+    echo "CUDA driver error: 901" | failmine match -
+    """
+    from mining.pipeline.match import COLUMNS, match
+    from mining.pipeline.pasted import pasted_document
+
+    rows = match(config, pasted_document(Path(file), config.limits, Notices()), limit)
+    if not rows:
+        warn("No failure was found in this text, so there is nothing to match.")
+    if output_format != "table":
+        print_rows(COLUMNS, ([row[column] for column in COLUMNS] for row in rows), output_format)
+        return
+    errors = groupby(rows, lambda row: (row["error_line"], row["error"], row["failures"]))
+    for number, ((line, error, failures), found) in enumerate(errors):
+        if number:
+            say()
+        say_wrapped(error + (f" ({failures:,} times)" if failures > 1 else ""), f"Line {line}: ")
+        for row in found:
+            _tell(row)
+
+
+def _tell(row: dict[str, Any]) -> None:
+    if row["verdict"] == "not_seen":
+        say("  Not seen before.")
+        return
+    score = "" if row["score"] is None else f" (score {row['score']:.2f})"
+    say_wrapped(f"{row['family_id']}  {row['title']}{score}", f"  {_VERDICTS[row['verdict']]}".ljust(len(_INDENT)))
+    platforms = ", ".join(f"{backend} {incidents:,}" for backend, incidents in row["platforms"].items())
+    period = f", {day(row['first_seen'])} to {day(row['last_seen'])}" if row["first_seen"] else ""
+    say_wrapped(f"{counted(row['incidents'], 'incident')} ({platforms}){period}", _INDENT)
+    if row["owner"]:
+        say_wrapped(row["owner"], f"{_INDENT}Owner: ")
+    for ticket in row["tickets"]:
+        say_wrapped(ticket, f"{_INDENT}Ticket: ")
+    for thread in row["linked_reports"][:_REPORTS_SHOWN]:
+        duplicate = thread["duplicate_of"] and f"duplicate of {thread['duplicate_of']}"
+        ending = ", ".join(filter(None, (thread["state"], thread["resolution"], duplicate)))
+        parts = (thread["url"] or thread["external_id"], thread["title"], ending and f"[{ending}]")
+        say_wrapped(" ".join(filter(None, parts)), f"{_INDENT}Report: ")
+    if (more := len(row["linked_reports"]) - _REPORTS_SHOWN) > 0:
+        say(f"{_INDENT}and {counted(more, 'more report')}: failmine show {row['family_id']}")
