@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from airflow.sdk import DAG, Asset, Connection, CronDataIntervalTimetable, Param, TaskGroup, get_current_context, task
+from airflow.sdk.configuration import conf
 from airflow.sdk.exceptions import AirflowFailException, AirflowNotFoundException, AirflowSkipException
 from croniter import croniter
 
@@ -27,6 +28,13 @@ PULLS_PER_SERVICE = 2
 # How many tasks share a stage's work, unless the configuration sets `workers`.
 DEFAULT_WORKERS = 4
 LAKE = Asset("failmine_lake")
+TASK_DEFAULTS = {
+    "owner": "failmine",
+    "retries": 2,
+    # Airflow 3.3 forgets a mapped task's delay when it equals this setting, and then waits five minutes.
+    "retry_delay": timedelta(seconds=conf.getint("core", "default_task_retry_delay", fallback=300) + 1),
+    "execution_timeout": timedelta(hours=2),
+}
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +64,7 @@ def _dag(name: str, description: str, **params: Param) -> DAG:
         schedule=CronDataIntervalTimetable(getattr(config.schedule, name), timezone="UTC"),
         catchup=False,
         max_active_runs=1,
-        # The delay between tries is Airflow's [core] default_task_retry_delay.
-        default_args={"owner": "failmine", "retries": 2, "execution_timeout": timedelta(hours=2)},
+        default_args=TASK_DEFAULTS,
         params=params,
         tags=["failmine"],
     )

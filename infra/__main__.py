@@ -24,7 +24,7 @@ _port = click.option("--port", type=click.IntRange(1, 65535), default=8080, help
 def main() -> None:
     """Run Airflow on loopback, with its state in FOLDER."""
     # So that a closed terminal or a plain `kill` cleans up as Ctrl-C does.
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
 
 

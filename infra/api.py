@@ -47,13 +47,13 @@ class Api:
         self._ask("PATCH", f"api/v2/dags/{dag_id}", {"is_paused": False})
 
     def ended_run(self, dag_id: str, run_id_prefix: str, every_s: float = 1.0) -> dict[str, Any]:
-        """The one run whose id starts so, once it has ended, with its `task_instances`."""
+        """The first run whose id starts so, once it has ended, with its `task_instances`."""
 
         def ended() -> list[dict[str, Any]]:
-            runs = self.get(f"dags/{dag_id}/dagRuns?state=success&state=failed")["dag_runs"]
+            runs = self.get(f"dags/{dag_id}/dagRuns?state=success&state=failed&order_by=id")["dag_runs"]
             return [run for run in runs if run["dag_run_id"].startswith(run_id_prefix)]
 
-        (run,) = wait_for(ended, f"the {run_id_prefix} run of {dag_id} to end", every_s)
+        run, *_ = wait_for(ended, f"the {run_id_prefix} run of {dag_id} to end", every_s)
         return dict(run | self.get(f"dags/{dag_id}/dagRuns/{run['dag_run_id']}/taskInstances?limit=100"))
 
     def _is_parsed(self, dag_id: str) -> bool:

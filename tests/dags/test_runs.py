@@ -1,0 +1,150 @@
+"""Each DAG, run by real Airflow, against what the command line does with the same input."""
+
+import json
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from mining import dates
+from mining.config import load_config
+from mining.lake.lake import Lake
+from mining.lake.schema import TEXTS
+from tests.dags.inside_airflow import run
+from tests.dags.scenario import ERRORS, SINCE, TODAY, TOKEN, add_runs, contents, github_source, traceback
+from tests.sources.fake_github import FakeGitHub
+from tests.sources.loopback import Response
+
+IN_ENVIRONMENT = {"CI_TOKEN": TOKEN}
+IN_CONNECTION = {"AIRFLOW_CONN_CI_TOKEN": json.dumps({"conn_type": "generic", "password": TOKEN})}
+
+
+@pytest.fixture
+def github(failmine, monkeypatch):
+    """Configured as the only source. The command line has its token; Airflow must be given it."""
+    with FakeGitHub(token=TOKEN) as github:
+        add_runs(github, 14)
+        Path("failmine.toml").write_text(github_source(github))
+        monkeypatch.setenv("CI_TOKEN", TOKEN)
+        yield github
+
+
+def configure(text):
+    with Path("failmine.toml").open("a") as file:
+        file.write(text)
+
+
+def pull_and_mine(failmine, lake, *span, code=0):
+    failmine("pull", "--lake", lake, *span, code=code)
+    failmine("mine", "--lake", lake)
+    return contents(failmine, lake)
+
+
+def pull_task(github):
+    return f"from_127_0_0_1_{github.url.rsplit(':', 1)[1]}.pull"
+
+
+def test_nightly_equals_the_command_line_and_a_quiet_night_changes_nothing(airflow, failmine, github):
+    first = airflow(run, "failmine_nightly", environment=IN_CONNECTION)
+    assert (first.state, first.assets) == ("success", ["failmine_lake"])
+    assert first.states(pull_task(github)) == ["success", "success"]
+    assert len(first.states("group")) > 1
+    expected = pull_and_mine(failmine, "by-hand")
+    assert len(expected["failures"]) == 14
+    assert contents(failmine, "lake") == expected
+    passed = json.dumps(first.xcoms)
+    assert "history_start" in passed
+    assert not any(text in passed for text in (TOKEN, "Traceback", "PASSED"))
+
+    second = airflow(run, "failmine_nightly", environment=IN_ENVIRONMENT)
+    assert (second.state, second.assets) == ("success", ["failmine_lake"])
+    assert second.states("extract") == second.states("group") == ["skipped"]
+    assert contents(failmine, "lake") == expected
+
+
+def test_a_failed_source_fails_the_run_but_holds_back_no_data(airflow, failmine, github):
+    configure('[[sources]]\nname = "lost"\ntype = "files"\npath = "no such folder"\n')
+    github.fail("/actions/runs\\?", Response(401, {"message": "Bad credentials"}))
+    done = airflow(run, "failmine_nightly", environment=IN_ENVIRONMENT)
+    assert (done.state, done.assets) == ("failed", ["failmine_lake"])
+    assert done.tasks["from_files.pull"] == [("failed", 3)]
+    assert sorted(done.tasks[pull_task(github)]) == [("success", 1), ("success", 2)]
+    assert contents(failmine, "lake") == pull_and_mine(failmine, "by-hand", code=1)
+
+
+def test_parameters_pull_a_span_of_the_past_and_mine_everything_again(airflow, failmine, github):
+    add_runs(github, 6, start=SINCE - timedelta(days=9), days=6)
+    span = {"since": str((SINCE - timedelta(days=9)).date()), "until": str((SINCE - timedelta(days=6)).date())}
+    before = pull_and_mine(failmine, "lake")
+    configure('[rules]\nerrors = [{ name = "suspect", pattern = "test_0_1 PASSED" }]\n')
+    assert airflow(run, "failmine_nightly", environment=IN_ENVIRONMENT, mine_all=True, **span).state == "success"
+    assert len(contents(failmine, "lake")["jobs"]) == len(before["jobs"]) + 2 * 3
+    # The first run of the old history and the first of the new.
+    assert failmine.sql("select count(*) as n from failures where message like '%test_0_1 PASSED%'") == [{"n": 2}]
+
+
+def test_a_wrong_parameter_is_not_retried(airflow, github):
+    done = airflow(run, "failmine_nightly", since="the other day")
+    assert done.state == "failed"
+    assert done.tasks[pull_task(github).replace(".pull", ".plan_pulls")] == [("failed", 1)]
+    assert github.requests == []
+
+
+def test_a_document_that_cannot_be_mined_fails_the_run_at_its_end(airflow, failmine, github):
+    Path("failmine.toml").write_text("")
+    Path("logs").mkdir()
+    for number in range(2):
+        Path(f"logs/{number}.log").write_text(traceback(ERRORS[number + 1]))
+    failmine("pull", "logs")
+    texts = Lake.open(load_config().location)[TEXTS]
+    texts.replace("text_id", texts.read()["text_id"][:1])
+    done = airflow(run, "failmine_nightly")
+    assert done.state == "failed"
+    assert done.states("extract") == done.states("settle") == ["success"]
+    assert done.xcoms.count(1) == 1
+    assert len(failmine.sql("from families")) == 1
+
+
+@pytest.mark.parametrize("dag_id", ["failmine_weekly_report", "failmine_maintenance"])
+def test_before_the_first_nightly_run_the_others_have_nothing_to_do(airflow, github, dag_id):
+    done = airflow(run, dag_id)
+    assert done.state == "success"
+    assert {state for task_id in done.tasks for state in done.states(task_id)} == {"skipped"}
+    assert not Path("lake").exists()
+
+
+def test_the_weekly_report_is_of_the_week_that_just_ended(airflow, failmine, github):
+    pull_and_mine(failmine, "lake")
+    last_monday = dates.parse_time(dates.monday_of(TODAY)) - timedelta(weeks=1)
+    assert airflow(run, "failmine_weekly_report", last_monday + timedelta(hours=6, minutes=1)).state == "success"
+    weeks = [dates.week_name(last_monday - timedelta(weeks=1)), dates.week_name(last_monday)]
+    assert exported_weeks() == weeks[:1]
+    assert airflow(run, "failmine_weekly_report").state == "success"
+    assert exported_weeks() == weeks
+
+
+def exported_weeks():
+    return sorted(path.name for path in Path("lake/reports").glob("*-W*"))
+
+
+def test_maintenance_drops_old_text_only_if_asked_and_keeps_its_failures(airflow, failmine, github):
+    before = pull_and_mine(failmine, "lake")
+    kept = "select count(text) as logs from documents"
+    assert airflow(run, "failmine_maintenance").state == "success"
+    assert failmine.sql(kept) == [{"logs": 14}]
+    configure("[retention]\nlog_days = 1\n")
+    assert airflow(run, "failmine_maintenance").state == "success"
+    assert failmine.sql(kept) == [{"logs": 0}]
+    failmine("mine", "--all")
+    assert contents(failmine, "lake")["failures"] == before["failures"]
+
+
+def test_maintenance_fails_on_a_damaged_file(airflow, failmine, github):
+    pull_and_mine(failmine, "lake")
+    failmine("compact")
+    newest = max(Path("lake/texts").glob("*.parquet"))
+    data = bytearray(newest.read_bytes())
+    data[100] ^= 0xFF
+    newest.write_bytes(data)
+    done = airflow(run, "failmine_maintenance")
+    assert (done.state, done.states("verify")) == ("failed", ["failed"])
