@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test lint bench lock
 
 install: .venv/installed
 
@@ -13,20 +13,29 @@ $(UV):
 .venv/installed: pyproject.toml requirements.txt | $(UV)
 	$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.txt
 	$(UV) pip install --quiet --python $(BIN)/python --no-deps --editable .
-	touch $@
+	@touch $@
 
 demo: install
-	$(BIN)/failmine demo
+	@$(BIN)/failmine demo
 
 test: install
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
+
+# HISTORY (an import file) and LOGS (folders) put real logs in the place of made-up ones.
+bench: install
+	@missed=0; \
+	$(BIN)/python -m benchmarks.throughput $(if $(HISTORY),--history $(HISTORY)) $(if $(LOGS),--logs $(LOGS)) || missed=1; \
+	for name in grouping queries nights pull; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \
+	exit $$missed
 
 lock: | $(UV)
 	$(UV) lock --quiet
 	$(UV) export --quiet --frozen --no-emit-project --all-extras --no-header --no-annotate -o requirements.txt
+
+include infra/infra.mk

@@ -21,7 +21,8 @@ class Anchor(NamedTuple):
     def of(cls, failure: Mapping[str, Any], text_id: str | None) -> "Anchor":
         """From a row of the failures table."""
         lines = {name: failure[name] or 0 for name in ("line_start", "line_end", "error_line")}
-        return cls(**{name: failure[name] for name in ANCHOR_COLUMNS} | lines, text_id=text_id)
+        fields: dict[str, Any] = {name: failure[name] for name in ANCHOR_COLUMNS} | lines
+        return cls(**fields, text_id=text_id)
 
 
 ANCHOR_COLUMNS = tuple(name for name in Anchor._fields if name != "text_id")

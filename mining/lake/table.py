@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,7 +16,7 @@ from mining.lake.log import DataFile, Snapshot
 from mining.lake.parquet import ParquetFiles, arrow_schema
 from mining.lake.schema import TableSpec
 
-Rows = pa.Table | Sequence[Mapping[str, Any]]
+Rows: TypeAlias = pa.Table | Sequence[Mapping[str, Any]]
 # The files to add, and the files to remove.
 Change = tuple[Sequence[DataFile], Sequence[DataFile]]
 

@@ -42,7 +42,8 @@ _remembered = lru_cache(maxsize=20_000)(_redacted)
 
 def _spans(data: bytes, name: bytes, pattern: Any) -> Iterator[tuple[int, int, bytes]]:
     for match in pattern.finditer(data):
-        yield *match.span(match.lastindex or 0), name
+        start, end = match.span(match.lastindex or 0)
+        yield start, end, name
 
 
 @cache

@@ -1,0 +1,100 @@
+"""The whole pipeline beside Drain3 on logs dense with failures, and beside grep and Parquet on sparse ones.
+
+    python -m benchmarks.throughput [--history JOBS.jsonl] [--logs FOLDER ...] [--size 1000]
+
+Without --history and --logs the logs are made up. failmine is timed as whole processes, start-up included.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from drain3 import TemplateMiner
+from drain3.template_miner_config import TemplateMinerConfig
+
+from benchmarks import logs
+from benchmarks.measuring import arguments_of, failmine, holds, pull_and_mine
+
+MEMORY_TARGET_GB = 1.5
+_DRAIN3_SAMPLE = 20
+_MARKERS = (
+    "Traceback|Error|ERROR|error:|FAILED|FAIL|Exception|panicked|Segmentation fault|Aborted|Assertion|Xid|timed out"
+)
+_PARQUET_GROUP = 50
+
+
+def megabytes(files: list[Path]) -> float:
+    return sum(path.stat().st_size for path in files) / 10**6
+
+
+def drain3_speed(files: list[Path]) -> float:
+    """In MB/s, with its default settings."""
+    miner = TemplateMiner(config=TemplateMinerConfig())
+    started = time.perf_counter()
+    for path in files:
+        for line in path.read_text(errors="replace").splitlines():
+            miner.add_log_message(line)
+    return megabytes(files) / (time.perf_counter() - started)
+
+
+def grep_and_parquet_seconds(files: list[Path], out: Path) -> float:
+    started = time.perf_counter()
+    with (out / "found.txt").open("w") as found:
+        for start in range(0, len(files), 1000):
+            command = ["grep", "-aE", _MARKERS, *files[start : start + 1000]]
+            subprocess.run(command, stdout=found, env=os.environ | {"LC_ALL": "C"}, check=True)
+    schema = pa.schema([("text", pa.binary())])
+    with pq.ParquetWriter(out / "logs.parquet", schema, compression="zstd", use_dictionary=False) as writer:
+        for start in range(0, len(files), _PARQUET_GROUP):
+            writer.write_table(
+                pa.table([[path.read_bytes() for path in files[start : start + _PARQUET_GROUP]]], schema)
+            )
+    return time.perf_counter() - started
+
+
+def dense(folder: Path, history: Path | None, size: float) -> list[bool]:
+    jobs = history or logs.write_jobs(folder / "dense", logs.dense_logs(), size / 4)
+    files = logs.logs_of(jobs)
+    cost, peer = failmine("run", jobs, "--lake", folder / "dense-lake"), drain3_speed(files[::_DRAIN3_SAMPLE])
+    speed = megabytes(files) / cost.seconds
+    print(f"Dense, {megabytes(files):,.0f} MB: run {cost.seconds:.1f} s, {speed:.1f} MB/s; Drain3 {peer:.2f} MB/s")
+    return [
+        holds("times Drain3's throughput", speed / peer, 20, at_least=True),
+        holds("peak memory in GB", cost.peak_gb, MEMORY_TARGET_GB),
+    ]
+
+
+def sparse(folder: Path, real: list[Path] | None, size: float) -> list[bool]:
+    jobs = logs.write_jobs(folder / "sparse", logs.repeated(real) if real else logs.sparse_logs(), size)
+    files, tenth = logs.logs_of(jobs), jobs.with_name("tenth.jsonl")
+    tenth.write_text("".join(jobs.read_text().splitlines(keepends=True)[::10]))
+    peer = grep_and_parquet_seconds(files, folder)
+    small, large = pull_and_mine(tenth, folder / "tenth-lake"), pull_and_mine(jobs, folder / "sparse-lake")
+    growth = megabytes(files) / megabytes(logs.logs_of(tenth))
+    print(f"Sparse, {megabytes(files):,.0f} MB: pull and mine {large.seconds:.1f} s; grep and Parquet {peer:.1f} s")
+    print(f"{growth:.1f} times less input: {small.seconds:.1f} s")
+    return [
+        holds("times the time of grep and Parquet", large.seconds / peer, 8),
+        holds("time for ten times the input", large.seconds / small.seconds * 10 / growth, 12),
+        holds("peak memory in GB", large.peak_gb, MEMORY_TARGET_GB),
+    ]
+
+
+def main() -> int:
+    parser = arguments_of(__doc__)
+    parser.add_argument("--history", type=Path, help="an import of jobs with a `path` each, dense with failures")
+    parser.add_argument("--logs", type=Path, nargs="+", help="folders of ordinary .log files")
+    parser.add_argument("--size", type=float, default=1000, help="megabytes of sparse logs")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        held = dense(Path(folder), options.history, options.size) + sparse(Path(folder), options.logs, options.size)
+    return 0 if all(held) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
