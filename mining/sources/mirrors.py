@@ -25,7 +25,9 @@ _END_OF_POST = re.compile(
     r"|^-+ ?\nThis message (?:was sent by Atlassian|is automatically gen)",
     re.MULTILINE,
 )
-_REVIEWED_CODE = re.compile(r"^ *#{10}\n(?s:.*?)^ *Review [Cc]omment:$|^ *--- Diff: (?s:.*?)--- End diff --$", re.M)
+_REVIEWED_CODE = re.compile(
+    r"^ *#{10}\n.{0,50000}?^ *Review [Cc]omment:$|^ *--- Diff: .{0,50000}?--- End diff --$", re.MULTILINE | re.DOTALL
+)
 _JIRA_SUBJECT = re.compile(r"\[jira\] (?:\[[\w ]+\] |[\w ]+: )?\((?P<key>[A-Z][A-Z0-9_]*-\d+)\) ?", re.IGNORECASE)
 _APACHE_JIRA = "https://issues.apache.org/jira"
 _BUILD_SUBJECT = re.compile(r"Build failed in Jenkins|Jenkins build (?:is|became) |\[GH\] .*Workflow run")

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+_LONGEST_URL = 2000
 _DEFAULT_PORTS = re.compile(r":(?:80|443)$")
 # Each shape is tried on the path and query, in this order.
 _SHAPES = tuple(
@@ -32,7 +33,7 @@ def thread_of(url: str | None) -> str | None:
         parts = urlsplit((url or "").strip())
     except ValueError:
         return None
-    if parts.scheme not in ("http", "https") or not parts.netloc:
+    if parts.scheme not in ("http", "https") or not parts.netloc or len(url or "") > _LONGEST_URL:
         return None
     host = _DEFAULT_PORTS.sub("", parts.netloc.rpartition("@")[2].lower()).removeprefix("www.")
     if "/-/" not in parts.path and (item := _GITHUB_ITEM.fullmatch(_GITHUB_API_PREFIX.sub("", parts.path))):

@@ -63,7 +63,7 @@ def test_links_in_a_tar_reach_nothing_outside(tmp_path):
     links = {"soft": (tarfile.SYMTYPE, private), "hard": (tarfile.LNKTYPE, private), "twin": (tarfile.LNKTYPE, "a.log")}
     found = read(write(tmp_path / "logs.tar", tarred({"a.log": LOG, **links})))
     assert [document.text for document in found.documents] == [LOG, LOG]
-    assert [gap.kind for gap in found.gaps] == ["special file"] * 2
+    assert [gap.kind for gap in found.gaps] == ["special_file"] * 2
 
 
 @pytest.mark.parametrize("pack", [*COMPRESSIONS, lambda data: zipped({"a.log": data})])
@@ -87,12 +87,16 @@ def test_a_damaged_tar_gives_its_whole_members_and_an_error(tmp_path, damage):
 def test_a_package_is_not_taken_for_a_folder_of_logs(tmp_path):
     write(tmp_path / "notes.docx", zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": "<w/>"}))
     found = read(tmp_path)
-    assert (found.documents, [gap.kind for gap in found.gaps]) == ([], ["binary file"])
+    assert (found.documents, [gap.kind for gap in found.gaps]) == ([], ["binary_file"])
 
 
-def test_a_long_log_keeps_its_head_its_tail_and_its_line_numbers(tmp_path):
+@pytest.mark.parametrize("as_import", [False, True])
+def test_a_long_log_keeps_its_head_its_tail_and_its_line_numbers(tmp_path, as_import):
     lines = [f"step {number} of the run" for number in range(1000)]
-    job = read(write(tmp_path / "run.log", "\n".join(lines)), log_bytes=4000).only
+    text = "\n".join(lines)
+    found = read(write(tmp_path / "run", jsonl({"id": 1, "body": text}) if as_import else text), log_bytes=4000)
+    (job,) = found.documents
+    assert ([gap.kind for gap in found.gaps], found.errors) == (["log_cut"], [])
     kept = job.text.split("\n")
     assert (job.log_status, kept[0], kept[999]) == ("cut", lines[0], lines[999])
     assert len(job.text) <= 4000
@@ -105,7 +109,7 @@ def test_memory_does_not_follow_the_size_of_a_log(tmp_path, pack):
     path = write(tmp_path / "run.log", pack(b"a" * 2**26))
     tracemalloc.start()
     try:
-        assert read(path, log_bytes=10_000).only.log_status == "cut"
+        assert read(path, log_bytes=10_000).documents[0].log_status == "cut"
         assert tracemalloc.get_traced_memory()[1] < 48 * 2**20
     finally:
         tracemalloc.stop()

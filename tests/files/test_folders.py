@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 
 from mining.errors import UsageError
 from mining.records import LAKE_MARKER
-from tests.files.reading import LOG, TRACEBACK, jsonl, read, write
+from tests.files.reading import LOG, TRACEBACK, jsonl, read, tarred, write
 from tests.sources.pulling import Puller
 
 
@@ -41,12 +43,13 @@ def test_what_is_not_a_log_is_skipped_and_counted(tmp_path):
     write(tmp_path / ".git/config", "[core]")
     write(tmp_path / "lake" / LAKE_MARKER, "{}")
     write(tmp_path / "lake/reports/index.html", "<html>")
+    write(tmp_path / "failed-export.json", "[]\n")
     os.mkfifo(tmp_path / "pipe")
     for name, target in {"self": "self", "here": ".", "gone": "nowhere", "again.log": "run.log"}.items():
         (tmp_path / name).symlink_to(target)
     found = read(tmp_path)
     assert [document.text for document in found.documents] == [LOG]
-    assert sorted(gap.kind for gap in found.gaps) == ["binary file", *["broken link"] * 3, "special file"]
+    assert sorted(gap.kind for gap in found.gaps) == ["binary_file", *["broken_link"] * 3, "empty_file", "special_file"]
     assert found.errors == []
 
 
@@ -54,7 +57,7 @@ def test_a_link_out_of_the_folder_is_named_and_not_followed(tmp_path):
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs/other").symlink_to(write(tmp_path / "private.log", LOG))
     found = read(tmp_path / "logs")
-    assert (found.documents, [gap.kind for gap in found.gaps]) == ([], ["link out of the folder"])
+    assert (found.documents, [gap.kind for gap in found.gaps]) == ([], ["link_outside"])
 
 
 def test_a_target_that_cannot_be_read_is_an_error(tmp_path):
@@ -90,3 +93,16 @@ def test_the_command_names_a_bad_row_and_stores_the_rest(failmine):
     write(Path("rows.jsonl"), jsonl({"id": 1, "body": TRACEBACK}, "{oops", {"id": 2, "body": "fine"}))
     assert "rows.jsonl, line 2" in failmine("pull", "rows.jsonl", code=1).err
     assert failmine.sql("select count(*) as stored from documents") == [{"stored": 2}]
+
+
+def test_the_locale_and_time_zone_change_nothing(failmine):
+    write(Path("in/café.log"), LOG)
+    write(Path("in/named é.log"), LOG)
+    write(Path("in/logs.tar"), tarred({"é.log": TRACEBACK}))
+    write(Path("in/rows.jsonl"), jsonl({"id": "é", "path": "named é.log", "created_at": "2025-03-04 10:00"}))
+    foreign = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TZ": "Asia/Tokyo"}
+    subprocess.run(
+        [sys.executable, "-c", "import mining.cli; mining.cli.main()", "pull", "in"], env=foreign, check=True
+    )
+    again = Puller(Path.cwd(), type="files", path=Path("in")).pull()
+    assert (again.seen, again.stored) == (3, 0)

@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 from datetime import UTC, datetime
 
@@ -50,6 +51,7 @@ def test_the_project_defaults_to_the_source_s(tmp_path):
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("\n", ""),
         CLEAN.replace('"created_at"', '"Created At"').replace('"id"', '"ID"').replace("duration_s", "durationS"),
+        f"# exported today\n```json\n{json.dumps(ROWS, indent=2)}\n```",
         json.dumps(ROWS),
         json.dumps(ROWS, indent=2),
         "".join(json.dumps(row, indent=1) + "\n" for row in ROWS),
@@ -73,6 +75,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ("duration_s", "1:02:03", 3723),
         ("duration_s", "2m 5s", 125),
         ("duration_s", "", None),
+        ("created_at", "N/A", None),
+        ("job_name", "\x1b[32mcuda\xa0tests\x1b[0m\0", "cuda tests"),
         ("run_id", 12345678901234567890123, "12345678901234567890123"),
         ("run_id", 7.0, "7"),
         ("run_id", "7.0", "7.0"),
@@ -197,3 +201,18 @@ def test_a_window_includes_its_start_and_what_has_no_date(tmp_path):
     dated = [{"id": day, "body": "", "created_at": f"2025-03-0{day}"} for day in (1, 2, 3)]
     span = {"since": datetime(2025, 3, 2, tzinfo=UTC), "until": datetime(2025, 3, 3, tzinfo=UTC)}
     assert list(imported(tmp_path, jsonl(*dated, {"id": "none", "body": ""}), **span).by_id) == ["2", "none"]
+
+
+def test_a_log_that_prints_one_of_our_rows_is_a_log(tmp_path):
+    assert imported(tmp_path, jsonl(ROWS[1]) + LOG, "run.log").only.origin == "file"
+
+
+def test_a_very_long_first_row_is_judged_by_its_keys(tmp_path):
+    filler = "x" * 3 * 2**20
+    assert imported(tmp_path, jsonl({"id": 1, "body": filler})).only.text == filler
+    assert imported(tmp_path, jsonl({"id": 1, "traceEvents": [filler]})).only.origin == "file"
+
+
+def test_a_row_past_the_limit_is_skipped_unread():
+    found = rows.rows_in(io.StringIO(jsonl({"body": "x" * 100}, {"id": "2"})), longest=50)
+    assert [(row.line, row.fields, bool(row.problem)) for row in found] == [(1, {}, True), (2, {"id": "2"}, False)]

@@ -85,7 +85,7 @@ def test_an_attached_log_joins_the_thread(tmp_path):
     found = read(write(tmp_path / "one.eml", bytes(message)))
     assert [report.text for report in found.documents] == ["See the log.\n", TRACEBACK]
     assert {report.thread_id for report in found.documents} == {"mid:1@example.org"}
-    assert [gap.kind for gap in found.gaps] == ["binary attachment"]
+    assert [gap.kind for gap in found.gaps] == ["attachment_unread"]
 
 
 @pytest.mark.parametrize(

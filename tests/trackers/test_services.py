@@ -173,7 +173,7 @@ def test_bugzilla_s_duplicates_lead_to_the_end_of_the_chain(start):
 def test_one_hidden_bug_costs_only_itself(start):
     service, puller = start(FakeBugzilla, 3)
     service.touch(2, hidden=True)
-    assert (puller.pull().gaps, set(puller.documents())) == ({"hidden bug": 1}, {"1", "3"})
+    assert (puller.pull().gaps, set(puller.documents())) == ({"deleted": 1}, {"1", "3"})
 
 
 def test_bugzilla_that_ignores_the_order_loses_nothing(start):
@@ -258,13 +258,23 @@ def test_a_category_takes_in_its_children(start, project):
     assert set(puller.documents()) == {"2", "3"}
 
 
+def test_categories_are_also_found_in_their_own_list(start):
+    service, puller = start(FakeDiscourse, project="vision")
+    service.open(category_id=3)
+    child = {"id": 3, "slug": "video", "name": "Video", "parent_category_id": 2}
+    parent = {"id": 2, "slug": "vision", "name": "Vision", "subcategory_list": [child]}
+    service.fail("/site.json", Response(404))
+    service.fail("/categories.json", Response(200, {"category_list": {"categories": [parent]}}))
+    assert puller.pull().stored == 1
+
+
 def test_discourse_counts_what_is_gone_and_leaves_out_what_nobody_wrote(start):
     service, puller = start(FakeDiscourse, 2)
     for _ in range(20):
         service.comment(1, "closed automatically", post_type=3)
     service.comment(1, "deleted", deleted=True)
     service.fail("/t/2.json", Response(410))
-    assert (puller.pull().gaps, set(puller.documents())) == ({"hidden post": 1, "hidden topic": 1}, {"1"})
+    assert (puller.pull().gaps, set(puller.documents())) == ({"deleted": 2}, {"1"})
 
 
 def test_a_long_topic_is_not_read_whole_again(start):
@@ -313,7 +323,7 @@ def test_flyspray_takes_closed_tasks_and_counts_those_it_cannot_see(start):
     service.touch(1, closed=("Fixed", "in 1.2"))
     service.touch(2, hidden=True)
     service.touch(3, deleted=True)
-    assert puller.pull().gaps == {"hidden task": 2}
+    assert puller.pull().gaps == {"deleted": 2}
     assert [(row["text"], row["resolution"]) for row in puller.documents().values()] == [(TRACEBACK.strip(), "fixed")]
 
 

@@ -83,7 +83,7 @@ class Archive:
         self.file.allowance.charge((self.file.key, self._layers), self._declared_bytes)
 
     def skip(self, name: str) -> None:
-        self.gaps.append(Gap("special file", f"{self.file.key}/{_normal(name)}: skipped a link or device"))
+        self.gaps.append(Gap("special_file", f"{self.file.key}/{_normal(name)}: skipped a link or device"))
 
     def add(self, name: str, seconds: float, open_raw: Callable[[], IO[bytes]]) -> None:
         name = _normal(name)
@@ -194,7 +194,7 @@ def _list_tar(archive: Archive, content: Content, spool: IO[bytes]) -> None:
     compressor = zstandard.ZstdCompressor(level=1)
     sizes: dict[str, int] = {}
     try:
-        with tarfile.open(fileobj=content.stream, mode="r|", bufsize=2**16, tarinfo=_TarMember) as packed:
+        with tarfile.open(None, "r|", content.stream, 2**16, tarinfo=_TarMember, encoding="utf-8") as packed:
             for member in packed:
                 # tar stores the second name of a file as a hard link to the first.
                 first = sizes.get(_normal(member.linkname)) if member.islnk() else None

@@ -12,6 +12,8 @@ from mining.records import Document
 from mining.sources.files.rows import Fraction
 from mining.sources.threads import thread_of
 
+_UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\ufeff]")
+_NOT_AVAILABLE = frozenset({"n/a", "na", "#n/a", "null", "none", "nan", "nat", "-"})
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
 _UNITS = re.compile(r"(?:pt)?(?:([\d.]+) ?h[a-z]* ?)?(?:([\d.]+) ?m(?:in[a-z]*)? ?)?(?:([\d.]+) ?s[a-z]*)?")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:,\d{3}){2,}")
@@ -35,6 +37,11 @@ def _text(value: Any) -> str:
     return value.strip()
 
 
+def _name(value: Any) -> str:
+    """Names are compared, so what cannot be seen in them is dropped."""
+    return _UNSEEN.sub("", _text(value)).replace("\xa0", " ").strip()
+
+
 def _identifier(value: Any) -> str:
     # pandas writes a column of whole numbers that has a gap as 7.0.
     return value.removesuffix(".0") if isinstance(value, Fraction) else _text(value)
@@ -56,6 +63,10 @@ def _choice(key: str, choices: str) -> Callable[[Any], str | None]:
     return read
 
 
+def _optional(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda value: None if _text(value).lower() in _NOT_AVAILABLE else read(value)
+
+
 def _time(value: Any) -> datetime:
     return dates.parse_time(_text(value))
 
@@ -63,7 +74,7 @@ def _time(value: Any) -> datetime:
 def _labels(value: Any) -> tuple[str, ...]:
     items = value if isinstance(value, list) else re.split("[,;]", _text(value))
     names = (item.get("name") if isinstance(item, dict) else item for item in items)
-    return tuple(filter(None, (_text(name) for name in names if name is not None)))
+    return tuple(filter(None, (_name(name) for name in names if name is not None)))
 
 
 def _number(text: str) -> float:
@@ -96,16 +107,17 @@ def _seconds(value: Any) -> float:
 
 _READERS: Mapping[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("id", "run_id", "duplicate_of"), _identifier),
-    **dict.fromkeys(("path", "project", "url", "title", "state", "resolution"), _text),
-    **dict.fromkeys(("job_name", "workflow", "event", "commit", "branch", "runner"), _text),
+    **dict.fromkeys(("project", "url", "title", "state", "resolution"), _name),
+    **dict.fromkeys(("job_name", "workflow", "event", "commit", "branch", "runner"), _name),
     **dict.fromkeys(("labels", "runner_labels"), _labels),
+    "path": _text,
     "body": _body,
     "kind": _choice("kind", "report or ci_job"),
     "conclusion": _choice("conclusion", "success, failure, timed_out, cancelled or skipped"),
     "log_status": _choice("log_status", "expired, missing or not_wanted"),
-    "created_at": _time,
-    "attempt": _count,
-    "duration_s": _seconds,
+    "created_at": _optional(_time),
+    "attempt": _optional(_count),
+    "duration_s": _optional(_seconds),
 }
 # Structured logs have an id, a url or an event too, but rarely these.
 _TELLING_KEYS = frozenset({"body", "conclusion", "job_name", "runner_labels", "duplicate_of"})

@@ -15,13 +15,14 @@ _COMPRESSED_SUFFIXES = ("", ".gz", ".xz", ".zst", ".bz2")
 
 
 def unreadable(name: object, error: BaseException) -> Gap:
-    return Gap("unreadable file", f"{name}: {cause_of(error)}", is_error=True)
+    return Gap("unreadable_file", f"{name}: {cause_of(error)}", is_error=True)
 
 
 def disk_file(path: Path, limits: Limits) -> File:
     resolved = Path(os.path.realpath(path))
     return File(
-        key=resolved.as_posix(),
+        # Read as UTF-8 whatever the locale, which must not change a key.
+        key=os.fsencode(resolved.as_posix()).decode(errors="surrogateescape"),
         modified=time_of(resolved.stat().st_mtime),
         open_raw=lambda: resolved.open("rb"),
         beside=lambda relative: _beside(Path(os.path.realpath(path.parent)), relative, limits),
@@ -56,7 +57,7 @@ def _beside(folder: Path, relative: str, limits: Limits) -> File:
     def find(name: str) -> File | None:
         if "\0" in name:
             return None
-        path = Path(os.path.realpath(folder / name))
+        path = Path(os.path.realpath(folder / os.fsdecode(name.encode(errors="surrogateescape"))))
         if not path.is_relative_to(folder):
             raise outside_the_folder()
         return disk_file(path, limits) if path.is_file() else None
@@ -77,10 +78,14 @@ def files_under(root: Path, limits: Limits) -> Iterator[File | Gap]:
             elif stat.S_ISLNK(mode):
                 yield from _link(path, root)
             elif not stat.S_ISDIR(mode):
-                yield Gap("special file", f"{path}: skipped a pipe, socket or device")
+                yield Gap("special_file", f"{path}: skipped a pipe, socket or device")
             elif (path / LAKE_MARKER).exists():
                 if path == root:
-                    yield Gap("lake", f"{path}: this is a lake, not a folder of logs; give it as --lake", is_error=True)
+                    yield Gap(
+                        "unreadable_file",
+                        f"{path}: this is a lake, not a folder of logs; give it as --lake",
+                        is_error=True,
+                    )
             elif path.name not in VERSION_CONTROL_FOLDERS:
                 waiting += sorted(path.iterdir(), reverse=True)
         except OSError as error:
@@ -90,6 +95,6 @@ def files_under(root: Path, limits: Limits) -> Iterator[File | Gap]:
 def _link(path: Path, root: Path) -> Iterator[Gap]:
     target = Path(os.path.realpath(path))
     if not os.path.exists(target) or path.is_relative_to(target):  # noqa: PTH110
-        yield Gap("broken link", f"{path}: skipped a link that loops or leads nowhere")
+        yield Gap("broken_link", f"{path}: skipped a link that loops or leads nowhere")
     elif not target.is_relative_to(root):
-        yield Gap("link out of the folder", f"{path}: skipped a link to {target}; name that as a target to read it")
+        yield Gap("link_outside", f"{path}: skipped a link to {target}; name that as a target to read it")

@@ -1,5 +1,6 @@
 """Reads the import format."""
 
+import io
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -11,30 +12,33 @@ from mining.sources.files.fields import document_of, is_ours, known_fields
 from mining.sources.files.rows import Row, rows_in
 from mining.sources.files.streams import READ_ERRORS, Content, File, cause_of
 from mining.sources.files.texts import text_of, with_text
+from mining.text.cutting import cut_to
 from mining.text.decoding import decode, is_binary
 
-_STARTS_WITH_JSON = re.compile(r'\s*+(?:[^\r\n]*+\s++){0,2}?\[?\s*+\{\s*+"')
+_HOLDS_JSON = re.compile(r'^\s*\[?\s*\{\s*"', re.MULTILINE)
+_JSON_NAME = re.compile(r"\.(?:nd)?json", re.IGNORECASE)
 _SAMPLED_ROWS = 20
+# A profiler's trace is one huge object, and must not be parsed just to learn that.
+_SAMPLED_CHARS = 2 * 2**20
 _LONGEST_ROW_CHARS = 64 * 2**20
 
 
 def is_import(file: File, content: Content) -> bool:
-    """JSON without our keys is some program's log. Uses up the stream."""
-    if is_archive(content.head) or is_binary(content.head) or not _STARTS_WITH_JSON.match(decode(content.head)):
+    """Judged by the first rows: JSON without our keys, or among lines of text, is a log. Uses up the stream."""
+    head = decode(content.head).replace("\r", "\n")
+    if is_archive(content.head) or is_binary(content.head) or not _HOLDS_JSON.search(head):
         return False
-    ours = others = 0
-    for row in islice(_rows(file, content), _SAMPLED_ROWS):
-        ours += is_ours(row.fields)
-        others += not is_ours(row.fields)
-        if ours >= max(others, 1):
-            return True
-    # An export whose every row is broken must not pass for a log.
-    return bool(ours) or (not row.fields and bool(re.match(r'\s*\[?\s*\{\s*"id"\s*:', decode(content.head))))
-
-
-def _rows(file: File, content: Content) -> Iterator[Row]:
-    # Room for a body at the limit, with its escapes.
-    return rows_in(content.text(newline=None), max(2 * file.limits.log_bytes, _LONGEST_ROW_CHARS))
+    sample = content.text(newline=None).read(_SAMPLED_CHARS)
+    rows = list(islice(rows_in(io.StringIO(sample), _SAMPLED_CHARS), _SAMPLED_ROWS))
+    parsed = [row for row in rows if not row.problem]
+    if not parsed:
+        # An export whose rows are all broken, or whose first is very long, must not pass for a log.
+        key = "(?:id|body)" if len(sample) < _SAMPLED_CHARS else "body"
+        return bool(re.match(rf'\s*\[?\s*\{{(?:[^{{}}]*,)?\s*"{key}"\s*:', head))
+    ours = sum(is_ours(row.fields) for row in parsed)
+    if _JSON_NAME.search(file.name):
+        return 4 * ours >= len(parsed)
+    return 2 * ours >= len(rows) and bool(re.match(r"\s*[\[{#/`]", head))
 
 
 class Importer:
@@ -46,11 +50,13 @@ class Importer:
         self._is_wanted = is_wanted
 
     def read(self, file: File, content: Content) -> Iterator[Document | Gap]:
-        for row in _rows(file, content):
+        # Room for a body at the limit, with its escapes.
+        longest = max(2 * file.limits.log_bytes, _LONGEST_ROW_CHARS)
+        for row in rows_in(content.text(newline=None), longest):
             try:
                 yield from self._documents(file, row)
             except ValueError as error:
-                yield Gap("bad row", f"{file.key}, line {row.line}: {error}", is_error=True)
+                yield Gap("bad_row", f"{file.key}, line {row.line}: {error}", is_error=True)
 
     def _documents(self, file: File, row: Row) -> Iterator[Document]:
         if row.problem:
@@ -62,7 +68,12 @@ class Importer:
             if named:
                 self.named_files.add(named.key)
             document = document_of(fields, self._project)
-            if self._is_wanted(document):
-                yield with_text(document, text_of(named)) if named else document
+            if not self._is_wanted(document):
+                return
+            if named:
+                document = with_text(document, text_of(named))
+            elif document.text:
+                document = with_text(document, cut_to(document.text, file.limits.log_bytes))
+            yield document
         except READ_ERRORS as error:
             raise ValueError(f"path {path!r}: {cause_of(error)}") from error

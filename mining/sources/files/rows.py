@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple
 from mining.sources.files.streams import CHUNK_BYTES
 
 _SPANS_LINES = re.compile(r"\s*(?:\[|\{\s*$|\{[^\n]*[,\[{]\s*$)")
+_COMMENT = re.compile(r"[ \t]*(?:#|//|```).{0,1000}\n?")
 _RUN_TOGETHER = re.compile(r'\}\s*\{\s*"')
 _STRUCTURE = re.compile(r'[{}"\n]')
 _REST_OF_STRING = re.compile(r'[^"\\\n]*(?:\\[^\n][^"\\\n]*)*')
@@ -27,7 +28,7 @@ class Row(NamedTuple):
 
 def rows_in(text: IO[str], longest: int) -> Iterator[Row]:
     """`text` must translate line ends. A row of more than `longest` characters is skipped unread."""
-    pieces = iter(lambda: text.readline(CHUNK_BYTES), "")
+    pieces = _pieces(text)
     opening: list[str] = []
     while sum(1 for piece in opening if piece.strip()) < 2 and len(opening) < 1000 and (piece := next(pieces, "")):
         opening.append(piece)
@@ -40,6 +41,14 @@ def rows_in(text: IO[str], longest: int) -> Iterator[Row]:
             yield from (_parsed(line, part or "") for _, part in _objects([source], longest))
         else:
             yield row
+
+
+def _pieces(text: IO[str]) -> Iterator[str]:
+    """Lines, long ones in parts, with comments and Markdown fences made blank."""
+    starts_line = True
+    while piece := text.readline(CHUNK_BYTES):
+        yield "\n" if starts_line and _COMMENT.fullmatch(piece) else piece
+        starts_line = piece.endswith("\n")
 
 
 def _spans_lines(opening: list[str]) -> bool:

@@ -13,7 +13,7 @@ from mining.sources.files.loose import loose_documents
 from mining.sources.files.streams import READ_ERRORS, File, TooLarge, opened
 from mining.sources.targets import LOCAL_PROJECT
 from mining.sources.windows import is_within
-from mining.text.decoding import is_binary
+from mining.text.decoding import SNIFF_BYTES, decode, is_binary
 
 _Items = Iterator[Document | Gap]
 
@@ -28,10 +28,11 @@ class FilesSource(Source):
         if not (path.is_dir() or path.is_file()):
             raise UsageError(f"{path} is a pipe, socket or device; save it to a file first")
         reading = _Reading(self.settings.project or LOCAL_PROJECT, window)
-        if path.is_dir():
-            yield from reading.of(files_under(path, limits))
-        else:
-            yield from reading.of([disk_file(path, limits)], must_be_text=True)
+        found = files_under(path, limits) if path.is_dir() else [disk_file(path, limits)]
+        for item in reading.of(found, must_be_text=path.is_file()):
+            yield item
+            if isinstance(item, Document) and item.log_status == "cut":
+                yield Gap("log_cut", f"{item.external_id}: too long, so only its head and tail are kept; see log_bytes")
 
 
 class _Reading:
@@ -64,11 +65,13 @@ class _Reading:
         return True
 
     def _other(self, file: File, must_be_text: bool) -> Generator[Document | Gap, None, None]:
-        skipped = Gap("binary file", f"{file.key}: skipped, as it is not text", is_error=must_be_text)
+        skipped = Gap("binary_file", f"{file.key}: skipped, as it is not text", is_error=must_be_text)
         with opened(file) as content:
             if is_archive(content.head):
                 with unpacked(file, content) as archive:
                     yield from [skipped] if archive.is_package else self.of([*archive.gaps, *archive.files()])
+            elif len(content.head) < SNIFF_BYTES and decode(content.head).strip() in ("", "[]"):
+                yield Gap("empty_file", f"{file.key}: skipped, as it is empty")
             elif is_binary(content.head):
                 yield skipped
             else:

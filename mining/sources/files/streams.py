@@ -154,7 +154,7 @@ def _zstd_chunks(stream: IO[bytes]) -> Iterator[bytes]:
     # output, so it is fed in sips: one byte can unpack to 32 kB.
     decompressor = zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW_BYTES)
     frame = None
-    while data := stream.read(1024):
+    while data := stream.read(512):
         while data:
             frame = frame or decompressor.decompressobj()
             yield frame.decompress(data)

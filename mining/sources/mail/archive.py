@@ -66,9 +66,11 @@ class ApacheMailSource(HttpSource):
                     yield item
                 elif is_within(item.created_at, since, window.until):
                     yield replace(item, url=item.url or self._link(item))
+            if raw.was_cut:
+                yield Gap("log_cut", f"{place}, line {raw.line}: this mail is too long, so only its ends are kept")
         if found < expected:
             problem = f"the archive sent {found:,} of {expected:,} mails; the next pull asks again"
-            yield Gap("short mbox", f"{place}: {problem}", is_error=True)
+            yield Gap("short_mbox", f"{place}: {problem}", is_error=True)
         return found >= expected
 
     def _mbox(self, month: int, expected: int) -> tuple[Reply, int]:
@@ -86,7 +88,11 @@ class ApacheMailSource(HttpSource):
         return max(tries, key=lambda tried: tried[1])
 
     def _stats(self, month: int) -> Any:
-        return self.client.json("/api/stats.lua", self._query(month) | {"quick": "1"}, shape="hits")
+        # `quick` leaves out the mails' summaries, and on some servers the counts too.
+        stats = self.client.json("/api/stats.lua", self._query(month) | {"quick": "1"})
+        if stats.keys() >= {"hits", "firstYear"}:
+            return stats
+        return self.client.json("/api/stats.lua", self._query(month), shape="hits")
 
     def _query(self, month: int) -> dict[str, str]:
         name, _, domain = str(self.settings.project).lower().partition("@")

@@ -30,14 +30,14 @@ def documents_in(raw: RawMail, place: str, project: str | None, fallback_project
         attachments = list(attachments_of(mail))
     except (ValueError, LookupError, RecursionError) as error:
         cause = "its parts are nested too deeply" if isinstance(error, RecursionError) else error
-        yield Gap("malformed mail", f"{where}: this mail cannot be read: {cause}", is_error=True)
+        yield Gap("bad_mail", f"{where}: this mail cannot be read: {cause}", is_error=True)
         return
     if raw.was_cut:
         document = replace(document, log_status="cut")
     yield document
     for number, (name, text) in enumerate(attachments, 1):
         if text is None:
-            yield Gap("binary attachment", f"{where}: skipped {name}, as it is not text")
+            yield Gap("attachment_unread", f"{where}: skipped {name}, as it is not text")
         else:
             yield replace(document, external_id=f"{document.external_id} {number}/{name}", text=text)
 

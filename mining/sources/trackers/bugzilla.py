@@ -4,13 +4,14 @@ import base64
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from mining import dates
 from mining.errors import SourceError
 from mining.records import Document
 from mining.sources.base import Checkpoint, Gap, Pulled, Window
-from mining.sources.http.source import OVERLAP, HttpSource
+from mining.sources.http.source import HttpSource
 from mining.sources.http.transport import Credentials, Params
 from mining.sources.quotes import without_bugzilla_quotes
 from mining.sources.threads import site_of, thread_of
@@ -19,6 +20,8 @@ from mining.sources.windows import is_within
 from mining.text.decoding import decode, is_binary
 
 _FIELDS = "id,summary,creation_time,last_change_time,is_open,resolution,dupe_of,keywords,component,op_sys,platform"
+# A search may run on a replica that lags.
+_OVERLAP = timedelta(minutes=30)
 _PAGE = 500
 _BUGS_A_COMMENT_CALL = 25
 # Bugzilla's codes for a bug that does not exist and one that may not be seen.
@@ -34,7 +37,7 @@ class BugzillaSource(HttpSource):
 
     def fetch(self, window: Window) -> Iterator[Pulled]:
         found_any = False
-        since = window.since and window.since - OVERLAP
+        since = window.since and window.since - _OVERLAP
         for batch in by_update_time(self._search, lambda bug: bug["last_change_time"], since):
             found_any = found_any or bool(batch.rows)
             yield from self._posts(
@@ -88,7 +91,7 @@ class BugzillaSource(HttpSource):
         for group in self.in_parallel(self._threads, groups):
             for bug, description, comments in group:
                 if comments is None:
-                    yield Gap("hidden bug", f"{description.url}: deleted or hidden during the pull")
+                    yield Gap("deleted", f"{description.url}: deleted or hidden during the pull")
                     continue
                 yield from _comments_as_posts(description, comments)
                 if any(comment.get("attachment_id") for comment in comments):
@@ -141,7 +144,7 @@ class BugzillaSource(HttpSource):
                 # With no text, the stored one is kept and the bug's state is still brought up to date.
                 text = None
             elif (text := self._attached_text(row)) is None:
-                yield Gap("attachment not read", f"{description.url}: {row.get('file_name')} is too large or not text")
+                yield Gap("attachment_unread", f"{description.url}: {row.get('file_name')} is too large or not text")
                 continue
             url = f"{self.settings.base_url}/attachment.cgi?id={row['id']}"
             created_at = dates.parse_time(row["creation_time"])

@@ -43,7 +43,7 @@ class DiscourseSource(HttpSource):
         for topic_id, topic in zip(order, self.in_parallel(self._topic, order), strict=True):
             yield Checkpoint(min(changes[topic_id], self.end_of(window)))
             if topic is None:
-                yield Gap("hidden topic", f"{self.settings.base_url}/t/{topic_id}: deleted or private")
+                yield Gap("deleted", f"{self.settings.base_url}/t/{topic_id}: deleted or private")
             else:
                 yield from self._posts(topic)
         yield Checkpoint(self.end_of(window))
@@ -62,7 +62,7 @@ class DiscourseSource(HttpSource):
         """The configured category's id, then those of its children. It is given as an id, slug, name or path."""
         if not self.settings.project:
             return []
-        known = self.client.json("/site.json", shape="categories")["categories"]
+        known = self._known_categories()
         path = self.settings.project.strip("/").lower().split("/")
         slugs = {row["id"]: row["slug"] for row in known}
         named = [row for row in known if path[-1] in (str(row["id"]), row["slug"].lower(), row["name"].lower())]
@@ -75,6 +75,14 @@ class DiscourseSource(HttpSource):
         for category in ids:
             ids += [row["id"] for row in known if row.get("parent_category_id") == category and row["id"] not in ids]
         return ids
+
+    def _known_categories(self) -> list[Row]:
+        site = self.client.json("/site.json", allow=_GONE) or {}
+        if "categories" in site:
+            return list(site["categories"])
+        listing = self.client.json("/categories.json", {"include_subcategories": "true"}, shape="category_list")
+        parents = listing["category_list"]["categories"]
+        return [row for parent in parents for row in (parent, *parent.get("subcategory_list", ()))]
 
     def _bumps(self, since: datetime | None, category: list[int]) -> Iterator[tuple[int, int, datetime]]:
         previous = None
@@ -123,7 +131,7 @@ class DiscourseSource(HttpSource):
             for number in numbers:
                 post = found.get(number) or self.client.json(f"/posts/{number}.json", shape="id", allow=_GONE)
                 if post is None:
-                    yield Gap("hidden post", f"{thread.url}: post {number} is deleted or hidden")
+                    yield Gap("deleted", f"{thread.url}: post {number} is deleted or hidden")
                 elif post.get("post_type", _ORDINARY_POST) == _ORDINARY_POST:
                     yield _post(thread, post)
 

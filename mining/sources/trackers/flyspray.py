@@ -42,7 +42,7 @@ class FlyspraySource(HttpSource):
         numbers = [number for number in listed if number >= (window.resume.get("next_listed") or 0)]
         for number, task in self.in_parallel(self._live_task, numbers):
             if task is None:
-                yield Gap("hidden task", f"{self.settings.base_url}/task/{number}: deleted or private")
+                yield Gap("deleted", f"{self.settings.base_url}/task/{number}: deleted or private")
             elif is_within(task.created_at, until=window.until):
                 yield from self._documents(task)
             yield Checkpoint(window.since or _NO_PROGRESS, {"next_listed": number + 1, "began": began})
@@ -133,7 +133,7 @@ class FlyspraySource(HttpSource):
     def _documents(self, task: Task) -> Iterator[Pulled]:
         yield from task.documents(self.settings.base_url, self.settings.project or self.settings.host)
         if task.created_at is None:
-            yield Gap("unread date", f"FS#{task.number}: the site writes dates in a form that is not understood")
+            yield Gap("date_unread", f"FS#{task.number}: the site writes dates in a form that is not understood")
 
 
 def _check_whole(reply: Reply) -> None:

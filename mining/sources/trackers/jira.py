@@ -86,7 +86,7 @@ class JiraSource(HttpSource):
         description = self._description(issue)
         comments = self._comments(issue)
         if comments is None:
-            return [description, Gap("hidden comments", f"{description.url}: deleted or hidden during the pull")]
+            return [description, Gap("deleted", f"{description.url}: deleted or hidden during the pull")]
         return [description, *(_comment(description, comment) for comment in comments)]
 
     def _description(self, issue: Row) -> Document:
