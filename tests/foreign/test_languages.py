@@ -161,3 +161,25 @@ def test_browser_frames():
 )
 def test_an_exceptions_name_without_a_stack_is_left_to_others(text):
     assert findings(text) == []
+
+
+def test_a_compiler_crash_takes_the_backtrace_pasted_further_down():
+    trace = only("""
+        error: internal compiler error: no type for node
+
+        Here is the backtrace of another run:
+
+           1:     0x7fbff73562d0 - sys::backtrace::write
+           2:     0x7fbff737bb00 - typeck::check
+    """)
+    assert (trace.message, functions(trace)) == ("no type for node", ["sys::backtrace::write", "typeck::check"])
+
+
+def test_objective_c_names_its_exception_under_the_stack():
+    trace = only("""
+        0   CoreFoundation  0x02254bcc __exceptionPreprocess + 156
+        1   Tiles           0x0009c1a4 -[Grid sum:] + 478
+        )
+        terminate called after throwing an instance of 'NSException'
+    """)
+    assert (trace.error_type, trace.error_line, functions(trace)[1]) == ("NSException", 4, "-[Grid sum:]")

@@ -10,7 +10,7 @@ from mining.text.lines import Line, Lines
 from mining.traces.native.frames import located
 from mining.traces.native.stacks import stack_below
 from mining.traces.native.symbols import without_hash
-from mining.traces.nearby import LONGEST_READ, ahead, behind, first_match, joined, spanning, stripped
+from mining.traces.nearby import LONGEST_READ, MOST_FRAMES, ahead, behind, first_match, joined, spanning, stripped
 from mining.traces.parser import Parsed, Parser, one
 
 _PANIC = re.compile(
@@ -28,9 +28,11 @@ _BACKTRACE = re.compile(r"stack backtrace:")
 _MESSAGE_END = re.compile(r"$|note: |stack backtrace:|error|thread '|test ")
 _QUERY_STACK = re.compile(r"query stack during panic:")
 _NEXT_CRASH = re.compile(r"thread '|error: internal")
+_TOP_FRAME = re.compile(r"[01]: +0x[0-9a-f]+ - ")
 _QUERY = re.compile(r"#\d+ \[")
 _CARGO_TEST = re.compile(r"---- (\S+) stdout ----")
 _LINES_BETWEEN_PARTS = 30
+_LINES_OF_PROSE = 60
 
 
 class _Part(NamedTuple):
@@ -76,6 +78,10 @@ def _parse_backtrace(lines: Lines, line: Line) -> Parsed | None:
 
 
 def _as_internal_error(lines: Lines, trace: Trace, last: Line) -> Parsed:
+    if len(trace.frames) < 2 and (top := first_match(_TOP_FRAME, ahead(lines, last, _LINES_OF_PROSE, _NEXT_CRASH))):
+        # People paste the backtrace of a second run further down their report.
+        frames, end = _numbered_frames(lines, top[0].number)
+        trace, last = replace(trace, frames=tuple(frames[:MOST_FRAMES]) or trace.frames), max(last, end or last)
     queries: list[Line] = []
     if heading := first_match(_QUERY_STACK, ahead(lines, last, _LINES_BETWEEN_PARTS, _NEXT_CRASH)):
         queries = list(takewhile(lambda line: _QUERY.match(line.text), ahead(lines, heading[0], 20)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mining.records import Frame
 from mining.text.lines import Line, Lines
 from mining.traces.native.frames import Numbered, located, native_frame
-from mining.traces.nearby import ahead, spanning, stripped
+from mining.traces.nearby import ahead, first_match, spanning, stripped
 from mining.traces.parser import Parsed, Parser, one
 
 # Other output, such as a pager's prompt or another thread's line, may interrupt a stack for this many lines.
@@ -19,6 +19,7 @@ _HEADING = re.compile(
     r"(?:Stack trace|[Bb]acktrace|Stack dump)(?: returned \d+ entries)?:|Exception raised from |PC: @|\*\*\* "
     r"|=+ [Bb]acktrace|\[[\w.-]+:\d+\] |[-=]{5,}$"
 )
+_OBJC_TERMINATION = re.compile(r".{0,40}terminat.{0,60}NSException")
 _OTHER_ERROR = re.compile(r"Traceback \(most|terminate called|what\(\):|[\w.]+(?:Error|Exception): |Fatal Python")
 
 
@@ -90,6 +91,11 @@ def _parse_lone_stack(lines: Lines, line: Line) -> Parsed | None:
     stack = stack_at(lines, line) or (stack_below(lines, line, 2)[0] if _HEADING.match(stripped(line)) else None)
     if not stack or (len(stack.frames) == 1 and stack.format in ("backtrace", "apple", "glog")):
         return None
+    # Foundation prints the stack of an exception first, and the C++ runtime then names it.
+    if named := first_match(_OBJC_TERMINATION, ahead(lines, stack.last, 5)):
+        return one(
+            spanning("objc", line, named[0], error=named[0], error_type="NSException", frames=stack.frames), named[0]
+        )
     return one(spanning(stack.format, line, stack.last, error=stack.first, frames=stack.frames), stack.last)
 
 
