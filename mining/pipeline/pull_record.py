@@ -21,8 +21,9 @@ from mining.text.redaction import redact
 
 Outcome = Literal["running", "done", "paused", "failed"]
 
-# A save is three commits, or about 0.15 s. This is also the most work that a kill can lose.
+# The work that a kill can lose. Where a save's three commits take longer than usual, saves are spaced out in step.
 SAVE_EVERY_S = 3.0
+_USUAL_SAVE_S = 0.3
 _NOTICES_OF_A_KIND = 20
 
 
@@ -55,9 +56,10 @@ class PullRecord:
         self._progress = progress
         self._projects = {source.project} if source.project and self._is_service else set()
         self._gaps: Counter[str] = Counter()
-        self._bad_items: list[str] = []
+        self._first_bad = ""
         self._bad_count = 0
-        self._saved_at = time.monotonic()
+        self._checkpoint: Checkpoint | None = None
+        self._save_at = 0.0
         self._row: dict[str, Any] = dict.fromkeys(PULLS.columns) | {
             "pull_id": uuid.uuid4().hex,
             "source": presentable(source.name),
@@ -75,13 +77,16 @@ class PullRecord:
         elif isinstance(item, Gap):
             self._count(item)
         else:
-            self._reach(item)
+            self._checkpoint = item
         # Files can be read again at no cost, so there the writer's own large batches are enough.
-        if self._is_service and time.monotonic() - self._saved_at >= SAVE_EVERY_S:
+        if self._is_service and time.monotonic() >= self._save_at:
             self.save()
 
     def save(self) -> None:
+        began = time.monotonic()
         self.writer.flush()
+        if self._checkpoint:
+            self._reach(self._checkpoint)
         self._row |= {
             "projects": sorted(map(presentable, self._projects)),
             "documents_seen": self.writer.seen,
@@ -90,14 +95,14 @@ class PullRecord:
             "stored_at": dates.now(),
         }
         self._lake[PULLS].upsert([self._row])
-        self._saved_at = time.monotonic()
+        self._save_at = time.monotonic() + SAVE_EVERY_S * max(1, (time.monotonic() - began) / _USUAL_SAVE_S)
 
     def finish(self, outcome: Outcome, error: str | None = None) -> SourcePull:
         if outcome == "done" and not self._is_service:
             self._row["stored_through"] = self._row["started_at"]
-        if outcome == "done" and self._bad_items:
+        if outcome == "done" and self._bad_count:
             more = f" (and {self._bad_count - 1:,} more)" if self._bad_count > 1 else ""
-            outcome, error = "failed", self._bad_items[0] + more
+            outcome, error = "failed", self._first_bad + more
         error = error and " ".join(presentable(error).split())
         self._row |= {"outcome": outcome, "error": error, "finished_at": dates.now()}
         self.save()
@@ -118,7 +123,7 @@ class PullRecord:
         self._gaps[gap.kind] += 1
         if gap.is_error:
             self._bad_count += 1
-            self._bad_items = self._bad_items or [gap.message]
+            self._first_bad = self._first_bad or gap.message
         if self._gaps[gap.kind] <= _NOTICES_OF_A_KIND:
             self._progress.notice(presentable(gap.message))
         elif self._gaps[gap.kind] == _NOTICES_OF_A_KIND + 1:

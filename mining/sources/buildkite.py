@@ -48,7 +48,7 @@ class BuildkiteSource(CiSource):
             for listed in self._created(start, stop, {}):
                 count += 1
                 yield listed
-            yield Checkpoint(min(stop, self.end_of(window)))
+            yield Checkpoint(stop)
             start, step = (
                 stop,
                 step * 4 if count < _PAGE_SIZE / 4 else max(step * _PAGE_SIZE / count, timedelta(hours=1)),

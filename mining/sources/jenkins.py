@@ -63,7 +63,7 @@ class JenkinsSource(CiSource):
         start, end = span_of(window)
         path = "".join(f"/job/{quote(name, safe='')}" for name in str(self.settings.project).split("/") if name)
         yield from self._inside(_Item(path), self._item(path, allow=()), start, end)
-        yield Checkpoint(min(end, self.end_of(window)))
+        yield Checkpoint(end)
 
     def revisit(self, key: str) -> Build | None:
         path = key.rpartition("/")[0]

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from datetime import timedelta
+from operator import itemgetter
 
 import pytest
 
@@ -98,6 +99,10 @@ class Puller:
         texts = {row["text_id"]: row["text"] for row in self.lake[TEXTS].read().to_pylist()}
         rows = self.lake[DOCUMENTS].read().to_pylist()
         return {row["external_id"]: row | {"text": texts.get(row["text_id"])} for row in rows}
+
+    def column(self, *names):
+        """Those fields of each document, in the order of their external ids."""
+        return [itemgetter(*names)(row) for _, row in sorted(self.documents().items())]
 
     def pulls(self):
         return sorted(self.lake[PULLS].read().to_pylist(), key=lambda row: row["started_at"])

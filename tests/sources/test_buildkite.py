@@ -89,10 +89,6 @@ def puller(tmp_path, buildkite):
     return Puller(tmp_path, type="buildkite", since=ago(days=30), **place)
 
 
-def column(puller, *names):
-    return [tuple(row[name] for name in names) for _, row in sorted(puller.documents().items())]
-
-
 def test_every_try_of_every_command(buildkite, puller):
     build = buildkite.add_build(at=ago(days=2), pull_request={"id": "7"})
     buildkite.add_job(build, "passed", retry_of=buildkite.add_job(build, "failed"))
@@ -101,14 +97,14 @@ def test_every_try_of_every_command(buildkite, puller):
     buildkite.add_job(build, "expired", started_at=None, agent=None)
     build["jobs"] += [{"id": "wait", "type": "waiter"}, {"id": "ask", "type": "manual", "state": "unblocked"}]
     puller.pull()
-    assert column(puller, "job_name", "attempt", "conclusion", "log_status") == [
+    assert puller.column("job_name", "attempt", "conclusion", "log_status") == [
         ("test", 1, "failure", "stored"),
         ("test", 2, "success", "not_wanted"),
         ("make test", 1, "timed_out", "stored"),
         ("test", 1, "skipped", "not_wanted"),
         ("test", 1, "timed_out", "missing"),
     ]
-    first = column(puller, "event", "commit", "branch", "runner", "runner_labels", "run_id", "text")[0]
+    first = puller.column("event", "commit", "branch", "runner", "runner_labels", "run_id", "text")[0]
     assert first == ("pull_request", "c0ffee", "main", "box-1", ["queue=h100"], "1", "boom\n")
 
 
@@ -152,7 +148,7 @@ def test_junit_artifacts_follow_the_log_without_the_token(buildkite, puller):
     report = '<testsuite><testcase name="t"><error message="NaN"/></testcase></testsuite>'
     buildkite.artifacts[job["id"]] = [("out/junit-1.xml", report), ("coverage.xml", report), ("junit.html", report)]
     puller.pull()
-    assert column(puller, "text")[0][0].count('<error message="NaN">') == 1
+    assert puller.column("text")[0].count('<error message="NaN">') == 1
     assert ["Authorization" in request.headers for request in buildkite.blobs.requests] == [False]
 
 
@@ -160,7 +156,7 @@ def test_a_token_that_cannot_read_artifacts_still_gives_logs(buildkite, puller):
     buildkite.add_job(buildkite.add_build(), "failed")
     buildkite.fail("/artifacts", Response(403))
     assert puller.pull().gaps == {"test_report_unreadable": 1}
-    assert column(puller, "text") == [("boom\n",)]
+    assert puller.column("text") == ["boom\n"]
     assert "read_artifacts" in puller.notices.said[0]
 
 
@@ -172,7 +168,7 @@ def test_reads_the_documented_build_and_recorded_logs(buildkite, puller, name):
     buildkite.fail("log.txt", log)
     puller.settings |= {"since": datetime(2015, 1, 1, tzinfo=UTC), "passing_logs": 1.0}
     puller.pull()
-    assert column(puller, "job_name", "conclusion", "runner", "duration_s", "event") == [
+    assert puller.column("job_name", "conclusion", "runner", "duration_s", "event") == [
         ("RSpec", "success", "my-agent-123", 60, "push")
     ]
-    assert column(puller, "text")[0][0].count("\n") == log.body.count(b"\n")
+    assert puller.column("text")[0].count("\n") == log.body.count(b"\n")

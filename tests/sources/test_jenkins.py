@@ -68,10 +68,6 @@ def puller(tmp_path, jenkins):
     return Puller(tmp_path, type="jenkins", url=f"{jenkins.url}/ci", project="gpu", since=ago(days=30), **login)
 
 
-def column(puller, *names):
-    return sorted(tuple(row[name] for name in names) for row in puller.documents().values())
-
-
 def caused_by(name):
     return {"causes": [{"_class": name}]}
 
@@ -90,7 +86,7 @@ def test_results_and_logs(jenkins, puller):
     jenkins.add_build(job, "ABORTED", actions=[caused_by("steps.TimeoutStepExecution$ExceededTimeout")])
     del jenkins.logs[job, 6]
     puller.pull()
-    assert column(puller, "run_id", "conclusion", "log_status") == [
+    assert puller.column("run_id", "conclusion", "log_status") == [
         ("2", "failure", "stored"),
         ("3", "success", "not_wanted"),
         ("4", "cancelled", "not_wanted"),
@@ -98,7 +94,7 @@ def test_results_and_logs(jenkins, puller):
         ("6", "failure", "expired"),
         ("7", "timed_out", "stored"),
     ]
-    first = column(puller, "run_id", "url", "event", "commit", "branch", "runner", "runner_labels", "duration_s")[0]
+    first = puller.column("run_id", "url", "event", "commit", "branch", "runner", "runner_labels", "duration_s")[0]
     assert first[1:] == (
         f"{jenkins.url}/ci/job/gpu/job/nightly/2/",
         "schedule",
@@ -119,7 +115,7 @@ def test_folders_branches_and_matrices(jenkins, puller):
     jenkins.add_build(jenkins.add_item("gpu", "matrix", "arch=sm_90", under="activeConfigurations"), "FAILURE")
     puller.settings["branches"] = ("!main",)
     puller.pull()
-    assert column(puller, "job_name", "branch", "event", "commit", "text") == [
+    assert puller.column("job_name", "branch", "event", "commit", "text") == [
         ("gpu/core", "PR-7", "pull_request", "own", "boom\n"),
         ("gpu/core", "release/2.1", None, "own", "boom\n"),
         ("gpu/matrix/arch=sm_90", None, None, None, "boom\n"),
@@ -157,7 +153,7 @@ def test_builds_that_finish_late_or_vanish(jenkins, puller):
     ending.update(result="UNSTABLE", inProgress=False)
     jenkins.builds[job].remove(vanishing)
     puller.pull()
-    assert column(puller, "run_id", "conclusion") == [("1", "failure"), ("2", "failure"), ("4", "success")]
+    assert puller.column("run_id", "conclusion") == [("1", "failure"), ("2", "failure"), ("4", "success")]
     assert puller.cursor.unfinished == ()
 
 
@@ -169,7 +165,7 @@ def test_a_job_made_again_does_not_overwrite_its_old_builds(jenkins, puller):
     jenkins.clock += timedelta(hours=1)
     jenkins.add_build(job, "FAILURE", log="new")
     puller.pull()
-    assert column(puller, "run_id", "text") == [("1", "new"), ("1", "old")]
+    assert puller.column("run_id", "text") == [("1", "old"), ("1", "new")]
 
 
 @pytest.mark.parametrize("is_nested", [False, True])
@@ -181,7 +177,7 @@ def test_regressions_and_flakes_follow_the_log(jenkins, puller, is_nested):
     report = {"suites": [{"cases": cases}]}
     jenkins.reports[job, 1] = {"childReports": [{"result": report}]} if is_nested else report
     puller.pull()
-    ((text,),) = column(puller, "text")
+    (text,) = puller.column("text")
     assert re.findall(r' name="(\w+)">\n<(\w+)', text) == [
         ("REGRESSION", "failure"),
         ("FAILED", "failure"),

@@ -45,7 +45,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
             count += 1
             yield from self._listed(run)
             if not isinstance(run, Gap):
-                yield Checkpoint(min(dates.parse_time(run["created_at"]), self.client.started_at))
+                yield Checkpoint(dates.parse_time(run["created_at"]))
         through = min(end, self.end_of(window))
         yield Checkpoint(through)
         if window.catch_up_from:
@@ -53,7 +53,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
 
     def revisit(self, key: str) -> Build | None:
         run = self.client.json(f"{self.repository_path}/actions/runs/{key}", shape="id", allow=(404, 410))
-        return self._build(run) if run else None
+        return self._build(_slim(run)) if run else None
 
     def _sweep(
         self, window: Window, history_start: datetime, through: datetime, most_runs: int
@@ -115,9 +115,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
                 totals.append(page.data["total_count"])
                 if totals[0] >= _MOST_RUNS_A_QUERY and not reads_all:
                     return totals[0], []
-                runs |= {
-                    run["id"]: {key: run.get(key) for key in _RUN_FIELDS.split()} for run in page.data["workflow_runs"]
-                }
+                runs |= {run["id"]: _slim(run) for run in page.data["workflow_runs"]}
                 if not page.data["workflow_runs"]:
                     break
             if len(set(totals) - {0}) <= 1:
@@ -134,7 +132,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
         jobs = [self._job(run, row, partial(self._failed_tests, row, finished, artifacts)) for row in finished]
         if not rows and _CONCLUSIONS.get(run["conclusion"]) == "failure":
             # The workflow's file is broken, so no job exists to carry the failure.
-            stand_in = {**run, "id": f"run-{run['id']}-{run.get('run_attempt')}", "started_at": run["created_at"]}
+            stand_in = {**run, "id": f"run-{run['id']}-{run['run_attempt']}", "started_at": run["created_at"]}
             jobs.append(Job(self._job(run, stand_in, list).document, None))
         is_finished = run["status"] == "completed" and all(row["status"] == "completed" for row in rows)
         return Build(str(run["id"]), jobs, is_finished, dates.parse_time(run["updated_at"]))
@@ -171,6 +169,11 @@ class GitHubActionsSource(GitHubSource, CiSource):
             if _uploader(artifact, jobs) is job
             for case in self.cases_at(f"{self.repository_path}/actions/artifacts/{artifact['id']}/zip")
         ]
+
+
+def _slim(run: Row) -> Row:
+    """A run carries two whole repositories, and a thousand runs are held at once."""
+    return {key: run.get(key) for key in _RUN_FIELDS.split()}
 
 
 def _attempts(jobs: Sequence[Row]) -> list[Row]:

@@ -164,7 +164,8 @@ class GitHubIssuesSource(GitHubSource):
         if issue is None:
             yield Gap("deleted", f"{self.project}#{thread.number} has been deleted or transferred")
             return
-        labels = tuple(label["name"] if isinstance(label, dict) else label for label in issue["labels"])
+        names = (label.get("name") if isinstance(label, dict) else label for label in issue["labels"])
+        labels = tuple(filter(None, names))
         description = Document(
             origin=self.origin,
             external_id=str(thread.number),

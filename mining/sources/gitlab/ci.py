@@ -45,7 +45,7 @@ class GitLabCiSource(GitLabSource, CiSource):
         for changed_at, project, pipeline in heapq.merge(*lists, key=lambda entry: entry[0]):
             if admits(self.settings.branches, pipeline["ref"]):
                 yield Listed(f"{project}/{pipeline['id']}", partial(self._build, project, pipeline))
-            yield Checkpoint(min(changed_at, self.client.started_at))
+            yield Checkpoint(changed_at)
         yield Checkpoint(self.end_of(window))
 
     def revisit(self, key: str) -> Build | None:

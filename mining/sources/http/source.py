@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from mining import dates
 from mining.errors import SourceError
-from mining.sources.base import Context, Pulled, Source, Window
+from mining.sources.base import Checkpoint, Context, Pulled, Source, Window
 from mining.sources.http.client import Client
 from mining.sources.http.pacing import Pace
 from mining.sources.http.parallel import Item, Result, ordered_map
@@ -46,7 +46,11 @@ class HttpSource(Source):
 
     def pull(self, window: Window) -> Iterator[Pulled]:
         try:
-            yield from self.fetch(window)
+            for item in self.fetch(window):
+                if isinstance(item, Checkpoint) and item.through > self.client.started_at:
+                    # What changed in mid-pull may be in one listing and not in another.
+                    item = dataclasses.replace(item, through=self.client.started_at)
+                yield item
         finally:
             self.client.close()
 

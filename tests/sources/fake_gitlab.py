@@ -1,0 +1,115 @@
+"""A GitLab on loopback, with a group of two projects."""
+
+import itertools
+
+from mining import dates
+from tests.sources.loopback import FakeService, Response, route
+from tests.sources.pulling import TOKEN
+
+SITE = "https://gitlab.example.org"
+PROJECTS = {1: "acme/kernels", 2: "acme/tools/docs"}
+PROJECT = r"/api/v4/projects/(\d+|acme%2Fkernels)"
+UNAUTHORIZED = Response(401, {"message": "401 Unauthorized"})
+
+
+def written(moment):
+    return f"{moment:%Y-%m-%dT%H:%M:%S}.250Z"
+
+
+class FakeGitLab(FakeService):
+    def __init__(self):
+        super().__init__()
+        self.issues, self.notes, self.pipelines, self.jobs = [], {}, {}, {}
+        self.traces, self.children, self.reports = {}, {}, {}
+        self._ids = itertools.count(501)
+
+    def add_issue(self, text, *, at=None, project=1, notes=(), **fields):
+        iid, when = len(self.issues) + 1, written(at or self.now)
+        issue = {"id": next(self._ids), "iid": iid, "project_id": project, "title": "Bug", "description": text}
+        issue |= {"web_url": f"{SITE}/{PROJECTS[project]}/-/issues/{iid}", "state": "opened", "labels": ["gpu"]}
+        self.issues.append(issue | {"created_at": when, "updated_at": when, "user_notes_count": len(notes)} | fields)
+        self.notes[iid] = [
+            {"id": next(self._ids), "body": "", "created_at": when, "system": False} | note for note in notes
+        ]
+        return self.issues[-1]
+
+    def add_pipeline(self, *, at=None, project=1, parent=None, **fields):
+        number = next(self._ids)
+        pipeline = {"id": number, "project_id": project, "sha": "c0ffee", "ref": "main", "status": "failed"}
+        pipeline |= {"source": "parent_pipeline" if parent else "push", "updated_at": written(at or self.now)}
+        self.pipelines[number] = pipeline | {"web_url": f"{SITE}/{PROJECTS[project]}/-/pipelines/{number}"} | fields
+        self.jobs[number] = []
+        self.children.setdefault(parent and parent["id"], []).append(self.pipelines[number])
+        return self.pipelines[number]
+
+    def add_job(self, pipeline, name, status, trace="boom\n", **fields):
+        number = next(self._ids)
+        job = {"id": number, "name": name, "status": status, "stage": "test", "duration": 12.5, "tag_list": ["a100"]}
+        job |= {"started_at": pipeline["updated_at"], "runner": {"id": 4, "description": "box-4"}}
+        job |= {"web_url": f"{SITE}/{PROJECTS[pipeline['project_id']]}/-/jobs/{number}"} | fields
+        self.jobs[pipeline["id"]].append(job)
+        self.traces[number] = trace
+        return job
+
+    @route(f"{PROJECT}/issues")
+    def list_issues(self, request, project):
+        return self._listed(request, [issue for issue in self.issues if project is None or issue["project_id"] != 2])
+
+    @route("/api/v4/groups/acme")
+    def group(self, request):
+        return {"id": 9}
+
+    @route("/api/v4/groups/acme/issues")
+    def list_group_issues(self, request):
+        return self.list_issues(request, None)
+
+    @route("/api/v4/groups/acme/projects")
+    def list_projects(self, request):
+        return [{"id": number} for number in PROJECTS if number == 1 or request.query["include_subgroups"] == "true"]
+
+    @route(rf"{PROJECT}/issues/(\d+)")
+    def issue(self, request, project, iid):
+        return next(issue for issue in self.issues if issue["iid"] == int(iid))
+
+    @route(rf"{PROJECT}/issues/(\d+)/notes")
+    def list_notes(self, request, project, iid):
+        if request.headers["Private-Token"] != TOKEN:
+            return UNAUTHORIZED
+        page = self.paged(request, self.notes.get(int(iid), []), default=20)
+        page.body = [note for note in page.body if not note.get("hidden")]
+        return page
+
+    @route(f"{PROJECT}/pipelines")
+    def list_pipelines(self, request, project):
+        own = [row for row in self.pipelines.values() if row["project_id"] == (2 if project == "2" else 1)]
+        wants_children = request.query.get("source") == "parent_pipeline"
+        return self._listed(request, [row for row in own if (row["source"] == "parent_pipeline") == wants_children])
+
+    @route(rf"{PROJECT}/pipelines/(\d+)")
+    def pipeline(self, request, project, number):
+        return self.pipelines[int(number)]
+
+    @route(rf"{PROJECT}/pipelines/(\d+)/jobs")
+    def list_jobs(self, request, project, number):
+        jobs = self.jobs[int(number)]
+        shown = jobs if request.query.get("include_retried") == "true" else {job["name"]: job for job in jobs}.values()
+        return self.paged(request, list(shown)[::-1], default=20)
+
+    @route(rf"{PROJECT}/pipelines/(\d+)/bridges")
+    def list_bridges(self, request, project, number):
+        return [{"downstream_pipeline": child} for child in [None, *self.children.get(int(number), ())]]
+
+    @route(rf"{PROJECT}/pipelines/(\d+)/test_report")
+    def report(self, request, project, number):
+        return {"test_suites": self.reports[int(number)]}
+
+    @route(rf"{PROJECT}/jobs/(\d+)/trace")
+    def trace(self, request, project, number):
+        return Response(200, self.traces.get(int(number), "")) if request.headers["Private-Token"] else UNAUTHORIZED
+
+    def _listed(self, request, rows):
+        after = dates.parse_time(request.query.get("updated_after", "1970-01-01"))
+        rows = [row for row in rows if dates.parse_time(row["updated_at"]) >= after]
+        field = "updated_at" if request.query.get("order_by") == "updated_at" else "id"
+        rows.sort(key=lambda row: row[field], reverse=request.query.get("sort") != "asc")
+        return self.paged(request, rows, default=20)
