@@ -22,9 +22,7 @@ from benchmarks.measuring import arguments_of, failmine, holds, pull_and_mine
 
 MEMORY_TARGET_GB = 1.5
 _DRAIN3_SAMPLE = 20
-_MARKERS = (
-    "Traceback|Error|ERROR|error:|FAILED|FAIL|Exception|panicked|Segmentation fault|Aborted|Assertion|Xid|timed out"
-)
+_MARKERS = "Traceback|Error|ERROR|error:|FAILED|FAIL|Exception|panicked|Segmentation|Aborted|Assertion|Xid|timed out"
 _PARQUET_GROUP = 50
 
 

@@ -17,6 +17,10 @@ FAILED_CONCLUSIONS: tuple[Conclusion, ...] = ("failure", "timed_out")
 UNEXPLAINED = "unexplained"
 # The file that makes a folder a lake.
 LAKE_MARKER = "failmine-lake.json"
+# The file that makes a folder one week's report.
+REPORT_MARKER = "failmine-week.json"
+# In the head of every page that failmine writes.
+PAGE_MARKER = '<meta name="generator" content="failmine">'
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

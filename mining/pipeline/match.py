@@ -20,7 +20,7 @@ Verdict = Literal["seen", "similar", "same_code", "not_seen"]
 
 _FAMILY_FIELDS = ("family_id", "title", "platforms", "incidents", "first_seen", "last_seen", "owner", "tickets")
 COLUMNS = ("error_line", "error", "failures", "verdict", "score", "shared_terms", *_FAMILY_FIELDS, "linked_reports")
-_VIEWS = (*summaries.VIEWS, "internal.signature_families")
+_VIEWS = (*summaries.VIEWS, "failures", "families", "internal.signature_families")
 # More clusters than families are wanted, since merges join some and others have no failures left.
 _CLUSTERS_A_FAMILY = 5
 

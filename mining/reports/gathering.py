@@ -4,13 +4,15 @@ from collections import defaultdict
 from datetime import date, timedelta
 
 from mining import dates
+from mining.analytics import summaries
 from mining.analytics.connection import Connection, Row, fetch
 from mining.reports.families import described
 from mining.reports.model import CHANGES, Change, Totals, WeeklyReport, by_platform
 
 VIEWS = (
     *("ranked", "family_weeks", "project_weeks", "family_onsets", "family_flakiness", "suspect_runners"),
-    *("sources", "jobs", "families", "documents", "internal.causes"),
+    *("sources", "jobs", "internal.causes", "internal.family_notes", "stored.documents", "stored.failures"),
+    *summaries.VIEWS,
 )
 # These bound the page's size. The CSV, JSON and workbook hold every family of the week.
 ROWS_A_PLATFORM = 25

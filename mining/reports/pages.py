@@ -14,12 +14,12 @@ from markupsafe import Markup
 
 from mining.analytics.connection import Row
 from mining.assets import PACKAGE
+from mining.records import PAGE_MARKER
 from mining.reports import charts, gathering, model, wording
 from mining.reports.model import WeeklyReport
 from mining.text.cells import markdown_text, terminal_text
 from mining.text.figures import counted, percent
 
-GENERATOR = '<meta name="generator" content="failmine">'
 _TEMPLATES = PACKAGE / "reports" / "templates"
 _WEB_URL = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 _SPARK_WIDTH, _SPARK_HEIGHT = 96, 24
@@ -51,7 +51,7 @@ def _html() -> jinja2.Environment:
     script, style = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     environment = _environment(autoescape=True, finalize=_printable)
     environment.globals |= {
-        "generator": Markup(GENERATOR),
+        "generator": Markup(PAGE_MARKER),
         "style": Markup(style),
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

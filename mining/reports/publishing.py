@@ -6,11 +6,11 @@ import re
 from mining.analytics.connection import Row
 from mining.errors import UsageError
 from mining.lake.location import Location
+from mining.records import PAGE_MARKER, REPORT_MARKER
 from mining.reports import charts, pages, tables
 from mining.reports.model import WeeklyReport
 
 _INDEX = "index.html"
-_HEADING = "summary.json"
 _CHART = "chart.png"
 _WEEK_FOLDER = re.compile(r"\d{4}-W\d\d")
 
@@ -18,7 +18,7 @@ _WEEK_FOLDER = re.compile(r"\d{4}-W\d\d")
 def publish(report: WeeklyReport, out: Location) -> Location:
     """Gives the page's location."""
     index = (out / _INDEX).read_bytes()
-    if index is not None and pages.GENERATOR.encode() not in index:
+    if index is not None and PAGE_MARKER.encode() not in index:
         raise UsageError(f"{out / _INDEX} is not failmine's; give the reports a folder of their own")
     folder = out / report.name
     for name, data in _files(report).items():
@@ -37,11 +37,11 @@ def _files(report: WeeklyReport) -> dict[str, bytes]:
         "report.json": tables.as_json(report, data),
         "report.xlsx": tables.as_workbook(report, data),
         # Last, because it is what puts the week in the index.
-        _HEADING: json.dumps(tables.heading_of(report), indent=1).encode() + b"\n",
+        REPORT_MARKER: json.dumps(tables.heading_of(report), indent=1).encode() + b"\n",
     }
 
 
 def _headings(out: Location) -> list[Row]:
     weeks = sorted((info.base_name for info in out.listing() if _WEEK_FOLDER.fullmatch(info.base_name)), reverse=True)
-    headings = ((week, (out / week / _HEADING).read_bytes()) for week in weeks)
+    headings = ((week, (out / week / REPORT_MARKER).read_bytes()) for week in weeks)
     return [json.loads(heading) | {"week": week} for week, heading in headings if heading]

@@ -95,6 +95,14 @@ def test_a_muted_family_is_counted_but_not_shown(failmine, small_lake):
     assert "Illegal" not in (WEEK / "report.html").read_text()
 
 
+def test_a_report_is_not_read_back_as_input(failmine):
+    Path("logs").mkdir()
+    write_import([job("1", OUT_OF_MEMORY)], "logs/jobs.jsonl")
+    failmine("run", "logs")
+    failmine("report", "--out", "logs/weekly")
+    assert "1 document, 0 new or changed" in failmine("pull", "logs").err
+
+
 def test_someone_elses_index_is_never_overwritten(failmine, small_lake):
     Path("index.html").write_text("<h1>Ours</h1>")
     assert "is not failmine's" in failmine("report", "--out", ".", code=2).err

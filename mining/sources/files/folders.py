@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from mining.records import LAKE_MARKER, Limits
+from mining.records import LAKE_MARKER, REPORT_MARKER, Limits
 from mining.sources.base import Gap
 from mining.sources.files.streams import Allowance, File, Unreadable, cause_of
 
@@ -86,7 +86,7 @@ def files_under(root: Path, limits: Limits) -> Iterator[File | Gap]:
                         f"{path}: this is a lake, not a folder of logs; give it as --lake",
                         is_error=True,
                     )
-            elif path.name not in VERSION_CONTROL_FOLDERS:
+            elif path.name not in VERSION_CONTROL_FOLDERS and not (path / REPORT_MARKER).exists():
                 waiting += sorted(path.iterdir(), reverse=True)
         except OSError as error:
             yield unreadable(path, error)

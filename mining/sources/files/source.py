@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator
 
 from mining.errors import UsageError
-from mining.records import Document
+from mining.records import PAGE_MARKER, Document
 from mining.sources.base import Gap, Pulled, Source, Window
 from mining.sources.files.archives import is_archive, unpacked
 from mining.sources.files.folders import disk_file, files_under, unreadable
@@ -74,7 +74,7 @@ class _Reading:
                 yield Gap("empty_file", f"{file.key}: skipped, as it is empty")
             elif is_binary(content.head):
                 yield skipped
-            else:
+            elif PAGE_MARKER.encode() not in content.head:
                 yield from filter(self._is_wanted, loose_documents(file, content, self._project))
 
 
