@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 _START_SECONDS = 600
-_STOP_SECONDS = 30
+_STOP_SECONDS = 60
 
 
 class LaunchError(Exception):
