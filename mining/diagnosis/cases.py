@@ -1,5 +1,6 @@
 """A failure while its role is still being decided, and the memory that identifies and signs each error only once."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -45,7 +46,12 @@ class Case:
         return self.identity.category in ("crash", "native_crash") or self.is_only_stack
 
     def is_in(self, steps: list[range]) -> bool:
-        return any(self.trace.error_line in step or self.last_line in step for step in steps)
+        """Whether its first or last copy lies in one of the steps, which are in order."""
+        places = (
+            (line, bisect_right(steps, line, key=lambda step: step.start))
+            for line in (self.trace.error_line, self.last_line)
+        )
+        return any(at and line in steps[at - 1] for line, at in places)
 
     def becomes(self, role: Role, reason: str, cause: "Case | None" = None) -> None:
         self.role, self.reason, self.cause = role, reason, cause

@@ -28,9 +28,10 @@ _MOST_DETAILS = 4
 
 def gather(lines: Lines, rules: Rules, assessor: Assessor) -> list[Case]:
     """The cases in the order of the text, copies included."""
-    findings = assembled(_with_stacks(_reader().read(lines)), lines)
+    findings = _with_stacks(_reader().read(lines))
     if rules.errors:
         findings = _with_users_errors(findings, lines, rules.errors)
+    findings = assembled(findings, lines)
     cases = [assessor.case(_telling_link(trace, assessor), standing, stream) for trace, standing, stream in findings]
     return _with_kernel_assertions(_with_next_lines(cases, assessor), assessor)
 

@@ -13,10 +13,12 @@ REACH = 12
 _TITLE_CHARS = 2000
 
 _ANNOUNCEMENT = re.compile(
-    r"(?:To execute this test, run the following from the base repo dir|To (?:reproduce|re-?run)(?: this \w+)?(?: locally)?,? run|Repro(?:duce with| command)):(?:\\n)?\s*(.*)"
+    r"(?:To execute this test, run the following from the base repo dir"
+    r"|To (?:reproduce|re-?run)(?: this \w+)?(?: locally)?,? run|Repro(?:duce with| command)):(?:\\n)?\s*(.*)"
 )
 _SEED = re.compile(
-    r"(?:\b[A-Z_]*(?:TEST|MODULE|RANDOM)_SEED=|--random(?:ly|-order)-seed=|--hypothesis-seed=|tests' orders with a seed of |Randomized with seed )(\d{1,20})"
+    r"(?:\b[A-Z_]*(?:TEST|MODULE|RANDOM)_SEED=|--random(?:ly|-order)-seed=|--hypothesis-seed="
+    r"|tests' orders with a seed of |Randomized with seed )(\d{1,20})"
 )
 _PYTEST_MARK = re.compile(r"^\s*E\s")
 _DISABLED = re.compile(r"\bDISABLED (test\S*) \(([\w.]+)\)")

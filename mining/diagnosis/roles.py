@@ -13,6 +13,9 @@ _BREATH = 4
 _ABORT_DISTANCE = 60
 # A library logs its error, and the framework's traceback lies between that and the exception.
 _TRACEBACK_DISTANCE = 150
+# Where nothing names the process, a GPU error so far below a sticky one is taken for another program's.
+_ONE_PROCESS = 500
+_FLOODS = ("compiler", "linker", "cmake", "kernel")
 _LOGGED_FORMATS = (ERROR_LINE, "kernel")
 
 
@@ -22,6 +25,7 @@ def assign_roles(cases: list[Case], failed_steps: list[range], *, is_job: bool) 
         _by_itself(case, failed_steps)
     _by_captured_output(cases)
     _after_first_attempts(cases)
+    _after_the_first_of_a_flood(cases)
     _in_one_breath(cases)
     _logged_then_raised(cases)
     if is_job:
@@ -32,9 +36,7 @@ def assign_roles(cases: list[Case], failed_steps: list[range], *, is_job: bool) 
 
 def _by_itself(case: Case, failed_steps: list[range]) -> None:
     if case.standing == "survived":
-        case.becomes(
-            "survived", "it passed on retry" if case.trace.test_id else "it was only a warning, or was handled"
-        )
+        case.becomes("survived", "it passed on retry" if case.trace.test_id else "it was a warning, or was handled")
     elif case.standing == "wrapper":
         case.becomes("wrapper", "it only says that something failed")
     elif not case.identity.error_code and (reason := reason_to_be("wrapper", case.trace)):
@@ -129,14 +131,29 @@ def _is_one_fault(logged: Case, raised: Case) -> bool:
 
 def _after_sticky_errors(cases: list[Case]) -> None:
     """A sticky error spoils the process's GPU context, so every later GPU call fails."""
-    first: dict[str, Case] = {}
+    spoiled: dict[str, tuple[Case, int]] = {}
     for case in cases:
         if not case.identity.is_gpu or not case.is_cause:
             continue
-        if sticky := first.get(case.stream):
+        sticky, end = spoiled.get(case.stream, (None, 0))
+        is_one_run = sticky and sticky.trace.test_id and case.trace.test_id
+        if sticky and (is_one_run or case.trace.line_start - end <= _ONE_PROCESS):
             case.becomes("victim", f"the error on line {sticky.trace.error_line} spoiled the GPU context", sticky)
+            spoiled[case.stream] = sticky, case.trace.line_end
         elif case.identity.is_sticky:
-            first[case.stream] = case
+            spoiled[case.stream] = case, case.last_line
+
+
+def _after_the_first_of_a_flood(cases: list[Case]) -> None:
+    """One broken build prints hundreds of errors, and so does one wedged driver."""
+    first: dict[str, Case] = {}
+    for case in cases:
+        if case.is_cause and case.trace.format in _FLOODS:
+            cause = first.setdefault(case.trace.format, case)
+            if case.identity.error_code and not cause.identity.error_code:
+                first[case.trace.format] = case
+            elif cause is not case:
+                case.becomes("victim", f"it follows the first such error, on line {cause.trace.error_line}", cause)
 
 
 def _after_peers(cases: list[Case]) -> None:

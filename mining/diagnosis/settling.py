@@ -10,7 +10,8 @@ from mining.diagnosis.reproducing import disabled_test
 from mining.diagnosis.roles import TEST_RUNNERS
 from mining.records import UNEXPLAINED, Document, Trace
 from mining.text.lines import Line, Lines
-from mining.traces.fallback import most_telling
+from mining.traces.fallback import more_telling_than, most_telling
+from mining.traces.python import traceback
 from mining.traces.python.pytest_runs import STOPPED
 from mining.traces.quoting import is_prose, is_quoted_code
 from mining.traces.running import running_test
@@ -44,7 +45,7 @@ def settle_report(cases: list[Case], document: Document, lines: Lines, assessor:
 
 
 def _is_snapshot(case: Case, title: str | None) -> bool:
-    """Whether someone stopped a program to see where it was. That is no crash, and neither is a pasted part of a run."""
+    """Whether someone stopped a program to see where it was. That is no crash, nor is a pasted part of a run."""
     trace = case.trace
     if trace.format == STOPPED or trace.error_type == "SIGINT":
         return True
@@ -80,32 +81,45 @@ def settle_failed_job(cases: list[Case], steps: list[range], lines: Lines, asses
     inside = [case for case in cases if not steps or not case.is_cause or case.is_in(steps)]
     if any(case.is_cause for case in inside):
         primary = primary_of_job(inside)
+        if _is_only_logged(primary) and (better := more_telling_than(lines, primary.trace)):
+            primary = _as_cause(_case_of(better, cases, assessor))
     elif any(case.is_cause and (case.trace.test_id or case.identity.is_sticky) for case in cases):
         # One step runs the tests whatever happens, and a later one fails on their results.
         primary = primary_of_job(cases)
     else:
         primary = _last_resort(cases, lines, assessor)
-        cases = cases if primary in cases else _in_order([*cases, primary])
         for case in cases:
             if case.role == "wrapper" and primary.identity.category != UNEXPLAINED:
                 case.cause = primary
+    cases = cases if primary in cases else _in_order([*cases, primary])
     if not primary.trace.test_id and (primary.is_crash or primary.identity.is_sticky):
         primary.trace = replace(primary.trace, test_id=running_test(lines, primary.trace.line_start))
     return _without_guesses(cases, primary), primary
 
 
+def _is_only_logged(case: Case) -> bool:
+    """Outside Python, programs print the stacks of errors that they handle."""
+    is_weak = case.standing == "stated" and not case.identity.is_gpu and not case.trace.test_id
+    return is_weak and case.trace.format not in (traceback.FORMAT, STOPPED, ERROR_LINE)
+
+
 def _last_resort(cases: list[Case], lines: Lines, assessor: Assessor) -> Case:
     if trace := most_telling(lines):
-        known = next((case for case in cases if case.trace.error_line == trace.error_line), None)
-        found = known or assessor.case(trace, "guessed")
-    elif any(case.is_cause for case in cases):
+        return _as_cause(_case_of(trace, cases, assessor))
+    if any(case.is_cause for case in cases):
         return primary_of_job(cases)
-    elif wrappers := [case for case in cases if case.role == "wrapper" and case.standing != "wrapper"]:
-        found = wrappers[0]
-    else:
-        return assessor.unexplained()
-    found.becomes("cause", "the job failed, and no other line says more about why")
-    return found
+    wrapper = next((case for case in cases if case.role == "wrapper" and case.standing != "wrapper"), None)
+    return _as_cause(wrapper) if wrapper else assessor.unexplained()
+
+
+def _case_of(trace: Trace, cases: list[Case], assessor: Assessor) -> Case:
+    known = next((case for case in cases if case.trace.error_line == trace.error_line), None)
+    return known or assessor.case(trace, "guessed")
+
+
+def _as_cause(case: Case) -> Case:
+    case.becomes("cause", "the job failed, and no other line says more about why")
+    return case
 
 
 def _in_order(cases: list[Case]) -> list[Case]:

@@ -1,8 +1,9 @@
 """What an error's own words say about its role."""
 
-import re
 from functools import cache, lru_cache
-from typing import Literal
+from typing import Any, Literal
+
+import re2
 
 from mining.assets import knowledge
 from mining.errors import FailmineError
@@ -22,21 +23,29 @@ def headline(trace: Trace) -> str:
 
 def reason_to_be(kind: Kind, trace: Trace) -> str | None:
     """Why the error's words make it one of this kind, if they do."""
-    opening = headline(trace)[:_OPENING_CHARS]
-    return _reason(kind, opening) or (_reason("retry", opening) if kind == "wrapper" else None)
+    reasons = reasons_in(headline(trace)[:_OPENING_CHARS])
+    return reasons.get(kind) or (reasons.get("retry") if kind == "wrapper" else None)
 
 
 @lru_cache(maxsize=8192)
-def _reason(kind: Kind, text: str) -> str | None:
-    return next((reason for reason, pattern in _patterns(kind) if pattern.search(text)), None)
+def reasons_in(text: str) -> dict[str, str]:
+    """For each kind that the words fit, the first rule's reason."""
+    patterns, meanings = _rules()
+    return dict(meanings[index] for index in sorted(patterns.Match(text.encode()) or (), reverse=True))
 
 
 @cache
-def _patterns(kind: Kind) -> list[tuple[str, re.Pattern[str]]]:
-    patterns = []
-    for rule in knowledge(ROLES)[kind]:
-        try:
-            patterns.append((rule["reason"], re.compile(rule["pattern"])))
-        except re.error as error:
-            raise FailmineError(f"{ROLES}: the pattern of {rule['reason']!r} is not valid: {error}") from error
-    return patterns
+def _rules() -> tuple[Any, list[tuple[str, str]]]:
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = 64 << 20
+    patterns, meanings = re2.Set.SearchSet(options), []
+    for kind, rules in knowledge(ROLES).items():
+        for rule in rules:
+            try:
+                patterns.Add("|".join(f"(?:{pattern})" for pattern in rule["patterns"]).encode())
+            except re2.error as error:
+                raise FailmineError(f"{ROLES}: a pattern of {rule['reason']!r} is not valid") from error
+            meanings.append((kind, rule["reason"]))
+    patterns.Compile()
+    return patterns, meanings

@@ -12,14 +12,16 @@ from mining.text.prefixes import split_prefix
 SAMPLE_CHARS = 20_000
 
 _RUNNER_OUTPUT = re.compile(
-    r"^=+ test session starts =+|##\[(?:group|section|error)\]|travis_(?:fold|time):|section_start:\d|^Running with gitlab-runner"
-    r"|^Started by (?:user|timer|upstream|an SCM)|^\[Pipeline\] |^Finished: (?:SUCCESS|FAILURE|ABORTED)|^Test project /|^<testsuites?\b"
-    r"|^\[=+\] Running \d+ tests? from|^Ran \d+ tests? in |^=+ .* in [\d.]+s.* =+\r?$",
+    r"^=+ test session starts =+|##\[(?:group|section|error)\]|travis_(?:fold|time):|section_start:\d"
+    r"|^Running with gitlab-runner|^Started by (?:user|timer|upstream|an SCM)|^\[Pipeline\] "
+    r"|^Finished: (?:SUCCESS|FAILURE|ABORTED)|^Test project /|^<testsuites?\b"
+    r"|^\[=+\] Running \d+ tests? from|^Ran \d+ tests? in |^=+ .{1,200} in [\d.]+s.{0,20} =+\r?$",
     re.MULTILINE,
 )
 _REPORT_MARKUP = re.compile(r"^(?:```|#{2,4} [A-Z🐛]|\*\*[A-Z]|Subject: |\{code|\{noformat)|<pre>", re.MULTILINE)
 _PERSON = re.compile(
-    r"(?<![\w/.-])(?:I(?:'m|'ve|’m|’ve| [a-z]{2,})|[Mm]y [a-z]{2,}|[Tt]hanks|[Tt]hank you|[Aa]nyone|Hi|Hello|wrote:)(?![\w/.-])"
+    r"(?<![\w/.-])(?:I(?:'m|'ve|’m|’ve| [a-z]{2,})|[Mm]y [a-z]{2,}"
+    r"|[Tt]hanks|[Tt]hank you|[Aa]nyone|Hi|Hello|wrote:)(?![\w/.-])"
 )
 _SENTENCE = re.compile(r"[A-Z][a-z]+(?: [A-Za-z'’,-]+){3}[^\[\]{}=]{0,600}[a-z)][.?!:]\s*$")
 

@@ -49,7 +49,7 @@ class Lines:
     def __len__(self) -> int:
         return len(self._starts) - 1
 
-    def numbers_at(self, offsets: list[int]) -> NDArray[np.intp]:
+    def numbers_at(self, offsets: list[int] | NDArray[np.int64]) -> NDArray[np.intp]:
         """The line that holds each offset into `data`."""
         return np.searchsorted(self._starts, offsets, side="right")
 

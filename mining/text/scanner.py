@@ -21,27 +21,23 @@ class Scanner:
 
     def hits(self, lines: Lines) -> tuple[list[int], list[int]]:
         """Line numbers, and beside each the index of a group that matches there; sorted, without repeats."""
-        offsets, groups = self._scan(lines.data)
-        if not offsets:
-            return [], []
-        numbers, indexes = np.divmod(np.unique(lines.numbers_at(offsets) * self._groups + groups), self._groups)
-        return numbers.tolist(), indexes.tolist()
+        offsets, groups = np.divmod(np.array(self._scan(lines.data), dtype=np.int64), self._groups)
+        found = np.unique(lines.numbers_at(offsets - 1) * self._groups + groups)
+        return (found // self._groups).tolist(), (found % self._groups).tolist()
 
     def groups_in(self, text: str) -> list[int]:
         """The indexes of the groups that match in a short text, in order."""
-        return sorted(set(self._scan(text.encode(errors="replace"))[1]))
+        return sorted({match % self._groups for match in self._scan(text.encode(errors="replace"))})
 
-    def _scan(self, data: bytes) -> tuple[list[int], list[int]]:
-        offsets: list[int] = []
-        groups: list[int] = []
-
-        def note(group: int, _start: int, end: int, _flags: int, _context: object) -> None:
-            offsets.append(end - 1)
-            groups.append(group)
-
+    def _scan(self, data: bytes) -> list[int]:
+        """Each match's end and group in one number, as a dense log calls back a million times."""
+        matches: list[int] = []
+        add, groups = matches.append, self._groups
         with self._lock:
-            self._database.scan(data, match_event_handler=note)
-        return offsets, groups
+            self._database.scan(
+                data, match_event_handler=lambda group, _start, end, _flags, _context: add(end * groups + group)
+            )
+        return matches
 
 
 def _compiled(patterns: list[tuple[str, int]]) -> hyperscan.Database:

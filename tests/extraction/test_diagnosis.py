@@ -106,6 +106,17 @@ def test_peers_and_launchers_point_at_the_cause():
     assert [(f.role, f.cause_index) for f in diagnosis.failures] == [("cause", None), ("victim", 0), ("wrapper", 0)]
 
 
+def test_a_run_that_stops_after_a_fault_is_its_victim():
+    diagnosis = job("==== test session starts ====\ntests/test_x.py ...\n" + fixture("fault_glued_to_progress_bar"))
+    assert [f.trace.format for f in diagnosis.failures if f.role == "cause"] == ["error-line"]
+    assert diagnosis.failures[-1].trace.error_type == "RunStopped"
+
+
+def test_a_broken_build_has_one_cause():
+    errors = "a.cu:3:1: error: unknown type name 'half'\na.cu:9:5: error: expected expression\n"
+    assert roles(job(errors)) == [(1, "cause"), (2, "victim")]
+
+
 def test_a_timeout_with_nothing_before_it_is_a_cause():
     assert roles(job(fixture("fault_glued_to_progress_bar").splitlines()[-1])) == [(1, "cause")]
 

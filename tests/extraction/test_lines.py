@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from mining.assets import knowledge
-from mining.diagnosis.wording import ROLES
+from mining.diagnosis.wording import ROLES, reasons_in
 from mining.errors import FailmineError
 from mining.text import prefixes
 from mining.text.kinds import date_in
@@ -24,11 +24,9 @@ def test_each_prefix_takes_its_example_and_spares_its_look_alike(rule):
         assert texts(rule["spares"]) == [rule["spares"]]
 
 
-@pytest.mark.parametrize(
-    "rule", [rule for rules in knowledge(ROLES).values() for rule in rules], ids=lambda rule: rule["reason"]
-)
-def test_each_role_pattern_matches_its_example(rule):
-    assert re.search(rule["pattern"], rule["example"])
+@pytest.mark.parametrize(("kind", "rule"), [(kind, rule) for kind, rules in knowledge(ROLES).items() for rule in rules])
+def test_each_role_rule_matches_its_example(kind, rule):
+    assert reasons_in(rule["example"])[kind] == rule["reason"]
 
 
 def test_a_bad_prefix_is_refused_by_name(monkeypatch):

@@ -28,16 +28,18 @@ _POSSIBLE = re.compile(
 
 # Ends a message, whatever came before.
 _FOREIGN = re.compile(
-    r"\s*(?:File \"|(?:Original )?Traceback|During handling|The above exception|Stack trace|\[bt\]|frame #\d"
-    r"|Exception raised from|C\+\+ (?:Call ?[Ss]tack|Traceback)|To execute this test|\d+: (?:0x|\w+::)|#\d+ |at [\w$.]+\("
-    r"|[-=_*#~+]{4,}|#+ \w|\*\*\w|\$ |>>> |(?:FAILED|ERROR|PASSED) \S+::|[\s^~]+$|.{0,400}(?: block: \[|\d%\|))"
+    r"\s*(?:File \"|(?:Original )?Traceback|During handling|The above exception|To execute this test"
+    r"|Stack trace|\[bt\]|frame #\d|Exception raised from|C\+\+ (?:Call ?[Ss]tack|Traceback)|\d+: (?:0x|\w+::)|#\d+ "
+    r"|Exception in thread|at [\w$.]+\(|[-=_*#~+]{4,}|#+ \w|\*\*\w|\$ |>>> |(?:FAILED|ERROR|PASSED) \S+::|[\s^~]+$"
+    r"|.{0,400}(?: block: \[|\d%\|))"
 )
 # Carries a message on, though the line before looked complete.
 _CARRIES_ON = re.compile(
     r"\s*(?:nccl\w+Error: |Last error:|Search for `|Original error|Error(?: message)?: |\(\d\) \w|\[\[)"
 )
 _ADVICE = re.compile(
-    r"\s*(?:(?:CUDA|HIP) kernel errors might|For debugging consider|Compile with `?TORCH_USE|Device-side assert\w+ [tw])"
+    r"\s*(?:(?:CUDA|HIP) kernel errors might|For debugging consider"
+    r"|Compile with `?TORCH_USE|Device-side assert\w+ [tw])"
 )
 _GRAPH_ERROR = re.compile(r"(?:Graph execution error|in (?:user|converted) code):$")
 _GRAPH_STACK = re.compile(r"\s*(?:File \"|Detected at node|Node: |<ipython|\S+\.py:\d+ |\d root error|$)")
@@ -49,6 +51,8 @@ class Stated(NamedTuple):
 
 
 def exception_in(text: str, *, under_stack: bool = False) -> Stated | None:
+    if ":" not in text and " " in text.strip():
+        return None
     found = _CERTAIN.match(text) or (_POSSIBLE.match(text) if under_stack else None)
     return Stated(found[1], found[2] or "") if found else None
 

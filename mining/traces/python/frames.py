@@ -11,7 +11,8 @@ _STYLES = [
     re.compile(style)
     for style in (
         # The opening may be cut off, and a web page drops "<module>".
-        r"(?:.{0,200}?File \"|\s*(?=\S+\", line))(?P<file>[^\"]{0,400})\", line (?P<line>\d{1,9})(?:,? in ?(?P<function>.*))?",
+        r"(?:.{0,200}?File \"|\s*(?=\S+\", line))(?P<file>[^\"]{0,400})\", line (?P<line>\d{1,9})"
+        r"(?:,? in ?(?P<function>.*))?",
         r"\s*File (?P<file>\S.{0,300}?):(?P<line>\d{1,9})(?:, in (?P<function>[^(]*)|$)",
         r"\s*(?P<file>Cell) In ?\[\d*\], line (?P<line>\d{1,9})(?:, in (?P<function>[^(]*))?",
         r"\s*(?P<file>Input) In \[\d*\], in (?P<function>[^(]*)",
@@ -21,6 +22,7 @@ _STYLES = [
         rf"\s*{_PATH}:(?P<line>\d{{1,9}}) (?P<function>[\w<>]+)[ *]*$",
     )
 ]
+_NAMES_AN_ERROR = re.compile(r"\s*[\w.]*(?:Error|Exception): ")
 _MAYBE_FRAME = re.compile(r"\", line \d|\.py|\.pxi|\.ipynb|In ?\[|^\s*<")
 # IPython and rich number the source lines that they quote.
 _NUMBERED_SOURCE = re.compile(r"\s*(?:[-–—]*[>→] *)?\d+(?: |$)|\s*[│╭╰]|\s*\(\.\.\.\)|[\s^~]*$")
@@ -32,6 +34,9 @@ def frame_in(text: str) -> Frame | None:
 
 @lru_cache(maxsize=8192)
 def _frame_in(text: str) -> Frame | None:
+    # An exception's message may name a place too.
+    if _NAMES_AN_ERROR.match(text):
+        return None
     for style in _STYLES:
         if found := style.match(text):
             parts = found.groupdict()

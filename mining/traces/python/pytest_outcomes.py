@@ -13,7 +13,8 @@ BANNER = "pytest-banner"
 _ID_LINES = 40
 
 _SUMMARY = re.compile(
-    r"\s*(?:\[(gw\d+)\] (?:\[ *\d+%\] )?)?(FAILED|ERROR|RERUN|SUBFAIL(?:ED)?(?:[\[(].*?[\])])?) (?:\[[\d.]+s\] )?([^\s:]+\.py(?:::.*| - .*|$))"
+    r"\s*(?:\[(gw\d+)\] (?:\[ *\d+%\] )?)?(FAILED|ERROR|RERUN|SUBFAIL(?:ED)?(?:[\[(].*?[\])])?) "
+    r"(?:\[[\d.]+s\] )?([^\s:]+\.py(?:::.*| - .*|$))"
 )
 _VERBOSE = re.compile(
     r"([^\s:]+\.py::\S.*?)(?: <- \S+)? (FAILED|ERROR|RERUN|\('RERUN', .*?\))(?: \[[\d.]+s\])?(?: +\[ *\d+%\])?$"
@@ -22,7 +23,8 @@ _BANNER = re.compile(
     r"={3,} (test session starts|FAILURES|ERRORS|RERUNS|X?PASSES|XFAILURES|short test summary info) ={3,}$"
 )
 _TOTALS = re.compile(
-    r"(?:=+ )?((?:\d+ [a-z]+(?: [a-z]+)?, )*\d+ [a-z]+(?: [a-z]+)?|no tests ran) in [\d.]+ ?s(?:econds)?\b[\s():\d=,a-z]*$"
+    r"(?:=+ )?((?:\d+ [a-z]+(?: [a-z]+)?, )*\d+ [a-z]+(?: [a-z]+)?|no tests ran)"
+    r" in [\d.]+ ?s(?:econds)?\b[\s():\d=,a-z]*$"
 )
 _INTERRUPTED = re.compile(r"!{3,} (Interrupted: .*?|KeyboardInterrupt) !{3,}$")
 

@@ -52,7 +52,7 @@ class Link(NamedTuple):
 
 def parse_section(lines: Lines, line: Line) -> Parsed | None:
     title = _title(lines, line)
-    if not title:
+    if not title or title[1] is not lines.at(title[1].number)[-1]:
         return None
     name, title_end = title
     whole = _section_text(lines, title_end)
@@ -89,7 +89,7 @@ def _title(lines: Lines, line: Line) -> tuple[str, Line] | None:
 
 def _section_text(lines: Lines, title: Line) -> str:
     """What lies between a title and the next section, with a line break before each line."""
-    if not title.prefix:
+    if lines.raw(title.number) == title.text:
         start = lines.end_of(title.number)
         end = _RAW_END.search(lines.data, start)
         return lines.data[start : end.start() if end else None].decode(errors="replace")

@@ -44,7 +44,8 @@ def assembled(findings: Iterable[Finding], lines: Lines) -> list[Finding]:
             joined.append(_stopped(lines, run[0].trace.line_start, interrupt.line_start, "was interrupted"))
         elif not ends and run is runs[-1]:
             joined.append(_stopped(lines, run[0].trace.line_start, len(lines), "stopped"))
-    joined.sort(key=lambda finding: finding.trace.line_start)
+    # A run stops after all that it printed.
+    joined.sort(key=lambda f: f.trace.line_end + 0.5 if f.trace.format == STOPPED else f.trace.line_start)
     return joined
 
 
@@ -205,7 +206,7 @@ def _stopped(lines: Lines, start: int, end: int, how: str) -> Finding:
         format=STOPPED,
         line_start=number,
         line_end=end,
-        error_line=number if running and running[2] else end,
+        error_line=number,
         error_type="RunStopped",
         message=f"pytest {how} before the end of its run",
         frames=(Frame(file=running[1]),) if running else (),

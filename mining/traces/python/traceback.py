@@ -74,7 +74,7 @@ def _read_link(text: Unmargined, start: Line) -> Link:
         if _HEADER.search(line.text) and not exception_in(line.text):
             if frames or (gap := gap + 1) > LONGEST_GAP:
                 break
-        elif (frame := frame_in(line.text)) and not exception_in(line.text):
+        elif frame := frame_in(line.text):
             frames.append(frame)
             last, gap, listed, depth, raising = line, 0, 0, len(line.text) - len(line.text.lstrip(" \t│")), None
         elif stated := _exception(line.text, announced, depth if frames and gap <= 3 else None):
