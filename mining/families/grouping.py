@@ -12,9 +12,9 @@ from mining.families.naming import distinct_titles
 from mining.families.plain_space import PlainSpace
 from mining.records import Signature
 
-# From 0.55 to 0.7, F1 on each of three trackers' duplicates moves by 0.015 at most.
-# Below 0.65, different GPU errors begin to merge.
-THRESHOLD = 0.65
+# From 0.6 to 0.75, F1 on each of three trackers' duplicates moves by 0.015 at most, while precision rises.
+# The shares in signatures/terms.py are set around it.
+THRESHOLD = 0.7
 
 _CLUSTER_ID_DIGITS = 12
 _SHARED_TERMS = 5

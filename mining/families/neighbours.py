@@ -13,10 +13,11 @@ from scipy.sparse import csr_array
 Indexes = NDArray[np.intp]
 Floats = NDArray[np.float64]
 
-# These two keep the cost linear where thousands of signatures are alike. A near-duplicate then joins through another
+# These three keep the cost linear where thousands of signatures are alike. A near-duplicate then joins through another
 # member than its very nearest. At worst a neighbour is missed, which splits a family and never merges two.
 _HOLDERS_OF_A_TERM = 512
-_COMPARED_IN_FULL = 24
+_COMPARED_IN_FULL = 8
+_PART_OF_THE_BEST = 0.5
 _PAIRS_AT_ONCE = 1_000_000
 
 
@@ -60,19 +61,28 @@ def best_of_each(groups: Indexes, scores: Floats, count: int) -> Indexes:
     """Positions of each group's highest scores (0 to 1), best first; ties go to the earlier position."""
     order = np.argsort(groups + (1 - scores.astype(np.float64)) / 2, kind="stable")
     in_order = groups[order]
-    return order[np.arange(len(order)) - np.searchsorted(in_order, in_order) < count]
+    is_beyond = np.zeros(len(order), bool)
+    is_beyond[count:] = in_order[count:] == in_order[:-count]
+    return order[~is_beyond]
 
 
-def _candidates(partial: csr_array, first: int, rare_mass: Floats, threshold: float) -> tuple[Indexes, Indexes]:
-    """The pairs whose score on the rare terms leaves the threshold within reach, by Cauchy-Schwarz."""
-    askers = row_of_each_entry(partial)
-    earlier = np.flatnonzero(partial.indices < askers + first)
-    askers, others, scores = askers[earlier], partial.indices[earlier], partial.data[earlier]
-    mass = rare_mass[askers]
-    hopeful = np.flatnonzero(scores + np.sqrt(np.abs((1 - mass) * (1 - scores**2 / mass))) >= threshold - 1e-3)
-    chosen = hopeful[best_of_each(askers[hopeful], scores[hopeful], _COMPARED_IN_FULL)]
-    chosen = chosen[np.argsort(askers[chosen] * partial.shape[1] + others[chosen])]
-    return askers[chosen] + first, others[chosen]
+def _least_useful(rare_mass: Floats, threshold: float) -> Floats:
+    """The score on a row's rare terms below which its other terms cannot make up the threshold (Cauchy-Schwarz)."""
+    length = np.sqrt(rare_mass.clip(max=1))
+    return np.asarray(length * np.cos(np.arccos(length) + np.arccos(threshold - 1e-3)))
+
+
+def _candidates(partial: csr_array, first: int, least: Floats) -> tuple[Indexes, Indexes]:
+    """The earlier rows that do best on each row's rare terms, as pairs in order."""
+    counts, rows = np.diff(partial.indptr), np.arange(first, first + partial.shape[0], dtype=np.int32)
+    scores = partial.data * (partial.indices < np.repeat(rows, counts))
+    best = np.maximum.reduceat(np.append(scores, np.float32(0)), partial.indptr[:-1])
+    bar = np.maximum(least, best * _PART_OF_THE_BEST).clip(min=0).astype(np.float32)
+    hopeful = np.flatnonzero(scores > np.repeat(bar, counts))
+    askers = np.repeat(rows.astype(np.intp), np.diff(np.searchsorted(hopeful, partial.indptr)))
+    chosen = best_of_each(askers, scores[hopeful], _COMPARED_IN_FULL)
+    pairs = np.sort(askers[chosen] * partial.shape[1] + partial.indices[hopeful[chosen]])
+    return np.divmod(pairs, partial.shape[1])
 
 
 def products(rows: csr_array, these: Indexes, those: Indexes) -> csr_array:
@@ -92,10 +102,10 @@ def nearest_earlier(
     A row with a stack prefers any other with a stack that reaches the threshold.
     """
     rare, rare_mass = _rare_part(rows[first:], idf, threshold)
-    holders = _holders(rows, rare)
+    holders, least = _holders(rows, rare), _least_useful(rare_mass, threshold)
     nearest, best = np.full(rare.shape[0], -1), np.zeros(rare.shape[0])
     for start, end in _batches(rare, holders):
-        askers, others = _candidates(rare[start:end] @ holders, first + start, rare_mass[start:end], threshold)
+        askers, others = _candidates(rare[start:end] @ holders, first + start, least[start:end])
         scores = rounded(products(rows, askers, others).sum(axis=1))
         ranks = (scores >= threshold) * (scores + (has_stack[askers] & has_stack[others])) / 2
         winners = best_of_each(askers, ranks, 1)

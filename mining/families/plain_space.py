@@ -11,6 +11,10 @@ import pyarrow as pa
 
 Vector = dict[str, float]
 
+# A term's weight is the square root of its IDF, up to this. Where one fault fills its hard key, plain IDF makes all
+# that its copies share weightless: 500 copies that differed in a word and a caller became 500 families.
+MOST_IDF = 3
+
 
 def _vector(weights: Vector, idf: Vector) -> Vector:
     channels = {term: term.partition(":")[0] for term in weights}
@@ -28,6 +32,7 @@ class PlainSpace:
         terms, weights = rows["terms"].to_pylist(), rows["weights"].to_pylist()
         holders = Counter(term for row in terms for term in row)
         idf = {term: math.log((1 + len(terms)) / (1 + count)) + 1 for term, count in holders.items()}
+        idf = {term: math.sqrt(min(value, MOST_IDF)) for term, value in idf.items()}
         self._vectors = [_vector(dict(zip(*row, strict=True)), idf) for row in zip(terms, weights, strict=True)]
 
     def _products(self, this: int, that: int) -> Vector:

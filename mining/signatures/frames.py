@@ -27,7 +27,7 @@ class NamedFrame:
     name: str
     # Why it does not count; None if it does.
     skipped: str | None = None
-    # Whether it counts after all in a stack where no other frame does.
+    # Whether it counts after all where there is no other frame and no message to go by.
     is_last_resort: bool = False
 
 

@@ -125,6 +125,6 @@ def describe(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Desc
         rule=kind.name,
         layer=_layer(trace, kind),
         call_site=_SITE_NOTES[kind.site],
-        frames=tuple(frame_notes(trace.frames, kind, rules.skip_frames)),
+        frames=tuple(frame_notes(trace, kind, rules.skip_frames)),
         masked=masked_in(trace.message),
     )

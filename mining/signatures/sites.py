@@ -42,10 +42,12 @@ class CallSite:
     test: FailedTest | None = None
 
 
-def frame_notes(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str, ...]) -> list[FrameNote]:
+def _notes(
+    frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str, ...], *, has_message: bool
+) -> list[FrameNote]:
     named = [name_frame(frame, skip_frames, blames_caller=kind.site == "caller") for frame in frames]
-    # A stack of nothing but plumbing still says more than no stack.
-    if all(one.skipped for one in named):
+    # A stack of nothing but plumbing still says more than nothing at all.
+    if (kind.says or not has_message) and all(one.skipped for one in named):
         named = [NamedFrame(one.name) if one.is_last_resort else one for one in named]
     notes: list[FrameNote] = []
     counted: set[str] = set()
@@ -63,9 +65,13 @@ def frame_notes(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[s
     return notes
 
 
+def frame_notes(trace: Trace, kind: ErrorKind, skip_frames: tuple[str, ...]) -> list[FrameNote]:
+    return _notes(trace.frames, kind, skip_frames, has_message=bool(trace.message))
+
+
 @lru_cache(maxsize=4096)
-def _counted(frames: tuple[Frame, ...], kind: ErrorKind, skip_frames: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(note.name for note in frame_notes(frames, kind, skip_frames) if note.counted)
+def _counted(frames: tuple[Frame, ...], kind: ErrorKind, skips: tuple[str, ...], has_message: bool) -> tuple[str, ...]:
+    return tuple(note.name for note in _notes(frames, kind, skips, has_message=has_message) if note.counted)
 
 
 @lru_cache(maxsize=4096)
@@ -102,7 +108,7 @@ def _test_at(frames: tuple[str, ...], test_id: str | None) -> FailedTest | None:
 def call_site(trace: Trace, kind: ErrorKind, text: str, skip_frames: tuple[str, ...]) -> CallSite:
     if kind.site == "ignored":
         return CallSite()
-    frames = _counted(trace.frames, kind, skip_frames)
+    frames = _counted(trace.frames, kind, skip_frames, bool(trace.message))
     if kind.code and (stated := _stated(text)):
         return CallSite(tuple(dict.fromkeys((without_precision(stated), *frames))), is_stated=True)
     if test := _test_at(frames, trace.test_id):

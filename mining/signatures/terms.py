@@ -7,8 +7,6 @@ signature lists each channel's terms together. docs/grouping.md gives the eviden
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import pairwise
 
 from mining.signatures.kinds import ErrorKind, Site
 from mining.signatures.masks import without_stock_phrases
@@ -21,18 +19,21 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _MOST_WORDS = 30
 _LIBRARY_ENDINGS = (".so", ".dll", ".dylib")
 
-# A message's share rises with its words toward a ceiling: (ceiling, the number of words that gets half of it).
-# At 0.55, just under the threshold for joining, one message at unrelated call sites stays apart.
-_MESSAGE_SHARE: dict[Site, tuple[float, float]] = {"counts": (0.55, 3), "caller": (0.55, 3), "message": (0.85, 1)}
-_LEAST_MESSAGE_SHARE = 0.15
+# A message's share of the similarity: (base, for each word, ceiling). Where the call site counts, it takes 14 words
+# to outweigh another stack: "The size of tensor a must match the size of tensor b ..." has 11, and many causes.
+_MESSAGE_SHARE = (0.3, 0.03, 0.8)
+_DECIDING_MESSAGE_SHARE = (0.4, 0.15, 0.85)
+_STOCK_MESSAGE_SHARE = 0.15
 _WORD_OF_HALF_WEIGHT = 12
-_PAIR_WEIGHT = 0.7
+# A word with a digit is more often one of many instances (worker3, conv2_1) than what went wrong.
+_NUMBERED_WORD_WEIGHT = 0.4
 _FRAME_DECAY = 0.6
 _LIBRARY_WEIGHT = 0.6
 _FILE_WEIGHT = 0.5
 # The innermost frame's part of the stack's share. For a GPU error it is enough to join, whoever the callers were.
 _INNERMOST_PART = 0.3
-_INNERMOST_PART_ON_GPU = 0.6
+_INNERMOST_PART_ON_GPU = 0.67
+_SUITE_PART = 0.55
 
 
 def _words(template: str) -> list[str]:
@@ -42,12 +43,10 @@ def _words(template: str) -> list[str]:
 
 def _word_weights(template: str) -> Weights:
     """Early words weigh more: a message states its error first, and its circumstances after."""
-    words = _words(template)
     weights: Weights = {}
-    for position, word in enumerate(words):
-        weights.setdefault(f"word:{word}", 1 / (1 + position / _WORD_OF_HALF_WEIGHT))
-    for position, (first, second) in enumerate(pairwise(words), start=1):
-        weights.setdefault(f"word:{first} {second}", _PAIR_WEIGHT / (1 + position / _WORD_OF_HALF_WEIGHT))
+    for position, word in enumerate(_words(template)):
+        part = _NUMBERED_WORD_WEIGHT if any(map(str.isdigit, word)) else 1
+        weights.setdefault(f"word:{word}", part / (1 + position / _WORD_OF_HALF_WEIGHT))
     return weights
 
 
@@ -77,14 +76,14 @@ def _test_weights(test: FailedTest, share: float) -> Weights:
     parts = [part.lower() for part in _NAME_PART.findall(test.name.removeprefix("test"))] or [test.name]
     name = dict.fromkeys((f"test:{part}" for part in parts), 1.0)
     suite = {f"suite:{test.file}": 1.0, f"suite:{test.suite or test.file}": 1.0}
-    return _scaled(name, share / 2) | _scaled(suite, share / 2)
+    return _scaled(name, share * (1 - _SUITE_PART)) | _scaled(suite, share * _SUITE_PART)
 
 
 def _message_share(said: str, site: Site) -> float:
     """The more a message says, the less the stack has to."""
     words = len(set(_words(without_stock_phrases(said))))
-    most, half = _MESSAGE_SHARE[site]
-    return max(_LEAST_MESSAGE_SHARE, most * words**2 / (words**2 + half**2))
+    base, step, ceiling = _DECIDING_MESSAGE_SHARE if site == "message" else _MESSAGE_SHARE
+    return min(ceiling, base + step * words) if words else _STOCK_MESSAGE_SHARE
 
 
 def _scaled(weights: Weights, share: float) -> Weights:

@@ -42,4 +42,4 @@ def title_of(what: str, where: str | None, layer: str | None) -> str:
     title = _clipped(what, _WHAT_CHARS)
     if where and where not in title:
         title += f" in {_clipped('::'.join(where.split('::')[-2:]), _WHERE_CHARS)}"
-    return f"{title} ({layer})" if layer else title
+    return " ".join((f"{title} ({layer})" if layer else title).split())
