@@ -1,7 +1,5 @@
 """All that `show` tells about one family."""
 
-from collections.abc import Iterable
-
 from mining.analytics import ids, summaries
 from mining.analytics.connection import Connection, Row, fetch
 
@@ -45,7 +43,8 @@ _QUERIES = {
     "onsets": """
         select * exclude (family_id) from family_onsets where family_id = $id
         order by failed_jobs desc, onset_at desc, project, job_name, branch""",
-    "suspect_runners": "select * exclude (family_id) from suspect_runners where family_id = $id order by p_value, runner",
+    "suspect_runners": """
+        select * exclude (family_id) from suspect_runners where family_id = $id order by p_value, runner""",
     "tests": """
         select test_id, count(distinct thread_id) as incidents
         from own where test_id is not null group by test_id order by incidents desc, test_id""",
@@ -68,7 +67,7 @@ _OF_JOBS = ("flakiness", "onsets", "suspect_runners")
 def family_details(connection: Connection, family_id: str) -> dict[str, list[Row]]:
     """Rows by topic, the most telling first."""
     connection.execute("create or replace temp table own as from failures where family_id = $id", {"id": family_id})
-    skipped: Iterable[str] = () if fetch(connection, "from own where kind = 'ci_job' limit 1") else _OF_JOBS
+    skipped = () if fetch(connection, "from own where kind = 'ci_job' limit 1") else _OF_JOBS
     return {
         topic: [] if topic in skipped else fetch(connection, query, **({"id": family_id} if "$id" in query else {}))
         for topic, query in _QUERIES.items()

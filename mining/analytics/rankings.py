@@ -14,16 +14,22 @@ _TOTALS = """
 select *
 from (
     select
-        count(*) filter (is_selected and failed) as failed_jobs,
-        count(*) filter (is_selected) as finished_jobs
-    from internal.selected('internal.attempts', {filters})
+        coalesce(sum(documents) filter (conclusion <> 'success'), 0)::bigint as failed_jobs,
+        coalesce(sum(documents), 0)::bigint as finished_jobs
+    from (
+        select conclusion, count(*) as documents
+        from internal.selected('internal.concluded', {filters})
+        where is_selected and kind = 'ci_job'
+        group by conclusion
+    )
+    where internal.is_finished('ci_job', conclusion)
 ), (
     select
         count(*) filter (is_primary and kind = 'ci_job') as mined_jobs,
         count(*) filter (is_primary and category = 'unexplained') as unexplained_jobs,
         count(distinct if(kind = 'report', thread_id, null)) as reports,
         count(*) filter (family_id is null) as ungrouped_failures
-    from internal.selected('failures', {filters})
+    from internal.selected('internal.placed_failures', {filters})
     where is_selected and internal.is_incident(role, kind, conclusion)
 )
 """

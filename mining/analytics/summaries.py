@@ -7,7 +7,7 @@ from datetime import datetime
 from mining.analytics.connection import Connection, fetch
 
 # What `family_summaries` needs of a connection.
-VIEWS = ("families", "documents", "internal.causes")
+VIEWS = ("families", "documents", "failures")
 
 _FAMILIES = "select * exclude (backends) from families where family_id in (select unnest($ids::varchar[]))"
 

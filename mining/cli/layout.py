@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from mining.cli.output import say
 from mining.text.cells import markdown_text
+from mining.text.figures import percent
 
 EMPTY_LAKE = "The lake is empty. Fill it with `failmine run FOLDER_OR_URL`, or try `failmine demo`."
 
@@ -61,10 +62,9 @@ def _say_verbatim(block: Verbatim) -> None:
     for line in block.text.expandtabs(4).split("\n"):
         if block.is_command:
             say(f"    {line}")
-            continue
-        room = width() - 6
-        for start in range(0, len(line) or 1, room):
-            say(f"  | {'  ' * bool(start)}{line[start : start + room]}".rstrip())
+        else:
+            pieces = textwrap.wrap(line, width(), initial_indent="  | ", subsequent_indent="  |     ")
+            say("\n".join(pieces) or "  |")
 
 
 def _markdown_section(section: Section) -> None:
@@ -109,14 +109,6 @@ def say_columns(rows: Sequence[Sequence[str]], right: Collection[int] = (), inde
     """Aligned rows, of which the last cell wraps."""
     for lead, row in zip(leads([row[:-1] for row in rows], right), rows, strict=True):
         say_wrapped(row[-1], indent + lead)
-
-
-def percent(share: float) -> str:
-    """Two significant digits, but never 100% for less."""
-    value = 100 * share
-    if 99.5 <= value < 100:
-        return f"{min(value, 99.9):.1f}%"
-    return f"{value:.0f}%" if value >= 9.95 else f"{float(f'{value:.2g}'):f}".rstrip("0").rstrip(".") + "%"
 
 
 def rate_with_interval(rate: float | None, low: float, high: float) -> str:

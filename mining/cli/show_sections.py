@@ -1,16 +1,16 @@
 """Puts a family's details into words."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import TypeVar
 
 from mining.analytics.connection import Row
 from mining.analytics.summaries import FamilySummary, LinkedReport
-from mining.cli.layout import Line, Section, Verbatim, day, joined, minute, percent, rate_with_interval
-from mining.cli.output import counted
+from mining.cli.layout import Line, Section, Verbatim, day, joined, minute, rate_with_interval
 from mining.dates import week_name
+from mining.text.figures import counted, percent
+from mining.text.prefixes import split_prefix
 
-_Item = TypeVar("_Item")
 _Topics = Mapping[str, list[Row]]
 
 _FIRST_FEW = 5
@@ -55,7 +55,7 @@ class _Words:
     def overview(self) -> Iterator[Line]:
         family = self._summary
         yield "kind", joined(family.category, family.error_code, "a GPU error" if family.is_gpu else None)
-        yield "incidents", f"{family.incidents:,}: {_jobs_and_reports(family.failed_jobs, family.reports) or 'none'}"
+        yield "incidents", _jobs_and_reports(family.failed_jobs, family.reports) or "none"
         others = [
             f"{row['failures']:,} {_ROLES[row['role']]}" for row in self._topics["roles"] if row["role"] in _ROLES
         ]
@@ -74,12 +74,14 @@ class _Words:
         line = row["error_line"] and f"line {row['error_line']:,}"
         yield joined(row["project"], row["job_name"], row["runner"], minute(row["created_at"]), line)
         yield row["url"] or row["external_id"]
-        yield Verbatim(row["excerpt"] or joined(row["error_type"], row["message"], between=": "))
+        yield Verbatim(
+            _without_prefixes(row["excerpt"] or "") or joined(row["error_type"], row["message"], between=": ")
+        )
         if frames := row["frames"]:
             yield from (("in" if depth == 0 else "from", frame) for depth, frame in enumerate(frames[: self._limit]))
             yield from self._more(frames, "frame")
         if row["platform_evidence"]:
-            yield f"On {row['backend']}, going by: {joined(*row['platform_evidence'][: self._limit], between='; ')}"
+            yield f"Read as {row['backend']} from: {joined(*row['platform_evidence'][: self._limit], between='; ')}"
 
     def platforms(self) -> Iterator[Line]:
         for row in self._topics["rankings"]:
@@ -123,6 +125,8 @@ class _Words:
         for row in self._topics["onsets"][: self._limit]:
             yield _onset(row)
         yield from self._more(self._topics["onsets"], "job")
+        if self._topics["onsets"] and not any(row["verdict"] == "broken" for row in self._topics["flakiness"]):
+            yield "It does not fail on every commit, so its cause may be older than the first bad one."
 
     def tests(self) -> Iterator[Line]:
         tests = self._topics["tests"]
@@ -156,14 +160,20 @@ class _Words:
         for row in signatures[: self._limit]:
             yield row["signature_id"], f"{counted(row['failures'], 'failure')}; {_how_joined(row)}"
             place = joined(*(row["signature_frames"] or ())[:2], between=" < ")
-            yield "", joined((row["template"] or "")[:_TEMPLATE_CHARS], place and f"[{place}]", between=" ")
+            if form := joined((row["template"] or "")[:_TEMPLATE_CHARS], place and f"[{place}]", between=" "):
+                yield "", form
         yield from self._more(signatures, "signature")
         if len(signatures) > 1:
             yield f"If one does not belong: failmine family split {self._summary.family_id} SIGNATURE"
 
-    def _more(self, items: Sequence[_Item], noun: str, plural: str | None = None) -> Iterator[str]:
+    def _more(self, items: Sequence[object], noun: str, plural: str | None = None) -> Iterator[str]:
         if self._limit and len(items) > self._limit:
             yield f"... and {counted(len(items) - self._limit, f'more {noun}', plural and f'more {plural}')} (--all)"
+
+
+def _without_prefixes(excerpt: str) -> str:
+    """Time stamps and rank tags would take half of a narrow screen."""
+    return textwrap.dedent("\n".join(split_prefix(line)[2] for line in excerpt.split("\n"))).strip("\n")
 
 
 def _jobs_and_reports(jobs: int, reports: int) -> str:

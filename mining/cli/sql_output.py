@@ -66,7 +66,7 @@ def print_result(result: queries.Result, output_format: str) -> None:
 
 
 def print_catalog(output_format: str) -> None:
-    views = [("view", view.name, [], view.summary) for view in catalog.public_views()]
+    views = [("view", view.name, list[str](), view.summary) for view in catalog.public_views()]
     named = [("query", file.name, list(file.entries), file.summary) for file in catalog.named_queries().values()]
     if output_format != "table":
         print_rows(["kind", "name", "parameters", "description"], [*views, *named], output_format)

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from mining import dates
 from mining.analytics.connection import Row
 from mining.analytics.health import Health
-from mining.cli.layout import EMPTY_LAKE, Line, Section, day, joined, minute, percent
-from mining.cli.output import counted
+from mining.cli.layout import EMPTY_LAKE, Line, Section, day, joined, minute
 from mining.config import Config
+from mining.text.figures import counted, percent
 
 # A nightly pull that has missed a night.
 _STALE_AFTER = timedelta(hours=48)
@@ -43,7 +43,8 @@ def advice(health: Health, config: Config) -> Iterator[str]:
     elif totals["ungrouped"]:
         yield f"Not in a family yet: {counted(totals['ungrouped'], 'failure')}. Run `failmine mine`."
     if totals["mined_by_other_rules"]:
-        yield f"Mined under other rules: {counted(totals['mined_by_other_rules'], 'document')}. Run `failmine mine --all`."
+        documents = counted(totals["mined_by_other_rules"], "document")
+        yield f"Mined under other rules: {documents}. Run `failmine mine --all`."
     if totals["failures_left_out"]:
         yield "To keep every failure, raise limits.failures_per_document and run `failmine mine --all`."
     if totals["failed_jobs"] and not totals["passed_jobs"]:

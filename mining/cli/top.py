@@ -1,4 +1,4 @@
-"""failmine top"""
+"""`failmine top`."""
 
 from collections.abc import Sequence
 from datetime import datetime

@@ -1,5 +1,6 @@
 """Prints a ranking, and says what it leaves out."""
 
+import difflib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -8,14 +9,15 @@ from mining.analytics import rankings
 from mining.analytics.connection import Connection, Row, fetch, reading_views
 from mining.analytics.rankings import Ranking, Selection
 from mining.cli import layout
-from mining.cli.output import counted, print_rows, say, warn
+from mining.cli.output import print_rows, say, warn
 from mining.config import Config
 from mining.lake.lake import Lake
+from mining.text.figures import counted
 
 _TABLE_LIMIT = 10
 # With less room than this for titles, each family takes two lines.
 _NARROWEST_TITLE = 45
-_CHOICES_SHOWN = 8
+_CHOICES_SHOWN = 5
 _COLUMNS = """rank family_id title incidents failed_jobs reports total_jobs rate rate_low rate_high hours_lost is_gpu
     is_new scope first_seen last_seen""".split()  # noqa: SIM905
 _SCOPES = {"specific": "[only here]", "never_ran_elsewhere": "[ran nowhere else]"}
@@ -145,11 +147,11 @@ def _why_empty(connection: Connection, ranking: Ranking, selection: Selection) -
     )
     if not lake["documents"]:
         return layout.EMPTY_LAKE
-    if lake["texts"] and not lake["mined"] or ranking.ungrouped_failures:
+    if (lake["texts"] and not lake["mined"]) or ranking.ungrouped_failures:
         return "Nothing is mined yet. Run `failmine mine`."
     if selection.project and selection.project.lower() not in map(str.lower, lake["projects"]):
-        more = ", ..." * (len(lake["projects"]) > _CHOICES_SHOWN)
-        return f"No project is named {selection.project}. The lake has {', '.join(lake['projects'][:_CHOICES_SHOWN])}{more}."
+        nearest = difflib.get_close_matches(selection.project, lake["projects"], n=_CHOICES_SHOWN, cutoff=0)
+        return f"No project is named {selection.project}. The nearest: {', '.join(nearest)}."
     if ranking.finished_jobs:
         return f"{counted(ranking.finished_jobs, 'job')} finished, and none failed."
     newest = f" The newest document is from {layout.minute(lake['newest'])} UTC." if lake["newest"] else ""

@@ -5,62 +5,8 @@
 -- family_id: Id of the family; null only between extraction and grouping
 -- backend: cuda, rocm, xpu, mps, other, cpu or unknown; a job's other logs decide where this one is silent or weak
 create view failures as
-with joined as (
-    select
-        internal.borrows_backend(own.backend, own.backend_is_weak, shared.backend, shared.backend_is_weak) as borrows,
-        borrows or own.backend = shared.backend as agrees,
-        failure_id,
-        document_id,
-        kind,
-        external_id,
-        thread_id,
-        project,
-        created_at,
-        job_name,
-        own.job_key,
-        conclusion,
-        event,
-        if(kind = 'ci_job', internal.is_trunk(event, branch, has_usual_trunk), null) as is_trunk,
-        run_id,
-        commit,
-        branch,
-        runner,
-        duration_s,
-        format,
-        line_start,
-        line_end,
-        error_line,
-        repeats,
-        role,
-        role_reason,
-        cause_failure_id,
-        is_primary,
-        error_type,
-        message,
-        frames,
-        test_id,
-        error_code,
-        is_gpu,
-        category,
-        signature_id,
-        coalesce(moved.family_id, grouped.family_id) as family_id,
-        if(borrows, shared.backend, own.backend) as backend,
-        if(borrows, shared.backend_is_weak, own.backend_is_weak) as backend_is_weak,
-        coalesce(nullif(own.os, 'unknown'), if(agrees, shared.os, null), 'unknown') as os,
-        coalesce(own.gpu_model, if(agrees, shared.gpu_model, null)) as gpu_model,
-        coalesce(own.gpu_arch, if(agrees, shared.gpu_arch, null)) as gpu_arch,
-        driver_version,
-        toolkit_version,
-        framework_version,
-        if(borrows, list_append(platform_evidence, 'other logs of this job'), platform_evidence) as platform_evidence,
-        excerpt,
-        repro_command,
-        seed
-    from stored.failures as own
-    left join (select signature_id, family_id from internal.signature_families) as grouped using (signature_id)
-    left join (select * from stored.rulings where ruling = 'failure') as moved on moved.subject_id = failure_id
-    left join internal.job_platforms as shared on shared.job_key = own.job_key
-    left join internal.trunks using (project)
-)
-
-select * exclude (borrows, agrees) from joined;
+select
+    placed_failures.*,
+    if(kind = 'ci_job', internal.is_trunk(project, event, branch, usual_trunks), null) as is_trunk
+from internal.placed_failures
+cross join internal.trunks;

@@ -13,7 +13,9 @@
 -- backends: The backends that it was seen on
 create view families as
 with marked as (
-    select *, internal.is_incident(role, kind, conclusion) as counts from failures where family_id is not null
+    select *, internal.is_incident(role, kind, conclusion) as counts
+    from internal.placed_failures
+    where family_id is not null
 ),
 
 totals as (
@@ -35,7 +37,7 @@ identities as (
         family_id,
         arg_max(category, (failures, category)) as category,
         arg_max(error_code, (failures, error_code)) as error_code
-    from (select family_id, category, error_code, count(*) as failures from failures group by all)
+    from (select family_id, category, error_code, count(*) as failures from internal.placed_failures group by all)
     group by family_id
 )
 

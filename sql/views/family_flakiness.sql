@@ -76,7 +76,7 @@ streaks as (
 
 survivals as (
     select project, family_id, count(distinct document_id) as survived_jobs
-    from failures
+    from internal.placed_failures
     where role = 'survived' and kind = 'ci_job' and family_id is not null
     group by all
 )

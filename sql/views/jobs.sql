@@ -17,7 +17,7 @@ with joined as (
         documents.job_key,
         workflow,
         event,
-        internal.is_trunk(event, branch, has_usual_trunk) as is_trunk,
+        internal.is_trunk(project, event, branch, usual_trunks) as is_trunk,
         run_id,
         attempt,
         coalesce(documents.conclusion, own.conclusion) as conclusion,
@@ -39,7 +39,7 @@ with joined as (
     from stored.documents
     left join stored.diagnoses as own using (document_id)
     left join internal.job_platforms as shared on shared.job_key = documents.job_key
-    left join internal.trunks using (project)
+    cross join internal.trunks
     where kind = 'ci_job'
 )
 

@@ -19,64 +19,105 @@ create macro ranked(
     at_commit := null,
     in_run := null
 ) as table
+-- Long texts are hashed in the steps that see millions of rows, and the documents are read only once.
 with incidents as (
     select
         family_id,
         internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) as platform,
-        lane,
-        thread_id,
-        min(project) as project,
+        if(lane is null, null, hash(lane)) as lane_id,
+        hash(thread_id) as thread,
+        min(hash(project, kind)) as origin,
         bool_or(is_selected) as is_selected,
         bool_or(is_gpu) as is_gpu_error,
-        bool_or(backend not in ('cpu', 'unknown')) as is_on_gpu,
-        bool_or(kind = 'ci_job' or not backend_is_weak) as is_sure,
+        bool_or(backend <> 'cpu' and backend <> 'unknown') as is_on_gpu,
+        bool_or(lane is not null or not backend_is_weak) as is_sure,
         min(created_at) as first_seen,
         max(created_at) as last_seen,
         max(duration_s) as duration_s
     from internal.selected('internal.causes', since, until, in_project, on_branch, at_commit, in_run)
     where in_project is null or lower(project) = lower(in_project::varchar)
-    group by family_id, platform, lane, thread_id
+    group by family_id, platform, lane_id, thread
 ),
 
 sightings as materialized (
     select
         family_id,
         platform,
-        lane,
-        project,
+        lane_id as lane,
+        origin,
         count(*) as all_incidents,
-        count(*) filter (is_selected) as incidents,
+        count(if(is_selected, 1, null)) as incidents,
         bool_or(is_gpu_error) as is_gpu_error,
         bool_or(is_on_gpu) as is_on_gpu,
         bool_or(is_sure) as is_sure,
         min(first_seen) as first_seen,
         max(last_seen) as last_seen,
-        sum(duration_s) filter (is_selected) / 3600 as hours_lost
+        sum(if(is_selected, duration_s, null)) / 3600 as hours_lost
     from incidents
-    group by family_id, platform, lane, project
+    group by family_id, platform, lane_id, origin
 ),
+
+activity as materialized (
+    select
+        project,
+        kind,
+        job_key,
+        job_name,
+        conclusion,
+        (text_bytes > 0)::integer as has_text,
+        is_selected,
+        count(*) as documents,
+        min(created_at) as first_at,
+        max(created_at) as last_at
+    from internal.selected('internal.concluded', since, until, in_project, on_branch, at_commit, in_run)
+    group by all
+),
+
+firsts as (select project, kind, conclusion, has_text as text_bytes, first_at as created_at from activity),
 
 lanes as materialized (
     select
+        hash(coalesce(job_key, project)) as lane,
+        hash(project, 'ci_job') as origin,
         totals.*,
         internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) as platform,
-        backend = 'cpu' as is_cpu,
+        coalesce(backend = 'cpu', false) as is_cpu,
         bool_or(passes) over (partition by project) as has_rates
     from (
         select
-            lane,
-            any_value(project) as project,
-            any_value(job_name) as job_name,
-            count(*) as all_attempts,
-            count(*) filter (is_selected) as attempts,
-            bool_or(not failed) as passes,
-            min(created_at) as first_at,
-            max(created_at) as last_at,
-            min(created_at) filter (is_selected) as first_selected_at
-        from internal.selected('internal.attempts', since, until, in_project, on_branch, at_commit, in_run)
-        group by lane
+            project,
+            job_key,
+            min(job_name) as job_name,
+            sum(documents)::bigint as all_attempts,
+            sum(if(is_selected, documents, 0))::bigint as attempts,
+            bool_or(conclusion = 'success') as passes,
+            min(first_at) as first_at,
+            max(last_at) as last_at,
+            min(first_at) filter (is_selected) as first_selected_at
+        from activity
+        where internal.is_finished(kind, conclusion)
+        group by project, job_key
     ) as totals
-    left join internal.job_platforms on job_key = lane
+    left join internal.job_platforms using (job_key)
+),
+
+-- Each family on each platform, for each project's jobs and for its reports.
+shares as materialized (
+    select
+        family_id,
+        platform,
+        origin,
+        lane is not null as is_jobs,
+        sum(all_incidents)::bigint as all_incidents,
+        sum(incidents)::bigint as incidents,
+        bool_or(is_gpu_error) as is_gpu_error,
+        bool_or(is_on_gpu) as is_on_gpu,
+        bool_or(is_sure) as is_sure,
+        min(first_seen) as first_seen,
+        max(last_seen) as last_seen,
+        sum(hours_lost) as hours_lost
+    from sightings
+    group by all
 ),
 
 exposures as (
@@ -92,12 +133,12 @@ spans as materialized (
         family_id,
         min(first_seen) as first_seen,
         max(last_seen) as last_seen,
-        arg_min((project, if(lane is null, 'report', 'ci_job')), (first_seen, project, lane)) as origin,
+        arg_min(origin, (first_seen, origin)) as first_origin,
         bool_or(is_gpu_error) as is_gpu_error,
         list(distinct platform) filter (platform <> 'unknown' and is_sure) as platforms,
-        list(distinct project) filter (lane is not null) as projects,
-        sum(all_incidents) filter (platform <> 'unknown' and lane is not null) as hits
-    from sightings
+        list(distinct origin) filter (is_jobs) as origins,
+        sum(all_incidents) filter (platform <> 'unknown' and is_jobs) as hits
+    from shares
     group by family_id
 ),
 
@@ -110,13 +151,12 @@ comparisons as (
             and not (is_gpu_error and is_cpu)
             and coalesce(first_at <= last_seen + interval 7 days and last_at >= first_seen - interval 7 days, true)
         ), 0) as attempts_elsewhere
-    from (select *, unnest(projects) as project from spans where len(platforms) = 1 and hits > 0)
+    from (select *, unnest(origins) as origin from spans where len(platforms) = 1 and hits > 0)
     join (
-        select project, platform, coalesce(is_cpu, false) as is_cpu, sum(all_attempts) as attempts,
-            min(first_at) as first_at, max(last_at) as last_at
+        select origin, platform, is_cpu, sum(all_attempts) as attempts, min(first_at) as first_at, max(last_at) as last_at
         from lanes
         group by all
-    ) using (project)
+    ) using (origin)
     group by family_id, hits
 ),
 
@@ -142,23 +182,23 @@ verdicts as (
         end as scope
     from spans
     cross join novelty
-    left join internal.histories on histories.project = origin[1] and histories.kind = origin[2]
+    left join internal.histories('firsts') on hash(project, kind) = first_origin
     left join comparisons using (family_id)
 ),
 
 totals as (
     select
         family_id,
-        sightings.platform,
+        platform,
         sum(incidents)::bigint as incidents,
-        coalesce(sum(incidents) filter (lane is not null), 0)::bigint as failed_jobs,
+        coalesce(sum(incidents) filter (is_jobs), 0)::bigint as failed_jobs,
         coalesce(sum(incidents) filter (has_rates), 0)::bigint as rated_failures,
         sum(hours_lost) as hours_lost,
         bool_or(is_gpu_error or is_on_gpu) as is_gpu,
         min(first_seen) as first_seen,
         max(last_seen) as last_seen
-    from sightings
-    left join lanes using (lane)
+    from shares
+    left join (select distinct origin, has_rates from lanes) using (origin)
     group by all
     having sum(incidents) > 0
 ),

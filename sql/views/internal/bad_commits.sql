@@ -7,6 +7,5 @@ select
     any_value(project) as project,
     count(distinct document_id) as failed_jobs,
     min((created_at, document_id)) as first_attempt
-from internal.causes
-where if(created_at is null, false, is_trunk)
+from internal.trunk_causes
 group by all;

@@ -2,5 +2,5 @@
 create view internal.trunk_attempts as
 select attempts.*
 from internal.attempts
-left join internal.trunks using (project)
-where if(created_at is null, false, internal.is_trunk(event, branch, has_usual_trunk));
+cross join internal.trunks
+where if(created_at is null, false, internal.is_trunk(project, event, branch, usual_trunks));

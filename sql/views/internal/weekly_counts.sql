@@ -11,10 +11,11 @@ incidents as materialized (
         family_id,
         backend as platform,
         lane,
-        bool_and(coalesce(is_trunk, true)) as counts,
+        bool_and(kind = 'report' or internal.is_trunk(project, event, branch, usual_trunks)) as counts,
         min(created_at) as created_at,
         internal.week_of(min(created_at)) as week
     from internal.causes
+    cross join internal.trunks
     group by family_id, backend, lane, thread_id
 ),
 
@@ -55,8 +56,8 @@ lane_weeks as materialized (
     join lanes using (lane)
     left join (
         select lane, internal.week_of(created_at) as week, count(*) as explained
-        from internal.causes
-        where if(is_primary, is_trunk, false)
+        from internal.trunk_causes
+        where is_primary
         group by all
     ) using (lane, week)
 ),
@@ -137,7 +138,7 @@ spans as (
         from coverage
         group by project
     ) using (project)
-    left join internal.histories using (project, kind)
+    left join internal.histories('stored.documents') using (project, kind)
     left join (
         select series, bool_or(has_rates) as has_rates, max(pulled_through) as jobs_through
         from weighted_lanes

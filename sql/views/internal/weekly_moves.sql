@@ -28,36 +28,50 @@ with baselines as (
         before as (so_far rows between 8 preceding and 1 preceding)
 ),
 
+shares as materialized (
+    select
+        * exclude (base_squares),
+        hits / nullif(trials, 0) as share,
+        base_hits / nullif(base_trials, 0) as base_share,
+        (base_squares - base_hits * base_share) / nullif(base_share * (1 - base_share), 0) as pearson
+    from baselines
+),
+
+clumps as (
+    select project, week, median(pearson / (base_weeks - 1)) as usual_clumping
+    from shares
+    where base_weeks > 1 and base_hits >= 5
+    group by all
+    having count(pearson) >= 5
+),
+
 compared as (
     select
         *,
-        hits / nullif(trials, 0) as share,
-        base_hits / nullif(base_trials, 0) as base_share,
         coalesce(
             trials >= 5 and base_trials >= 5 and hits + base_hits >= 5
             and (hits >= 3 or trials * (hits + base_hits) / (trials + base_trials) >= 1),
             false
         ) as is_tested,
         -- Failures come in clumps (retries, one bad commit), so counts are shrunk by how much more the earlier weeks
-        -- vary than chance would make them: Pearson's statistic, drawn towards 1. Past 3 it is a real change.
-        least(3, greatest(1, coalesce(
-            ((base_squares - base_hits * base_share) / nullif(base_share * (1 - base_share), 0) + 2) / (base_weeks + 1),
-            1
-        ))) as clumping,
+        -- vary than chance would make them: by this family's own, drawn towards 1, or by what is usual in the project.
+        -- More than 3 comes from a real change.
+        least(3, greatest(1, usual_clumping, (pearson + 2) / (base_weeks + 1))) as clumping,
         -- Where no passing job is stored, a share also moves when other families do, so the count must move with it.
         case
             when not is_tested or internal.is_masked(share - base_share, base_blind / base_trials, blind / trials)
                 then null
             when share >= 1.5 * base_share and (has_rates or hits >= 1.5 * base_hits / base_weeks) then 'rising'
             when 1.5 * share <= base_share and (has_rates or 1.5 * hits <= base_hits / base_weeks)
-                and not is_partial and 1.5 * hits * base_weighted <= base_hits * weighted and weighted > 0
+                and not is_partial and 1.5 * hits * base_weighted <= base_hits * weighted
                 then 'falling'
         end as direction,
         round(hits / clumping) as k,
-        round(trials / clumping) as n,
+        round(if(direction = 'falling', weighted, trials) / clumping) as n,
         round(base_hits / clumping) as base_k,
-        round(base_trials / clumping) as base_n
-    from baselines
+        round(if(direction = 'falling', base_weighted, base_trials) / clumping) as base_n
+    from shares
+    left join clumps using (project, week)
 ),
 
 tested as materialized (
