@@ -2,13 +2,12 @@
 
     python -m benchmarks.pull [--logs 500] [--megabytes 100]
 
-Memory is the peak of a real `failmine pull` at that many megabytes and at five times as many.
+Memory is the peak of a real `failmine pull` at that many megabytes and at five times as many. It levels off only
+above 50 MB, which is one batch of the lake's writer.
 """
 
-import argparse
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +15,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from benchmarks.measuring import arguments_of, failmine, holds
 from tests.sources.fake_github import FakeGitHub
 from tests.sources.fake_gitlab import FakeGitLab
 from tests.sources.loopback import FakeService
@@ -23,21 +23,11 @@ from tests.sources.pulling import NOW, Puller, ago
 from tests.trackers import fakes
 
 LEAST_SPEED_UP = 5
-MOST_IDLE_REQUESTS = 6
+MOST_IDLE_REQUESTS = 5
 MOST_MEMORY_GROWTH = 1.25
 DELAY_S = 0.1
 JOBS_A_RUN = 10
 THREADS = 150
-# The child reports its own peak: what its parent learns from wait4 starts at the parent's size.
-MEASURED_FAILMINE = """
-import re, resource, sys
-from pathlib import Path
-from mining.cli.app import invoke
-code, status = invoke(sys.argv[1:]), Path("/proc/self/status")
-peak = re.search(r"VmHWM:\\s*(\\d+)", status.read_text()) if status.exists() else None
-print(int(peak[1]) * 1024 if peak else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-sys.exit(code)
-"""
 
 
 def made_up_log(lines: int) -> str:
@@ -82,7 +72,8 @@ def idle_requests(folder: Path) -> Iterator[tuple[str, int]]:
     for service, settings in filled_trackers():
         with service:
             puller = Puller(folder, url=service.url, **settings)
-            service.clock += timedelta(days=1)
+            # Flyspray filters by the day, so it reads again whatever changed in the two days before its cursor.
+            service.clock += timedelta(days=3)
             assert puller.pull().stored >= THREADS
             service.clock += timedelta(days=1)
             service.requests.clear()
@@ -90,11 +81,8 @@ def idle_requests(folder: Path) -> Iterator[tuple[str, int]]:
             yield str(settings["type"]), len(service.requests)
 
 
-def peak_megabytes(folder: Path, *targets: str) -> float:
-    command = [sys.executable, "-c", MEASURED_FAILMINE, "pull", *targets, "--lake", str(folder / "lake")]
-    done = subprocess.run([*command, "--config", str(folder / "failmine.toml")], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return int(done.stdout) / 10**6
+def peak_gb(folder: Path, *targets: Path) -> float:
+    return failmine("pull", *targets, "--lake", folder / "lake", "--config", folder / "failmine.toml").peak_gb
 
 
 def peak_of_logs(folder: Path, megabytes: int) -> float:
@@ -103,7 +91,7 @@ def peak_of_logs(folder: Path, megabytes: int) -> float:
         add_failed_jobs(github, megabytes * 10**6 // len(log), log)
         source = f'name = "ci"\ntype = "github_actions"\nurl = "{github.url}"\nproject = "{github.project}"\n'
         (folder / "failmine.toml").write_text(f"[[sources]]\n{source}")
-        return peak_megabytes(folder)
+        return peak_gb(folder)
 
 
 def peak_of_mbox(folder: Path, megabytes: int) -> float:
@@ -113,38 +101,32 @@ def peak_of_mbox(folder: Path, megabytes: int) -> float:
         while (size := file.tell()) < megabytes * 10**6:
             file.write(f"From bot@example.org Mon Mar  2 12:00:00 2026\nMessage-ID: <{size}@example.org>\n")
             file.write(f"Date: Mon, 2 Mar 2026 12:00:00 +0000\nSubject: Crash {size}\n\n{body}\n")
-    return peak_megabytes(folder, str(folder / "list.mbox"))
+    return peak_gb(folder, folder / "list.mbox")
 
 
-def results(folder: Path, logs: int, megabytes: int) -> Iterator[tuple[bool, str]]:
-    one_by_one = download_seconds(folder / "serial", logs, parallel_downloads=1)
-    parallel = download_seconds(folder / "parallel", logs)
-    times = f"{parallel:.1f} s against {one_by_one:.1f} s one by one"
-    speed_up = one_by_one / parallel
-    yield speed_up >= LEAST_SPEED_UP, f"{logs} logs: {speed_up:.1f} times as fast ({times}); target {LEAST_SPEED_UP}"
-    for kind, count in idle_requests(folder / "idle"):
-        yield count <= MOST_IDLE_REQUESTS, f"nothing new in {kind}: {count} requests; at most {MOST_IDLE_REQUESTS}"
+def results(folder: Path, logs: int, megabytes: int) -> Iterator[bool]:
+    # Memory first, while this process is small: a child's peak starts at its parent's size.
     for name, peak in (("logs", peak_of_logs), ("an mbox", peak_of_mbox)):
         small, large = (peak(Path(tempfile.mkdtemp(dir=folder)), size) for size in (megabytes, 5 * megabytes))
-        peaks = f"{small:.0f} MB for {megabytes} MB, {large:.0f} MB for {5 * megabytes} MB"
-        yield (
-            large <= MOST_MEMORY_GROWTH * small,
-            f"memory, {name}: {peaks}; at most {MOST_MEMORY_GROWTH} times as much",
-        )
+        peaks = f"{large:.2f} GB for {5 * megabytes} MB of {name} over {small:.2f} GB for {megabytes} MB"
+        yield holds(f"Memory, {peaks}", large / small, MOST_MEMORY_GROWTH)
+    for kind, count in idle_requests(folder / "idle"):
+        yield holds(f"Requests when {kind} has nothing new", count, MOST_IDLE_REQUESTS)
+    one_by_one = download_seconds(folder / "serial", logs, parallel_downloads=1)
+    parallel = download_seconds(folder / "parallel", logs)
+    times = f"{logs} logs in {parallel:.1f} s against {one_by_one:.1f} s one by one"
+    yield holds(f"Speed-up, {times}", one_by_one / parallel, LEAST_SPEED_UP, at_least=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = arguments_of(__doc__)
     parser.add_argument("--logs", type=int, default=500)
     parser.add_argument("--megabytes", type=int, default=100)
     arguments = parser.parse_args()
     os.environ |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-    misses = 0
     with tempfile.TemporaryDirectory() as folder:
-        for is_met, line in results(Path(folder), arguments.logs, arguments.megabytes):
-            print("ok  " if is_met else "MISS", line, flush=True)
-            misses += not is_met
-    sys.exit(bool(misses))
+        verdicts = list(results(Path(folder), arguments.logs, arguments.megabytes))
+    sys.exit(not all(verdicts))
 
 
 if __name__ == "__main__":

@@ -130,7 +130,7 @@ class PullRecord:
             self._progress.notice(f"more of the kind {gap.kind} are counted, but not listed")
 
     def _all_gaps(self) -> dict[str, int]:
-        return dict(self._gaps + Counter(cut=self.writer.cut))
+        return dict(self._gaps + Counter(log_cut=self.writer.cut))
 
 
 def presentable(text: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from mining.errors import UsageError
 from mining.progress import Progress
 from mining.sources.settings import SourceSettings
+from mining.sources.urls import sources_at
 
 LOCAL_PROJECT = "local"
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|git@[\w.-]+:|(?:www\.)?(?:github|gitlab|buildkite)\.com/", re.IGNORECASE)
@@ -29,8 +30,6 @@ def _sources(target: str, configured: Sequence[SourceSettings], progress: Progre
     if named := [source for source in configured if source.name == target]:
         return named
     if _URL.match(target) and not Path(target).exists():
-        from mining.sources.urls import sources_at
-
         return sources_at(target, configured, progress)
     path = Path(target).expanduser()
     if not target or not path.exists():

@@ -161,6 +161,15 @@ def test_one_unreachable_log_fails_the_pull_once_and_holds_nothing_back(github, 
     assert puller.documents()[str(broken["id"])]["text"] == "at last\n"
 
 
+def test_a_run_whose_jobs_cannot_be_listed_is_asked_for_again(github, puller):
+    broken, _ = (github.add_job(github.add_run(at=ago(days=days)), "test") for days in (9, 8))
+    github.fail(f"/{broken['run_id']}/jobs", Response(502), times=None)
+    assert puller.pull("failed").stored == 1
+    assert (puller.pull().gaps, puller.cursor.position) == ({"build_unreachable": 1}, NOW)
+    github.heal()
+    assert puller.pull().stored == 1
+
+
 def test_an_outage_of_all_logs_stops_the_pull(github, puller):
     for hours in range(60, 0, -1):
         github.add_job(github.add_run(at=ago(hours=hours)), "test", "failure", log=503)
@@ -277,6 +286,14 @@ def test_a_test_report_cannot_unpack_without_end_or_read_a_file(github, puller, 
     text = puller.documents()[str(job["id"])]["text"]
     assert "test_mul" in text
     assert "private words" not in text
+
+
+def test_entities_in_a_test_report_do_not_multiply(github, puller):
+    entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(6))
+    report = f'<!DOCTYPE a [<!ENTITY e0 "0123456789">{entities}]>' + REPORT.replace("1 &lt; 2", "&e6;")
+    github.add_artifact(github.add_job(github.add_run(), "test", "failure"), "junit", zipped(a=report))
+    puller.pull()
+    assert len(puller.column("text")[0]) < 1000
 
 
 @needs_recordings

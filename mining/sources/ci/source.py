@@ -3,6 +3,7 @@
 import dataclasses
 import threading
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -27,7 +28,7 @@ _LOG_MAY_COME_WITHIN = timedelta(days=1)
 # Services leave some builds queued for ever.
 _BUILD_MAY_END_WITHIN = timedelta(days=35)
 _BUILDS_TO_A_LOOKUP = 20
-_MOST_FAILED_LOGS_IN_A_ROW = 10
+_OUTAGE = 10
 _LONGEST_DOWNLOAD = 2 * 2**30
 _FINAL: tuple[LogStatus, ...] = ("stored", "cut", "expired")
 
@@ -75,6 +76,8 @@ class _Seen(NamedTuple):
 
     key: str
     is_unfinished: bool
+    # Why its jobs could not be read.
+    error: HttpError | None = None
 
 
 _Step = Pulled | _Seen | _Download
@@ -108,13 +111,14 @@ class CiSource(HttpSource):
 
     def fetch(self, window: Window) -> Iterator[Pulled]:
         self._on_their_way: set[str] = set()
-        self._failed_in_a_row = 0
+        self._failed_in_a_row: Counter[str] = Counter()
         unfinished = set(window.unfinished)
         builds = self.in_parallel(_read, self._listing(window), only=lambda item: isinstance(item, Listed))
         steps = (step for batch in _batches(builds) for step in self._steps(batch))
         for step in self.in_parallel(self._downloaded, steps, only=lambda step: isinstance(step, _Download)):
             if isinstance(step, _Seen):
                 (unfinished.add if step.is_unfinished else unfinished.discard)(step.key)
+                yield from self._unreachable("build", step.error, was_tried_before=step.key in window.unfinished)
             elif isinstance(step, _Download):
                 yield from self._results(step, unfinished)
             elif isinstance(step, Checkpoint):
@@ -190,22 +194,26 @@ class CiSource(HttpSource):
 
     def _results(self, download: _Download, unfinished: set[str]) -> Iterator[Document | Gap]:
         document = download.job.document
-        self._failed_in_a_row = self._failed_in_a_row + 1 if download.error else 0
-        if download.error and self._failed_in_a_row >= _MOST_FAILED_LOGS_IN_A_ROW and not download.was_tried_before:
-            raise download.error
+        yield from self._unreachable("log", download.error, was_tried_before=download.was_tried_before)
         log, status = self._log(download.reply)
         may_come = status == "missing" and self.client.started_at - _end_of(document) < _LOG_MAY_COME_WITHIN
         if download.error or may_come:
             unfinished.add(download.build_key)
-        if download.error:
-            yield Gap("log_unreachable", str(download.error), is_error=not download.was_tried_before)
-        elif status != "stored":
+        if status != "stored" and not download.error:
             yield Gap(f"log_{status}", f"the log of {document.url} is {status}")
         yield from download.gaps
         if download.cases:
             log = (log.removesuffix("\n") + "\n" if log else "") + junit.as_xml(download.cases)
         yield dataclasses.replace(document, text=log, log_status=status)
         self._on_their_way.discard(document.external_id)
+
+    def _unreachable(self, what: str, error: HttpError | None, *, was_tried_before: bool) -> Iterator[Gap]:
+        """One build or log that the service cannot give must not block a source for ever. Many mean an outage."""
+        self._failed_in_a_row[what] = self._failed_in_a_row[what] + 1 if error else 0
+        if error and self._failed_in_a_row[what] >= _OUTAGE and not was_tried_before:
+            raise error
+        if error:
+            yield Gap(f"{what}_unreachable", str(error), is_error=not was_tried_before)
 
     def _log(self, reply: Reply | None) -> tuple[str | None, LogStatus]:
         if reply is None or not reply.ok:
@@ -240,7 +248,12 @@ def _end_of(document: Document) -> datetime:
 
 def _read(item: Listed | Checkpoint | Gap) -> Build | _Step:
     assert isinstance(item, Listed)
-    return item.read() or _Seen(item.key, is_unfinished=False)
+    try:
+        return item.read() or _Seen(item.key, is_unfinished=False)
+    except HttpError as error:
+        if not error.may_pass:
+            raise
+        return _Seen(item.key, is_unfinished=True, error=error)
 
 
 def _batches(items: Iterable[Build | _Step]) -> Iterator[list[Build | _Step]]:

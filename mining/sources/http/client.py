@@ -96,7 +96,7 @@ class Client:
                     raise
                 if failures >= tries:
                     status = error.status if isinstance(error, HttpError) else None
-                    raise HttpError(f"{error} ({failures} tries). The next pull goes on from here", status) from None
+                    raise HttpError(f"{error} ({failures} tries); the next pull tries again", status) from None
             self._gate.sleep(_FIRST_BACKOFF_S * 2 ** (failures - 1) * random.uniform(0.75, 1.25))
 
     def get_json(self, path: str, params: Params | None = None, *, shape: type | str = dict, **options: Any) -> Reply:
@@ -139,7 +139,9 @@ class Client:
         variable, scope = self._settings.token_variable, self._settings.service.scope
         if self.has_token:
             return f"check that the token in {variable} is valid and has {scope}"
-        return f"set {variable or 'token_env to the name of a variable, and that'} to a token with {scope}"
+        if variable:
+            return f"set {variable} to a token with {scope}"
+        return f"name in token_env a variable that holds a token with {scope}"
 
     def close(self) -> None:
         self._gate.stop("the pull has ended")
