@@ -7,12 +7,17 @@ from typing import Any
 import duckdb
 
 from mining.analytics import catalog
-from mining.lake import schema
+from mining.lake import log, schema
 from mining.lake.database import lake_errors, open_database, sql_text
 from mining.lake.lake import Lake
 
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
+
+# The weekly report on 5 million jobs runs within this. Each thread needs a share of it.
+_FRUGAL_BYTES = 10**9
+_FRUGAL_BYTES_A_DOCUMENT = 200
+_FRUGAL_THREADS = 4
 
 
 def connect(lake: Lake, trunk_branches: Sequence[str] = (), views: Iterable[str] | None = None) -> Connection:
@@ -37,9 +42,19 @@ def connect(lake: Lake, trunk_branches: Sequence[str] = (), views: Iterable[str]
 
 
 @contextmanager
-def reading_views(lake: Lake, trunk_branches: Sequence[str], views: Iterable[str] | None) -> Iterator[Connection]:
-    """As `connect`, for the length of a block, in which a damaged or unreachable lake raises LakeError."""
+def reading_views(
+    lake: Lake, trunk_branches: Sequence[str], views: Iterable[str] | None, *, is_frugal: bool = True
+) -> Iterator[Connection]:
+    """As `connect`, for the length of a block, in which a damaged or unreachable lake raises LakeError.
+
+    A frugal connection spills to disk early, where DuckDB would take most of the machine's memory.
+    """
     with lake_errors(), connect(lake, trunk_branches, views) as connection:
+        if is_frugal:
+            size = sum(file.rows for file in log.load(lake.location / schema.DOCUMENTS.name).files)
+            limit = max(_FRUGAL_BYTES, size * _FRUGAL_BYTES_A_DOCUMENT)
+            threads = f"least(current_setting('threads'), {_FRUGAL_THREADS})"
+            connection.execute(f"set memory_limit = '{limit}B'; set threads = {threads}")
         yield connection
 
 

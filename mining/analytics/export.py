@@ -26,7 +26,9 @@ def export(
     views = catalog.public_views()
     progress.begin("Exporting", len(views))
     rows = {}
-    with staged_in(folder) as stage, reading_views(lake, trunk_branches, [view.name for view in views]) as connection:
+    # Text needs room: one log can be a hundred megabytes.
+    reading = reading_views(lake, trunk_branches, [view.name for view in views], is_frugal=not text)
+    with staged_in(folder) as stage, reading as connection:
         try:
             with lake_errors():
                 database = sql_text(str(stage / DATABASE))

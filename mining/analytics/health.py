@@ -1,11 +1,16 @@
 """How fresh and how complete the lake is."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
+from mining import dates
 from mining.analytics.connection import Connection, Row, fetch
 
 # What `health_of` needs of a connection.
-VIEWS = ("sources", "failures", "internal.attempts", "internal.causes")
+VIEWS = ("sources", "internal.attempts", "internal.causes")
+
+# A nightly pull that has missed a night.
+_STALE_AFTER = timedelta(hours=48)
 
 _TOTALS = """
 select *
@@ -36,7 +41,7 @@ from (
         count(*) filter (family_id is null) as ungrouped,
         count(*) filter (is_primary and category = 'unexplained' and internal.is_incident(role, kind, conclusion))
             as unexplained_jobs
-    from failures
+    from internal.placed_failures
 ), (
     select count(distinct family_id) as ranked_families from internal.causes
 ), (
@@ -50,9 +55,20 @@ class Health:
     totals: Row
     # The rows of the view `sources`.
     sources: list[Row]
+    stale: dict[str, datetime]
+
+
+def stale_sources(connection: Connection) -> dict[str, datetime]:
+    """The services that a pull has not caught up with for two days, each with the time it got to.
+
+    Needs `stored.pulls`. Files are never stale: nothing says that there is more of them.
+    """
+    query = "select source, max(stored_through) from stored.pulls where source_type <> 'files' group by 1 order by 1"
+    cutoff = dates.now() - _STALE_AFTER
+    return {source: through for source, through in connection.execute(query).fetchall() if through and through < cutoff}
 
 
 def health_of(connection: Connection, rules_hash: str) -> Health:
     """`rules_hash` is that of the rules in force."""
     (totals,) = fetch(connection, _TOTALS, rules=rules_hash)
-    return Health(totals, fetch(connection, "from sources order by source"))
+    return Health(totals, fetch(connection, "from sources order by source"), stale_sources(connection))

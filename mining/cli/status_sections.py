@@ -10,9 +10,6 @@ from mining.cli.layout import EMPTY_LAKE, Line, Section, day, joined, minute
 from mining.config import Config
 from mining.text.figures import counted, percent
 
-# A nightly pull that has missed a night.
-_STALE_AFTER = timedelta(hours=48)
-
 
 def sections(health: Health, config: Config) -> list[Section]:
     every = {
@@ -36,8 +33,8 @@ def advice(health: Health, config: Config) -> Iterator[str]:
         yield EMPTY_LAKE
     if unfinished := [row["source"] for row in health.sources if row["outcome"] not in ("done", None)]:
         yield f"The last pull did not finish cleanly: {joined(*unfinished)}. Pull again."
-    if stale := [row["source"] for row in health.sources if _is_stale(row)]:
-        yield f"Stale: {joined(*stale)}. Their latest weeks are partial until `failmine pull` catches up."
+    if health.stale:
+        yield f"Stale: {joined(*health.stale)}. Their latest weeks are partial until `failmine pull` catches up."
     if totals["unmined"]:
         yield f"Not mined yet: {counted(totals['unmined'], 'document')}. Run `failmine mine`."
     elif totals["ungrouped"]:
@@ -88,10 +85,6 @@ def _source(row: Row) -> Iterator[Line]:
         "gaps": _counts(row["gaps"]),
     }
     return ((name, text) for name, text in facts.items() if text)
-
-
-def _is_stale(row: Row) -> bool:
-    return bool(row["cursor"] and dates.now() - row["cursor"] > _STALE_AFTER)
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from mining.analytics import rankings
+from mining.analytics import health, rankings
 from mining.analytics.connection import Connection, Row, fetch, reading_views
 from mining.analytics.rankings import Ranking, Selection
 from mining.cli import layout
@@ -45,24 +45,34 @@ class TopOptions:
 def print_top(config: Config, options: TopOptions | None = None) -> None:
     """What `failmine top` prints."""
     options = options or TopOptions()
-    with reading_views(Lake.open(config.location), config.trunk_branches, rankings.VIEWS) as connection:
+    lake = Lake.open(config.location)
+    with reading_views(lake, config.trunk_branches, [*rankings.VIEWS, "stored.pulls"], is_frugal=False) as connection:
         ranking = rankings.rank(connection, options.selection, options.dimension, options.measure)
         why_empty = [] if ranking.rows or ranking.failed_jobs else [_why_empty(connection, ranking, options.selection)]
+        stale = health.stale_sources(connection)
     wanted = [row for row in ranking.rows if not row["is_muted"] and (row["is_new"] or not options.only_new)]
     rows = [row for row in wanted if row["is_gpu"] or options.with_non_gpu]
     notes = [*why_empty, *_hidden(ranking, wanted, rows, options), *_caveats(ranking, rows, options)]
-    platforms = _by_platform(rows)
+    notes += [
+        f"Stale: {source.name} is pulled only up to {layout.minute(stale[source.name])} UTC. Run `failmine pull`."
+        for source in config.sources
+        if source.name in stale
+    ]
     if options.output_format == "table":
         layout.say_wrapped(_headline(ranking))
-        _print_table(platforms, _TABLE_LIMIT if options.limit is None else options.limit)
+        _print_table(_by_platform(rows), _TABLE_LIMIT if options.limit is None else options.limit)
         for note in ["", *notes] if notes else ():
             layout.say_wrapped(note)
-        return
+    else:
+        _print_data(_by_platform(rows), options)
+        for note in notes:
+            warn(note)
+
+
+def _print_data(platforms: list[list[Row]], options: TopOptions) -> None:
     kept = (row for group in platforms for row in group[: options.limit or None])
     values = ([row["platform"], *(row[name] for name in _COLUMNS)] for row in kept)
     print_rows([options.dimension, *_COLUMNS], values, options.output_format)
-    for note in notes:
-        warn(note)
 
 
 def _families(rows: list[Row]) -> set[str]:
@@ -99,17 +109,23 @@ def _print_table(platforms: list[list[Row]], limit: int) -> None:
     heading, *leads = layout.leads(table, right={0, *range(2, len(table[0]))})
     is_narrow = layout.width() - len(heading) < _NARROWEST_TITLE
     lead_of = iter(leads)
+    # Said of every family, it is said once, in a note.
+    scopes = {} if _ran_on_one_platform([row for group in platforms for row in group]) else _SCOPES
     for group in platforms:
         say(f"\n{' '.join(group[0]['platform'].split())}: {_count_families(len(group))}")
         say(f" {heading}{'' if is_narrow else 'title'}".rstrip())
         for row in group[: limit or None]:
-            _print_family(row, f" {next(lead_of)}", heading.index("family") + 1 if is_narrow else None)
+            title = layout.joined(row["is_new"] and "[NEW]", row["title"], scopes.get(row["scope"]), between=" ")
+            _print_family(title, f" {next(lead_of)}", heading.index("family") + 1 if is_narrow else None)
         if 0 < limit < len(group):
             say(f" ... and {len(group) - limit:,} more (--limit 0 shows all)")
 
 
-def _print_family(row: Row, lead: str, title_indent: int | None) -> None:
-    text = layout.joined(row["is_new"] and "[NEW]", row["title"], _SCOPES.get(row["scope"]), between=" ")
+def _ran_on_one_platform(rows: list[Row]) -> bool:
+    return {row["scope"] for row in rows} - {None} == {"never_ran_elsewhere"}
+
+
+def _print_family(text: str, lead: str, title_indent: int | None) -> None:
     if title_indent is None:
         layout.say_wrapped(text, lead)
     else:
@@ -135,6 +151,8 @@ def _caveats(ranking: Ranking, rows: list[Row], options: TopOptions) -> Iterator
     if rows and all(row["rate"] is None for row in rows):
         reason = "no passing job is stored" if ranking.failed_jobs else "reports have no attempts to be a share of"
         yield f"No rates: {reason}." + " Ranked by incidents instead." * (options.measure == "rate")
+    if _ran_on_one_platform(rows):
+        yield "No job ran on another platform, so nothing says that these families are specific to theirs."
     if rows and options.measure == "hours" and all(row["hours_lost"] is None for row in rows):
         yield "No hours: no failed job has a duration. Ranked by incidents instead."
 

@@ -9,6 +9,7 @@
 -- first_seen: Its first failure with the family (UTC)
 -- last_seen: Its latest failure with the family (UTC)
 create view suspect_runners as
+-- A shift is one job name on one kind of hardware in one week. Keys are hashed, because there can be millions.
 with pools as materialized (
     select job_key, hash(backend, os, gpu_model, gpu_arch) as hardware from stored.job_labels
 ),
@@ -16,7 +17,7 @@ with pools as materialized (
 work as materialized (
     select
         project,
-        runner,
+        hash(runner) as runner_id,
         hash(project, job_name, hardware, internal.week_of(created_at)) as shift,
         count(*) as attempts,
         bool_or(not failed) as passes
@@ -26,29 +27,29 @@ work as materialized (
     group by all
 ),
 
-shifts as (select shift, sum(attempts) as shift_attempts from work group by shift having count(*) > 1),
+shifts as materialized (
+    select shift, sum(attempts)::bigint as shift_attempts, list({'id': runner_id, 'attempts': attempts}) as crew
+    from work
+    group by shift
+    having count(*) > 1
+),
 
 hits as materialized (
     select
         project,
         family_id,
         runner,
+        hash(project, family_id) as family,
+        hash(runner) as runner_id,
         hash(project, job_name, hardware, internal.week_of(created_at)) as shift,
-        count(distinct document_id) as failed_jobs,
+        count(distinct hash(document_id)) as failed_jobs,
         -- A retry of a bad commit on the same runner is no further evidence against the runner.
-        count(distinct coalesce(commit, document_id)) as hits,
+        count(distinct hash(coalesce(commit, document_id))) as hits,
         min(created_at) as first_seen,
         max(created_at) as last_seen
     from internal.causes
     left join pools using (job_key)
-    where runner is not null and kind = 'ci_job'
-    group by all
-),
-
-shift_hits as materialized (
-    select project, family_id, shift, shift_attempts, sum(hits) as shift_hits, sum(failed_jobs) as shift_failed
-    from hits
-    join shifts using (shift)
+    where if(kind = 'ci_job', runner is not null, false)
     group by all
 ),
 
@@ -57,29 +58,39 @@ candidates as materialized (
         project,
         family_id,
         runner,
+        family,
+        runner_id,
         sum(hits)::bigint as hits,
         sum(failed_jobs)::bigint as failed_jobs,
+        sum(attempts * failed_jobs / (shift_attempts - attempts)) as own_part,
         min(first_seen) as first_seen,
         max(last_seen) as last_seen
     from hits
-    semi join shifts using (shift)
+    join (select shift, runner_id, attempts, shift_attempts from work join shifts using (shift)) using (shift, runner_id)
     group by all
     having sum(hits) >= 3
 ),
 
+shift_hits as materialized (
+    select project, family, shift, sum(hits)::bigint as shift_hits, sum(failed_jobs)::bigint as shift_failed
+    from hits
+    semi join shifts using (shift)
+    group by all
+),
+
 expectations as (
     select
-        project,
-        family_id,
-        runner,
-        sum(attempts)::bigint as total_jobs,
+        family,
+        member.id as runner_id,
+        sum(member.attempts)::bigint as total_jobs,
         sum(shift_hits)::bigint as all_hits,
-        sum(shift_hits * attempts / shift_attempts) as expected,
-        sum(attempts * (shift_failed - coalesce(hits.failed_jobs, 0)) / (shift_attempts - attempts)) as peer_expected
-    from candidates
-    join work using (project, runner)
-    join shift_hits using (project, family_id, shift)
-    left join hits using (project, family_id, runner, shift)
+        sum(shift_hits * member.attempts / shift_attempts) as expected,
+        sum(shift_failed * member.attempts / (shift_attempts - member.attempts)) as whole
+    from (
+        select family, shift_hits, shift_failed, shift_attempts, unnest(crew) as member
+        from (from shift_hits semi join candidates using (family))
+        join shifts using (shift)
+    )
     group by all
 ),
 
@@ -87,13 +98,13 @@ tests as (
     select project, runners * families as tests
     from (
         select project, count(*) filter (attempts >= 3) as runners
-        from (select project, runner, sum(attempts) as attempts, bool_or(passes) as passes from work group by all)
+        from (select project, runner_id, sum(attempts) as attempts, bool_or(passes) as passes from work group by all)
         group by project
         having bool_or(passes)
     )
     join (
         select project, count(*) filter (hits >= 3) as families
-        from (select project, family_id, sum(shift_hits) as hits from shift_hits group by all)
+        from (select project, family, sum(shift_hits) as hits from shift_hits group by all)
         group by project
     ) using (project)
 )
@@ -105,13 +116,13 @@ select
     failed_jobs,
     total_jobs,
     failed_jobs / total_jobs as rate,
-    round(peer_expected / total_jobs, 9) as peer_rate,
+    abs(round((whole - own_part) / total_jobs, 9)) as peer_rate,
     -- Each of the family's hits falls on the runner by its share of the attempts. A binomial with the mean of those
     -- shares has a heavier tail than the exact distribution, so this errs towards clearing the runner.
-    least(1, tests * internal.binomial_tail(hits, all_hits, round(expected / all_hits, 9))) as p_value,
+    tests * internal.binomial_tail(hits, all_hits, round(expected / all_hits, 9)) as p_value,
     first_seen,
     last_seen
 from candidates
-join expectations using (project, family_id, runner)
+join expectations using (family, runner_id)
 join tests using (project)
-where failed_jobs >= 3 * peer_expected and hits > expected and p_value <= 0.05;
+where if(rate >= 3 * peer_rate and hits > expected, p_value <= 0.05, false);

@@ -118,6 +118,7 @@ def test_a_missing_or_empty_lake_says_what_to_do(failmine, command):
         (partial(History.job, mined=False), "Not mined yet: 1 failed job. Run `failmine mine`"),
         (partial(History.job, backend="cpu"), "No GPU families here, but 1 family"),
         (History.job, "No rates: no passing job is stored"),
+        (History.job, "No job ran on another platform"),
         (History.report, "No rates: reports have no attempts"),
     ],
 )
@@ -228,13 +229,15 @@ def test_status_counts_what_is_missing_and_says_what_to_do(failmine):
 def test_a_sources_cursor_is_the_one_that_its_next_pull_uses(failmine):
     history = History()
     start = dates.now() - timedelta(days=30)
-    for first, last, moves in ((0, 5, True), (4, 9, True), (12, 29, True), (0, 29, False)):
+    for first, last, moves in ((0, 5, True), (4, 9, True), (12, 20, True), (0, 20, False)):
         window = {"window_start": start + timedelta(days=first), "history_start": start, "moves_cursor": moves}
         history.pull("ci", start + timedelta(days=last), source_type="jenkins", cursor_key="key", **window)
     wanted = cursor_in(history.write("lake")[schema.PULLS].read().to_pylist()).position
     assert wanted == start + timedelta(days=9)
     assert dates.parse_time(failmine.sql("sources")[0]["cursor"]) == wanted
     assert "Stale: ci." in failmine("status").out
+    Path("failmine.toml").write_text('[[sources]]\nname = "ci"\ntype = "github_actions"\nproject = "a/b"\n')
+    assert "Stale: ci is pulled only up to" in failmine("top").out
 
 
 def test_a_mined_log_is_ranked_shown_and_healthy(failmine):
