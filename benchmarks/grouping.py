@@ -5,7 +5,6 @@
 DBSCAN is handed finished TF-IDF vectors, while grouping is timed from its tables. Times are CPU seconds.
 """
 
-import argparse
 import random
 import resource
 import sys
@@ -19,6 +18,7 @@ import pyarrow as pa
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.measuring import arguments_of, holds
 from mining.digests import digest
 from mining.families.grouping import THRESHOLD, group
 from mining.families.sparse_space import SparseSpace
@@ -31,11 +31,16 @@ T = TypeVar("T")
 KIND = ErrorKind(name="exception", category="exception")
 LARGE_FACTOR = 5
 VOCABULARY = 50_000
+# Words that differ only in their digits would be one word.
+AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 MEMORY_TARGET_GB = 1.5
 
 
 def _draw(rng: random.Random, popularity: list[float], prefix: str, count: int) -> list[str]:
-    return [f"{prefix}{rank}" for rank in rng.choices(range(VOCABULARY), cum_weights=popularity, k=count)]
+    return [
+        prefix + str(rank).translate(AS_LETTERS)
+        for rank in rng.choices(range(VOCABULARY), cum_weights=popularity, k=count)
+    ]
 
 
 def _variant(rng: random.Random, parts: list[str], spare: list[str]) -> list[str]:
@@ -86,14 +91,8 @@ def _peak_gb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
 
 
-def _report(what: str, figure: float, target: float, *, at_least: bool = False) -> bool:
-    holds = figure >= target if at_least else figure <= target
-    print(f"{what}: {figure:.3g} (target: at {'least' if at_least else 'most'} {target}){'' if holds else ' MISSED'}")
-    return holds
-
-
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = arguments_of(__doc__)
     parser.add_argument(
         "--size", type=int, default=20_000, help="signatures for DBSCAN; the large run has five times as many"
     )
@@ -121,10 +120,10 @@ def main() -> int:
     print(f"failmine, {large:,}: {large_seconds:.2f} s; {added:,} more: {added_seconds:.2f} s")
     print(f"agreement with DBSCAN (adjusted Rand index): {agreement:.3f}")
     held = [
-        _report(f"times as fast as DBSCAN at {size:,}", peer_seconds / small_seconds, 10, at_least=True),
-        _report(f"{large:,} over DBSCAN's time for {size:,}", large_seconds / peer_seconds, 2),
-        _report("peak memory in GB", peak, MEMORY_TARGET_GB),
-        _report("1% more over grouping them all", added_seconds / large_seconds, 0.1),
+        holds(f"times as fast as DBSCAN at {size:,}", peer_seconds / small_seconds, 10, at_least=True),
+        holds(f"{large:,} over DBSCAN's time for {size:,}", large_seconds / peer_seconds, 2),
+        holds("peak memory in GB", peak, MEMORY_TARGET_GB),
+        holds("1% more over grouping them all", added_seconds / large_seconds, 0.1),
     ]
     return 0 if all(held) else 1
 

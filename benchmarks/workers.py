@@ -1,21 +1,20 @@
 """The speed-up of two one-process Celery workers over one, on the nightly DAG's extraction stage.
 
-    python -m benchmarks.workers [--size 400] [--logs FOLDER]
+    python -m benchmarks.workers [--size 500] [--history FILE]
 
 It starts the cluster of `make cluster`, so it needs that cluster's programs, and their load is in the times. Each run
 starts from the same pulled lake on S3. The stage lasts from the start of the first extract task to the end of the last.
 """
 
-import argparse
-import json
 import os
-import random
+import sys
 from datetime import datetime
-from itertools import cycle
 from pathlib import Path
 
 from pyarrow import fs
 
+from benchmarks import logs
+from benchmarks.measuring import arguments_of, holds
 from infra import deployments, servers
 from infra.api import NIGHTLY, Api
 from infra.processes import LaunchError
@@ -24,30 +23,8 @@ from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema import DOCUMENTS
 from mining.pipeline.pull import pull
-from mining.sample.generate import write_sample
 
 TARGET = 1.6
-FAILURES_A_LOG = 20
-
-
-def write_logs(folder: Path, megabytes: int) -> Path:
-    """Made-up logs, each of some of the sample's failed jobs with passing tests between them."""
-    (_, jobs), *_ = write_sample(folder)
-    rows = map(json.loads, jobs.read_text().splitlines())
-    failures = cycle([row["body"] for row in rows if row["conclusion"] == "failure" and row.get("body")])
-    rng = random.Random(0)
-    path = folder / "logs.jsonl"
-    with path.open("w") as file:
-        while file.tell() < megabytes * 10**6:
-            body = "".join(_passing_tests(rng) + next(failures) for _ in range(FAILURES_A_LOG))
-            print(json.dumps({"id": file.tell(), "kind": "ci_job", "conclusion": "failure", "body": body}), file=file)
-    return path
-
-
-def _passing_tests(rng: random.Random) -> str:
-    return "".join(
-        f"test/test_ops.py::test_op_{rng.getrandbits(24)} PASSED [{rng.random():.4f}s]\n" for _ in range(100)
-    )
 
 
 def extraction_seconds(state: State, api: Api, pulled: Path, run_id: str) -> float:
@@ -76,26 +53,26 @@ def measure(state: State, pulled: Path) -> tuple[float, float]:
     return extraction_seconds(state, api, pulled, "one-worker"), with_two
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--size", type=int, default=400, help="megabytes of made-up logs")
-    parser.add_argument("--logs", type=Path, help="a file, folder or archive of real logs, in their place")
+def main() -> bool:
+    parser = arguments_of(__doc__)
+    parser.add_argument("--size", type=int, default=500, help="megabytes of made-up logs")
+    parser.add_argument("--history", type=Path, help="an import file, folder or archive of real logs, in their place")
     options = parser.parse_args()
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     with deployments.temporary_state() as state:
         config = Config(lake=str(state.folder / "pulled"))
-        pull(config, [str(options.logs or write_logs(state.subfolder("logs-in"), options.size))])
+        pull(config, [str(options.history or logs.write_jobs(state.folder / "dense", logs.dense_logs(), options.size))])
         sizes = Lake.open(config.location)[DOCUMENTS].read(["text_bytes"])["text_bytes"].drop_null().to_pylist()
         with_one, with_two = measure(state, Path(config.lake))
     megabytes = sum(sizes) / 10**6
     print(f"Extraction of {megabytes:,.0f} MB in {len(sizes):,} documents, on {os.cpu_count()} cores")
     print(f"one worker   {with_one:6.1f} s  {megabytes / with_one:5.1f} MB/s")
     print(f"two workers  {with_two:6.1f} s  {megabytes / with_two:5.1f} MB/s")
-    print(f"speed-up     {with_one / with_two:6.2f}    (target: {TARGET} on two cores)")
+    return holds("Speed-up of two workers over one", with_one / with_two, TARGET, at_least=True)
 
 
 if __name__ == "__main__":
     try:
-        main()
+        sys.exit(not main())
     except LaunchError as error:
-        raise SystemExit(str(error)) from None
+        sys.exit(str(error))

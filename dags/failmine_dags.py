@@ -272,6 +272,9 @@ with _dag(
     week=_optional_text("Another week, such as 2026-W07; its summary is not sent"),
 ) as failmine_weekly_report:
     export_report()
+if config.report.webhook_env:
+    # Its first run starts at once, and would send the summary of a lake that is still filling.
+    failmine_weekly_report.is_paused_upon_creation = True
 
 with _dag("maintenance", "Apply retention, compact and vacuum the lake, then verify it") as failmine_maintenance:
     compact() >> verify.override(execution_timeout=timedelta(hours=5))(deep=True)

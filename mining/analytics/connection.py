@@ -60,8 +60,11 @@ def reading_views(
 
 def columns_of(connection: Connection, view: catalog.SqlFile) -> list[tuple[str, str, str]]:
     """The name, type and meaning of each column. Where the header is silent, it means what the stored column does."""
-    described = connection.execute(f"describe {view.name}").fetchall()
-    return [(name, kind, view.entries.get(name) or schema.COLUMNS[name][1]) for name, kind, *_ in described]
+    query = """
+        select column_name, data_type from duckdb_columns()
+        where database_name = 'memory' and schema_name = 'main' and table_name = ? order by column_index"""
+    described = connection.execute(query, [view.name]).fetchall()
+    return [(name, kind, view.entries.get(name) or schema.COLUMNS[name][1]) for name, kind in described]
 
 
 def add_comments(connection: Connection, view: catalog.SqlFile, kind: str = "view", prefix: str = "") -> None:

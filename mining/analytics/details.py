@@ -57,7 +57,7 @@ _QUERIES = {
         from (select signature_id, count(*) as failures from own group by signature_id)
         join stored.members using (signature_id)
         left join stored.signatures using (signature_id)
-        order by failures desc, signature_id""",
+        order by nearest_signature_id is not null, failures desc, signature_id""",
     "retired_ids": "select old_family_id from family_aliases where family_id = $id order by old_family_id",
 }
 # These need jobs, and are the slow ones.

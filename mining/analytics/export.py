@@ -15,8 +15,8 @@ from mining.lake.location import one_line
 from mining.progress import Progress
 
 DATABASE = "failmine.duckdb"
-# The oldest format that holds all our types, so that a BI tool's older DuckDB opens the file.
-_STORAGE_VERSION = "v1.0.0"
+# So that a BI tool's older DuckDB opens the file. Asking for 1.0 gives a file that 1.0 cannot read.
+_STORAGE_VERSION = "v1.2.0"
 
 
 def export(

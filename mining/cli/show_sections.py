@@ -1,5 +1,6 @@
 """Puts a family's details into words."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -108,7 +109,7 @@ class _Words:
         is_one_project = len({weeks[0]["project"] for weeks in series}) == 1
         for weeks in series[: self._limit]:
             name = weeks[0]["backend"] if is_one_project else f"{weeks[0]['project']} {weeks[0]['backend']}"
-            yield name, _sparkline(weeks).rjust(_WEEKS), _latest(weeks[-1])
+            yield name, _sparkline(weeks).rjust(_WEEKS), _latest(weeks[-1], has_jobs=self._summary.failed_jobs > 0)
         yield from self._more(series, "series", "series")
         if self._summary.failed_jobs and not series:
             yield "None: it has failed no dated job on the trunk."
@@ -125,7 +126,8 @@ class _Words:
         for row in self._topics["onsets"][: self._limit]:
             yield _onset(row)
         yield from self._more(self._topics["onsets"], "job")
-        if self._topics["onsets"] and not any(row["verdict"] == "broken" for row in self._topics["flakiness"]):
+        has_range = any(row["last_good_commit"] for row in self._topics["onsets"])
+        if has_range and not any(row["verdict"] == "broken" for row in self._topics["flakiness"]):
             yield "It does not fail on every commit, so its cause may be older than the first bad one."
 
     def tests(self) -> Iterator[Line]:
@@ -173,7 +175,7 @@ class _Words:
 
 def _without_prefixes(excerpt: str) -> str:
     """Time stamps and rank tags would take half of a narrow screen."""
-    return textwrap.dedent("\n".join(split_prefix(line)[2] for line in excerpt.split("\n"))).strip("\n")
+    return textwrap.dedent("\n".join(split_prefix(line)[2] for line in re.split("[\r\n]", excerpt))).strip("\n")
 
 
 def _jobs_and_reports(jobs: int, reports: int) -> str:
@@ -190,7 +192,7 @@ def _recent_activity(weeks: list[Row]) -> tuple[int, int]:
 
 def _sparkline(weeks: list[Row]) -> str:
     """Of the rate, else of the count. A dot is a week without it, and a gap a week in which no job ran."""
-    has_jobs = any(week["total_jobs"] for week in weeks)
+    has_jobs = any(week["total_jobs"] for week in weeks) or not any(week["reports"] for week in weeks)
     values = [week["rate"] or week["failed_jobs" if has_jobs else "reports"] for week in weeks]
     marks = (_BARS[round(7 * value / max(values))] if value else "·" for value in values)
     return "".join(
@@ -198,13 +200,14 @@ def _sparkline(weeks: list[Row]) -> str:
     )
 
 
-def _latest(week: Row) -> str:
+def _latest(week: Row, *, has_jobs: bool) -> str:
     jobs = week["total_jobs"] and f"{week['failed_jobs']:,} of {counted(week['total_jobs'], 'attempt')}"
     before = week["baseline_rate"] is not None and f"{percent(week['baseline_rate'])} before"
     rates = joined(week["rate"] is not None and percent(week["rate"]), before)
     counts = joined(joined(jobs, rates and f"({rates})", between=" "), _jobs_and_reports(0, week["reports"]))
     trend = week["trend"].replace("too_few", "too few to tell")
-    return f"{trend} in {week_name(week['week'])}{' (partial)' * week['is_partial']}: {counts or 'none'}"
+    nothing = "no job that has had it ran" if has_jobs else "no report"
+    return f"{trend} in {week_name(week['week'])}{' (partial)' * week['is_partial']}: {counts or nothing}"
 
 
 def _flakiness(row: Row, *, names_project: bool) -> Iterator[str]:

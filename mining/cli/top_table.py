@@ -48,7 +48,8 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
     lake = Lake.open(config.location)
     with reading_views(lake, config.trunk_branches, [*rankings.VIEWS, "stored.pulls"], is_frugal=False) as connection:
         ranking = rankings.rank(connection, options.selection, options.dimension, options.measure)
-        why_empty = [] if ranking.rows or ranking.failed_jobs else [_why_empty(connection, ranking, options.selection)]
+        is_empty = not (ranking.failed_jobs or ranking.reports)
+        why_empty = [_why_empty(connection, ranking, options.selection)] if is_empty else []
         stale = health.stale_sources(connection)
     wanted = [row for row in ranking.rows if not row["is_muted"] and (row["is_new"] or not options.only_new)]
     rows = [row for row in wanted if row["is_gpu"] or options.with_non_gpu]
@@ -165,7 +166,7 @@ def _why_empty(connection: Connection, ranking: Ranking, selection: Selection) -
     )
     if not lake["documents"]:
         return layout.EMPTY_LAKE
-    if (lake["texts"] and not lake["mined"]) or ranking.ungrouped_failures:
+    if lake["texts"] and not lake["mined"]:
         return "Nothing is mined yet. Run `failmine mine`."
     if selection.project and selection.project.lower() not in map(str.lower, lake["projects"]):
         nearest = difflib.get_close_matches(selection.project, lake["projects"], n=_CHOICES_SHOWN, cutoff=0)

@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 
 # These three keep the cost linear where thousands of signatures are alike. A near-duplicate then joins through another
 # member than its very nearest. At worst a neighbour is missed, which splits a family and never merges two.
-_HOLDERS_OF_A_TERM = 512
+_HOLDERS_OF_A_TERM = 1000
 _COMPARED_IN_FULL = 8
 _PART_OF_THE_BEST = 0.5
 _PAIRS_AT_ONCE = 1_000_000

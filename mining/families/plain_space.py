@@ -11,9 +11,15 @@ import pyarrow as pa
 
 Vector = dict[str, float]
 
-# A term's weight is the square root of its IDF, up to this. Where one fault fills its hard key, plain IDF makes all
-# that its copies share weightless: 500 copies that differed in a word and a caller became 500 families.
-MOST_IDF = 3
+# Words get their whole IDF, which hushes boilerplate. Other terms get its square root, and of no more than this:
+# where one fault fills its hard key, the callers that differ would else outweigh all the frames that its copies share.
+MOST_STACK_IDF = 3
+WORDS = "word:"
+
+
+def _idf(term: str, holders: int, rows: int) -> float:
+    idf = math.log((1 + rows) / (1 + holders)) + 1
+    return idf if term.startswith(WORDS) else math.sqrt(min(idf, MOST_STACK_IDF))
 
 
 def _vector(weights: Vector, idf: Vector) -> Vector:
@@ -31,8 +37,7 @@ class PlainSpace:
     def __init__(self, rows: pa.Table) -> None:
         terms, weights = rows["terms"].to_pylist(), rows["weights"].to_pylist()
         holders = Counter(term for row in terms for term in row)
-        idf = {term: math.log((1 + len(terms)) / (1 + count)) + 1 for term, count in holders.items()}
-        idf = {term: math.sqrt(min(value, MOST_IDF)) for term, value in idf.items()}
+        idf = {term: _idf(term, count, len(terms)) for term, count in holders.items()}
         self._vectors = [_vector(dict(zip(*row, strict=True)), idf) for row in zip(terms, weights, strict=True)]
 
     def _products(self, this: int, that: int) -> Vector:

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from mining.families.neighbours import best_of_each, nearest_earlier, products, rounded, row_of_each_entry
-from mining.families.plain_space import MOST_IDF
+from mining.families.plain_space import MOST_STACK_IDF, WORDS
 
 
 def _channels(vocabulary: pa.Array) -> NDArray[np.int8]:
@@ -49,7 +49,9 @@ class SparseSpace:
         weights = pc.list_flatten(rows["weights"]).to_numpy().astype(np.float32)
         plain = csr_array((weights, columns, starts), shape=(len(rows), len(self._vocabulary)))
         self._idf = TfidfTransformer(norm=None).fit(plain).idf_
-        self.vectors = _unit_rows(plain, np.sqrt(self._idf.clip(max=MOST_IDF)), _channels(self._vocabulary))
+        is_word = pc.starts_with(self._vocabulary, WORDS).to_numpy(zero_copy_only=False)
+        tempered = np.where(is_word, self._idf, np.sqrt(self._idf.clip(max=MOST_STACK_IDF)))
+        self.vectors = _unit_rows(plain, tempered, _channels(self._vocabulary))
 
     def scores_before(self, row: int) -> list[float]:
         return list(rounded(self.vectors[:row] @ self.vectors[[row]].toarray()[0]).tolist())

@@ -80,8 +80,8 @@ def _signature(
 ) -> Signature:
     hard_key = _hard_key(kind, error_type, subject, layer)
     what, said = _wording(kind, error_type, template, subject, site)
-    if (kind.code or kind.says) and kind.site != "ignored" and not site.frames:
-        what += ", call site unknown"
+    if kind.category == "crash" and kind.says and not site.frames:
+        what += " with no usable stack"
     title = title_of(what, next(iter(site.frames), None), layer)
     weights = weigh(hard_key, said, site, kind)
     listed = ("\n".join(site.frames), "\n".join(weights), repr(list(weights.values())))

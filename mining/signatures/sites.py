@@ -13,6 +13,8 @@ _MOST_FRAMES = 20
 _TEST_ID_CHARS = 2000
 # pytest's [...], and the classes and methods that parameterising helpers generate.
 _PARAMETERS = re.compile(r"\[.*|_param_\d+.*(?=::)|/\d+\b|\(.*", re.DOTALL)
+# All that gtest gives of a failed expectation is its file.
+_TEST_SOURCE = re.compile(r"(?i)test.*\.(?:c|cc|cpp|cxx|cu|hip)$")
 _DEVICE_AND_DTYPE = re.compile(r"_(?:cuda|cpu|xpu|mps)(?:_[a-z]+\d*)?$|(?<=[a-z])(?:CUDA|CPU|XPU|MPS)$")
 
 
@@ -98,7 +100,7 @@ def _test_at(frames: tuple[str, ...], test_id: str | None) -> FailedTest | None:
     file, _, function = frames[0].rpartition(".") if frames else ("", "", "")
     if not test:
         return FailedTest(file, "", function) if file and function.startswith("test") else None
-    if not frames or frames[0] == test.file:
+    if not frames or frames[0] == test.file or (len(frames) == 1 and _TEST_SOURCE.search(frames[0])):
         return test
     if function.startswith("test") and test.name.startswith(function):
         return FailedTest(test.file or file, test.suite, function)

@@ -15,6 +15,7 @@ from mining.signatures.sites import CallSite, FailedTest
 Weights = dict[str, float]
 
 _WORD = re.compile(r"<\w+>|(\w+(?:(?:::|\.)\w+)*)")
+_DIGITS = re.compile(r"\d+")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _MOST_WORDS = 30
 _LIBRARY_ENDINGS = (".so", ".dll", ".dylib")
@@ -24,9 +25,8 @@ _LIBRARY_ENDINGS = (".so", ".dll", ".dylib")
 _MESSAGE_SHARE = (0.3, 0.03, 0.8)
 _DECIDING_MESSAGE_SHARE = (0.4, 0.15, 0.85)
 _STOCK_MESSAGE_SHARE = 0.15
+_CODE_SHARE = 0.1
 _WORD_OF_HALF_WEIGHT = 12
-# A word with a digit is more often one of many instances (worker3, conv2_1) than what went wrong.
-_NUMBERED_WORD_WEIGHT = 0.4
 _FRAME_DECAY = 0.6
 _LIBRARY_WEIGHT = 0.6
 _FILE_WEIGHT = 0.5
@@ -37,16 +37,16 @@ _SUITE_PART = 0.55
 
 
 def _words(template: str) -> list[str]:
-    """A qualified name is one word, and a placeholder none."""
-    return list(filter(None, _WORD.findall(template.lower())))[:_MOST_WORDS]
+    """A qualified name is one word, and a placeholder none. Numbered instances (worker3, worker12) are one word."""
+    words = list(filter(None, _WORD.findall(template.lower())))[:_MOST_WORDS]
+    return [word if word.isdigit() else _DIGITS.sub("#", word) for word in words]
 
 
 def _word_weights(template: str) -> Weights:
     """Early words weigh more: a message states its error first, and its circumstances after."""
     weights: Weights = {}
     for position, word in enumerate(_words(template)):
-        part = _NUMBERED_WORD_WEIGHT if any(map(str.isdigit, word)) else 1
-        weights.setdefault(f"word:{word}", part / (1 + position / _WORD_OF_HALF_WEIGHT))
+        weights.setdefault(f"word:{word}", 1 / (1 + position / _WORD_OF_HALF_WEIGHT))
     return weights
 
 
@@ -65,8 +65,8 @@ def _frame_weights(frames: Sequence[str]) -> Weights:
 
 def _stack_weights(frames: Sequence[str], share: float, innermost_part: float) -> Weights:
     """The innermost frame has a channel of its own, so that IDF cannot let its callers outweigh it."""
-    if not frames:
-        return {}
+    if not frames or frames[0].endswith(_LIBRARY_ENDINGS):
+        return _scaled(_frame_weights(frames), share)
     innermost = _scaled({f"site:{frames[0]}": 1.0}, share * innermost_part)
     return innermost | _scaled(_frame_weights(frames), share * (1 - innermost_part))
 
@@ -97,6 +97,9 @@ def weigh(hard_key: str, said: str, site: CallSite, kind: ErrorKind) -> Weights:
     if kind.site == "ignored" or not (words or frames):
         return {f"error:{hard_key}": 1.0}
     share = _message_share(said, kind.site) if words and frames else float(bool(words))
+    if kind.code and not words:
+        # Too little to join by, but `match` can then lead from a bare error line to its families with a stack.
+        words, share = {f"error:{hard_key}": 1.0}, _CODE_SHARE
     if site.test:
         return _scaled(words, share) | _test_weights(site.test, 1 - share)
     return _scaled(words, share) | _stack_weights(

@@ -40,7 +40,7 @@ retries as (
             from passes
             where passes.project = hits.project
                 and passes.commit = hits.commit
-                and passes.job_name is not distinct from hits.job_name
+                and passes.job_name = hits.job_name
                 -- The same name on other hardware is another job.
                 and (list_contains(hits.job_keys, passes.job_key) or passes.backend in (hits.backend, 'unknown'))
                 -- Some services give all of a run's attempts one time.

@@ -55,6 +55,7 @@ def test_top_has_the_rows_and_columns_of_ranking(run):
         (["--until", "2026-01-06", "--branch", "main", "--by", "project,hours"], ["aa-oom", "bb-fixed", "cc-returned"]),
         (["--new"], ["dd-broken"]),
         (["--commit", "BAD2"], ["dd-broken"]),
+        (["--commit", "bad20000ffffffff"], ["dd-broken"]),
         (["--run", "run-1", "--new", "--project", "Example/App"], ["dd-broken"]),
         (["--run", "run-2", "--new"], []),
         (["--branch", "x' or true --"], []),

@@ -43,6 +43,7 @@ def parse(folder=None):
     dags = {
         name: {
             "cron": dag.timetable.expression,
+            "starts_paused": dag.is_paused_upon_creation,
             "tasks": {
                 task.task_id: (task.retries, task.execution_timeout, task.max_active_tis_per_dag) for task in dag.tasks
             },
@@ -68,3 +69,17 @@ def run(dag_id, at=None, **conf):
         xcoms = [row.value for row in session.query(XComModel).filter_by(run_id=done.run_id)]
         assets = [event.asset.name for event in session.query(AssetEvent).filter_by(source_run_id=done.run_id)]
     return Run(str(done.state), tasks, xcoms, assets)
+
+
+def run_with_a_parser_that_crashes_on(text, dag_id):
+    from mining.pipeline import extract
+
+    diagnose = extract.diagnose
+
+    def crashing(document, *arguments):
+        if text in (document.text or ""):
+            raise IndexError("a bug in a parser")
+        return diagnose(document, *arguments)
+
+    with patch.object(extract, "diagnose", crashing):
+        return run(dag_id)

@@ -7,11 +7,8 @@ from pathlib import Path
 import pytest
 
 from mining import dates
-from mining.config import load_config
-from mining.lake.lake import Lake
-from mining.lake.schema import TEXTS
-from tests.dags.inside_airflow import run
-from tests.dags.scenario import ERRORS, SINCE, TODAY, TOKEN, add_runs, contents, github_source, traceback
+from tests.dags.inside_airflow import parse, run, run_with_a_parser_that_crashes_on
+from tests.dags.scenario import SINCE, TODAY, TOKEN, add_runs, contents, github_source
 from tests.sources.fake_github import FakeGitHub
 from tests.sources.loopback import Response
 
@@ -91,18 +88,9 @@ def test_a_wrong_parameter_is_not_retried(airflow, github):
 
 
 def test_a_document_that_cannot_be_mined_fails_the_run_at_its_end(airflow, failmine, github):
-    Path("failmine.toml").write_text("")
-    Path("logs").mkdir()
-    for number in range(2):
-        Path(f"logs/{number}.log").write_text(traceback(ERRORS[number + 1]))
-    failmine("pull", "logs")
-    texts = Lake.open(load_config().location)[TEXTS]
-    texts.replace("text_id", texts.read()["text_id"][:1])
-    done = airflow(run, "failmine_nightly")
-    assert done.state == "failed"
-    assert done.states("extract") == done.states("settle") == ["success"]
-    assert done.xcoms.count(1) == 1
-    assert len(failmine.sql("from families")) == 1
+    done = airflow(run_with_a_parser_that_crashes_on, "triton", "failmine_nightly", environment=IN_ENVIRONMENT)
+    assert (done.state, done.states("check_data"), done.states("conclude")) == ("failed", ["success"], ["failed"])
+    assert len(failmine.sql("from failures where family_id is not null")) == 14 - 2
 
 
 @pytest.mark.parametrize("dag_id", ["failmine_weekly_report", "failmine_maintenance"])
@@ -121,6 +109,19 @@ def test_the_weekly_report_is_of_the_week_that_just_ended(airflow, failmine, git
     assert exported_weeks() == weeks[:1]
     assert airflow(run, "failmine_weekly_report").state == "success"
     assert exported_weeks() == weeks
+
+
+def test_the_summary_goes_once_to_the_webhook_in_a_connection(airflow, failmine, github, httpserver):
+    configure('[report]\nwebhook_env = "CHAT"\n')
+    pull_and_mine(failmine, "lake")
+    assert airflow(parse)[0]["failmine_weekly_report"]["starts_paused"]
+    assert airflow(run, "failmine_weekly_report").tasks == {"export_report": [("failed", 1)]}
+    httpserver.expect_request("/hook", "POST").respond_with_data("ok")
+    chat = {"AIRFLOW_CONN_CHAT": json.dumps({"conn_type": "generic", "password": httpserver.url_for("/hook")})}
+    for conf in ({"week": dates.week_name(SINCE)}, {}, {}):
+        assert airflow(run, "failmine_weekly_report", environment=chat, **conf).state == "success"
+    assert len(httpserver.log) == 1
+    assert dates.week_name(SINCE) in exported_weeks()
 
 
 def exported_weeks():

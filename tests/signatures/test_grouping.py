@@ -14,12 +14,16 @@ def crash(*frames):
     return signed(trace("", *frames, format="gdb"))
 
 
+def word(number):
+    return "w" + "".join("ghijklmnop"[int(digit)] for digit in str(number))
+
+
 def variants(count):
     """Signatures of one hard key, a few for each fault; some have no stack."""
     rng, found = random.Random(1), {}
     while len(found) < count:
         fault = rng.randrange(count // 3)
-        words = [f"w{(fault * step) % 97}x" for step in range(1, 4 + fault % 9)] + [f"v{rng.randrange(30)}x"]
+        words = [word((fault * step) % 97) for step in range(1, 4 + fault % 9)] + [word(100 + rng.randrange(30))]
         frames = [f"f{fault}x", *(f"g{rng.randrange(20)}x" for _ in range(3))] if rng.random() < 0.8 else []
         signature = signed(trace(f"ValueError: {' '.join(words)}", *frames))
         found[signature.signature_id] = signature
@@ -100,6 +104,12 @@ def test_nearest_ranks_clusters_and_agrees_with_grouping(strangers):
     assert nearest(stored, wanted, 1) == [first]
     assert nearest(stored, twin, 1)[0].signature_id == twin.signature_id
     assert nearest(stored, crash("unheard"), 5) == []
+
+
+def test_a_bare_gpu_error_is_near_its_families_with_a_stack_but_joins_none():
+    stored = known([signed(trace("CUDA driver error: 700", "scan.py:fused"))])
+    (found,) = nearest(stored, signed(trace("CUDA driver error: 700")), 3)
+    assert (found.shared_terms, found.would_join) == (("error:runtime:700|PyTorch",), False)
 
 
 def test_nearest_in_an_empty_key():

@@ -15,7 +15,7 @@ class Unmargined:
     """The lines that follow `start`, without its margin and without the one that an exception group draws."""
 
     def __init__(self, lines: Lines, start: Line) -> None:
-        self._lines = lines
+        self.lines = lines
         found = _BEFORE_TRACEBACK.match(start.text)
         self._margin = found[1].rstrip().translate(_DIGITS_ALIKE) if found else ""
         below = next((line for line in islice(lines.after(start), 3) if line.text), None) if found else None
@@ -23,12 +23,12 @@ class Unmargined:
             self._margin = ""
 
     def after(self, line: Line) -> Iterator[Line]:
-        return map(self.bare, self._lines.after(line))
+        return map(self.bare, self.lines.after(line))
 
     def has_below(self, line: Line, words: str, count: int) -> bool:
         """Whether the words may occur in the next `count` lines, which the raw text shows without cleaning them."""
-        return bool(line.stream or line.part) or words in self._lines.raw(
-            line.number, min(line.number + count, len(self._lines))
+        return bool(line.stream or line.part) or words in self.lines.raw(
+            line.number, min(line.number + count, len(self.lines))
         )
 
     def bare(self, line: Line) -> Line:

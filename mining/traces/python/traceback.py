@@ -9,7 +9,7 @@ from mining.records import Frame, Trace
 from mining.text.lines import Line, Lines
 from mining.traces.parser import Parsed, Parser, Standing, one
 from mining.traces.python.exceptions import MESSAGE_CHARS, Stated, exception_in, indent_of, whole_message
-from mining.traces.python.frames import frame_in, is_quoted_source
+from mining.traces.python.frames import frame_in, is_quoted_source, plain_frames
 from mining.traces.python.margins import Unmargined
 
 FORMAT = "python"
@@ -66,11 +66,11 @@ def read_chain(lines: Lines, start: Line) -> Link:
 
 
 def _read_link(text: Unmargined, start: Line) -> Link:
-    frames: list[Frame] = []
-    last, gap, listed, depth = start, 0, 0, 0
-    raising = None
-    announced = _IPYTHON_TYPE.match(start.text)
-    for line in chain([start], text.after(start)):
+    is_plain = start.text.endswith(TRACEBACK + ":") and not start.part and not start.stream
+    frames, last = plain_frames(text.lines, start) if is_plain else ([], start)
+    gap = listed = depth = 0
+    raising, announced = None, _IPYTHON_TYPE.match(start.text)
+    for line in text.after(last) if frames else chain([start], text.after(start)):
         if _HEADER.search(line.text) and not exception_in(line.text):
             if frames or (gap := gap + 1) > LONGEST_GAP:
                 break
