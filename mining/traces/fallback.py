@@ -116,14 +116,14 @@ def _scored(
 
 def _pointed_at(lines: Lines, worded: Iterable[Worded], place: dict[str, float]) -> dict[Line, float]:
     above: list[Line] = []
-    below: list[Line] = []
+    below: dict[Line, float] = {}
     for each in worded:
         if each.points_at == "below":
-            below += ahead(lines, each.line, _LINES_UNDER_HEADING)
+            for order, line in enumerate(_readable(ahead(lines, each.line, _LINES_UNDER_HEADING))):
+                below[line] = place["under_heading"] + order * place["each_further_under_heading"]
         elif each.points_at == "above":
             above += behind(lines, each.line, _LINES_ABOVE_SUMMARY)
-    bonuses = dict.fromkeys(_readable(above), place["above_summary"])
-    return bonuses | dict.fromkeys(_readable(below), place["under_heading"])
+    return dict.fromkeys(_readable(above), place["above_summary"]) | below
 
 
 def _last_words(worded: list[Worded], step: range, place: dict[str, float]) -> Worded | None:
