@@ -17,7 +17,7 @@ SHOWN_FAILURES = 10
 @format_option
 @config_option
 def explain(file: str, show_all: bool, output_format: str, config_file: str | None) -> None:
-    """Show the failures in one log or report, and why each was judged as it was.
+    """Show the failures in one log or report, with reasons.
 
     FILE may be compressed; - reads standard input. No lake is needed.
 

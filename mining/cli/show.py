@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 @format_option
 @lake_options
 def show(config: "Config", family: str, in_full: bool, output_format: str) -> None:
-    """Tell all about one family: an example, where, since when, and why its members were grouped.
+    """Tell all about one family.
+
+    An example, where it strikes, since when, and why its members were grouped.
 
     FAMILY is an id from `failmine top`, or just its start.
 

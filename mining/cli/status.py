@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @format_option
 @lake_options
 def status(config: "Config", output_format: str) -> None:
-    """Tell how fresh the lake is, what it lacks, and what to do about that.
+    """Tell how fresh the lake is, what it lacks, and what to do.
 
     As csv, json or jsonl, it prints a row for each source.
 

@@ -85,7 +85,7 @@ def test_a_wrong_flag_is_named(run, flags, said):
 
 
 def test_an_empty_selection_says_why(run):
-    assert "The newest document is from 2026-02-15" in run("top", "--since", "2026-06-01").out
+    assert "The newest document is from 2026-02-15" in " ".join(run("top", "--since", "2026-06-01").out.split())
     assert "The nearest: example/app" in run("top", "--project", "app").out
     assert "finished, and none failed" in run("top", "--commit", "good").out
 

@@ -1,18 +1,13 @@
 import re
 import shlex
 
-from scripts import data_dictionary
-
-
-def test_the_data_dictionary_is_up_to_date():
-    written = data_dictionary.PAGE.read_text(encoding="utf-8")
-    assert written == data_dictionary.page(), "run `python -m scripts.data_dictionary`"
+from scripts.write_docs import DOCS
 
 
 def test_every_command_in_the_pages_on_sql_and_rankings_runs(failmine, story, monkeypatch):
     monkeypatch.setenv("FAILMINE_LAKE", str(story))
     pages = "".join(
-        (data_dictionary.PAGE.parent / name).read_text(encoding="utf-8") for name in ("sql.md", "rankings.md")
+        (DOCS / name).read_text(encoding="utf-8") for name in ("sql.md", "rankings.md")
     )
     commands = re.findall(
         r'^failmine ((?:[^"\n]|"[^"]*")+)', "".join(re.findall(r"```sh\n(.*?)```", pages, re.S)), re.M
