@@ -29,6 +29,7 @@ lint: install
 
 # HISTORY (an import file) and LOGS (folders) put real logs in the place of made-up ones.
 bench: install
+	$(BIN)/python -m compileall -q mining
 	@missed=0; \
 	$(BIN)/python -m benchmarks.throughput $(if $(HISTORY),--history $(HISTORY)) $(if $(LOGS),--logs $(LOGS)) || missed=1; \
 	for name in grouping queries nights pull; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \

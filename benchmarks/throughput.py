@@ -3,6 +3,7 @@
     python -m benchmarks.throughput [--history JOBS.jsonl] [--logs FOLDER ...] [--size 1000]
 
 Without --history and --logs the logs are made up. failmine is timed as whole processes, start-up included.
+The two sides take turns, three times, and each figure is the median.
 """
 
 import os
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median_low
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,6 +23,7 @@ from benchmarks import logs
 from benchmarks.measuring import arguments_of, failmine, holds, pull_and_mine
 
 MEMORY_TARGET_GB = 1.5
+_ROUNDS = 3
 _DRAIN3_SAMPLE = 20
 _MARKERS = "Traceback|Error|ERROR|error:|FAILED|FAIL|Exception|panicked|Segmentation|Aborted|Assertion|Xid|timed out"
 _PARQUET_GROUP = 50
@@ -58,7 +61,11 @@ def grep_and_parquet_seconds(files: list[Path], out: Path) -> float:
 def dense(folder: Path, history: Path | None, size: float) -> list[bool]:
     jobs = history or logs.write_jobs(folder / "dense", logs.dense_logs(), size / 4)
     files = logs.logs_of(jobs)
-    cost, peer = failmine("run", jobs, "--lake", folder / "dense-lake"), drain3_speed(files[::_DRAIN3_SAMPLE])
+    rounds = [
+        (failmine("run", jobs, "--lake", folder / f"dense-lake-{turn}"), drain3_speed(files[::_DRAIN3_SAMPLE]))
+        for turn in range(_ROUNDS)
+    ]
+    cost, peer = median_low(cost for cost, _ in rounds), median_low(peer for _, peer in rounds)
     speed = megabytes(files) / cost.seconds
     print(f"Dense, {megabytes(files):,.0f} MB: run {cost.seconds:.1f} s, {speed:.1f} MB/s; Drain3 {peer:.2f} MB/s")
     return [
@@ -71,8 +78,15 @@ def sparse(folder: Path, real: list[Path] | None, size: float) -> list[bool]:
     jobs = logs.write_jobs(folder / "sparse", logs.repeated(real) if real else logs.sparse_logs(), size)
     files, tenth = logs.logs_of(jobs), jobs.with_name("tenth.jsonl")
     tenth.write_text("".join(jobs.read_text().splitlines(keepends=True)[::10]))
-    peer = grep_and_parquet_seconds(files, folder)
-    small, large = pull_and_mine(tenth, folder / "tenth-lake"), pull_and_mine(jobs, folder / "sparse-lake")
+    rounds = [
+        (
+            grep_and_parquet_seconds(files, folder),
+            pull_and_mine(tenth, folder / f"tenth-lake-{turn}"),
+            pull_and_mine(jobs, folder / f"sparse-lake-{turn}"),
+        )
+        for turn in range(_ROUNDS)
+    ]
+    peer, small, large = map(median_low, zip(*rounds, strict=True))
     growth = megabytes(files) / megabytes(logs.logs_of(tenth))
     print(f"Sparse, {megabytes(files):,.0f} MB: pull and mine {large.seconds:.1f} s; grep and Parquet {peer:.1f} s")
     print(f"{growth:.1f} times less input: {small.seconds:.1f} s")

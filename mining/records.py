@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mining.digests import digest
 
@@ -62,8 +62,7 @@ class Document:
         return digest(self.origin, self.external_id)
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(NamedTuple):
     """One call in a stack. `module` is a shared library or binary."""
 
     function: str | None = None

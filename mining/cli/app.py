@@ -29,6 +29,13 @@ COMMANDS = (
     "verify",
     "compact",
 )
+# Logs pass through memory in large pieces. Allocators that hand each back at once spend a tenth of a run on page
+# faults. Arrow reads the first when it is imported, and the workers' C library the others.
+_ALLOCATOR_SETTINGS = {
+    "MIMALLOC_PURGE_DELAY": "3000",
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
+}
 _INTERRUPTED = 130
 
 
@@ -76,6 +83,8 @@ def invoke(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    for name, value in _ALLOCATOR_SETTINGS.items():
+        os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

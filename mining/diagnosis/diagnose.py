@@ -49,7 +49,7 @@ def diagnose(document: Document, rules: Rules = _NO_RULES, limits: Limits = _DEF
     else:
         cases, primary = settle_unfailed_job(cases, has_passed=conclusion == "success")
     kept = _within_limit(cases, primary, limits.failures_per_document)
-    platforms = PlatformReader(document, rules)
+    platforms = PlatformReader(replace(document, text=lines.data.decode(errors="replace")), rules)
     failures = _failures(kept, primary, lines, platforms)
     return Diagnosis(
         failures=tuple(replace(each, trace=_on_first_line(each.trace)) for each in failures)

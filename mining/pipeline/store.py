@@ -12,7 +12,7 @@ from mining.lake.schema import DOCUMENTS, TEXTS
 from mining.records import Document, Limits, LogStatus
 from mining.text.cutting import cut_to
 from mining.text.decoding import well_formed
-from mining.text.redaction import redact
+from mining.text.redaction import redact, redact_utf8
 
 _FLUSH_CHARS = 48 * 2**20
 _FLUSH_DOCUMENTS = 50_000
@@ -93,14 +93,20 @@ class DocumentWriter:
             "text_dropped": False,
         }
         if document.text is not None:
-            kept = cut_to(well_formed(document.text), self._limits.log_bytes)
+            kept = cut_to(document.text, self._limits.log_bytes)
             if kept.was_cut:
                 self.cut += 1
                 row["log_status"] = "cut"
-            text = redact(kept.text)
-            size = len(text) if text.isascii() else len(text.encode())
-            row |= {"text": text, "text_id": digest(document_id, text), "text_bytes": size}
+            text = redact_utf8(_encoded(kept.text))
+            row |= {"text": text, "text_id": digest(document_id, text), "text_bytes": len(text)}
         return row
+
+
+def _encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return well_formed(text).encode()
 
 
 def _cleaned(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Runs extraction batches on this machine's cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,9 @@ from concurrent.futures.process import BrokenProcessPool
 from mining.config import Config
 from mining.errors import FailmineError
 from mining.pipeline.extract import Batch, Extracted, extract_batch
+
+# Parsing makes many small objects and hardly a cycle. At Python's default, the search for cycles costs 7% of the time.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def worker_count(config: Config) -> int:
@@ -41,21 +45,22 @@ def _in_pool(config: Config, waiting: dict[int, Batch], workers: int) -> Iterato
     # Spawned, because deltalake's threads do not survive a fork.
     context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, _start_worker) as pool:
-        try:
-            futures = {pool.submit(extract_batch, config, batch): number for number, batch in waiting.items()}
-            for future in as_completed(futures):
-                extracted = future.result()
-                yield waiting.pop(futures[future]), extracted
-        except BaseException:
-            # Every commit is atomic, so there is nothing to wait for.
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            raise
+    pool = ProcessPoolExecutor(workers, context, _start_worker)
+    try:
+        futures = {pool.submit(extract_batch, config, batch): number for number, batch in waiting.items()}
+        for future in as_completed(futures):
+            extracted = future.result()
+            yield waiting.pop(futures[future]), extracted
+    finally:
+        # Every commit is atomic, so there is nothing to wait for; and a worker takes half a second to free its caches.
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        pool.shutdown(cancel_futures=True)
 
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

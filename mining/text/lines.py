@@ -45,6 +45,7 @@ class Lines:
         self._starts = np.concatenate(([0], breaks + 1, [len(self.data) + 1]))
         self._start_of = self._starts.item
         self._cleaned: dict[int, tuple[Line, ...]] = {}
+        self._by_initials: dict[bytes, list[int]] = {}
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -56,6 +57,13 @@ class Lines:
     def end_of(self, number: int) -> int:
         """The offset into `data` of the line's break."""
         return int(self._start_of(number)) - 1
+
+    def starting_with(self, initials: bytes) -> list[int]:
+        """The numbers of the raw lines whose first byte is one of these."""
+        if initials not in self._by_initials:
+            firsts = np.frombuffer(self.data + b"\n", dtype=np.uint8)[self._starts[:-1]]
+            self._by_initials[initials] = (np.flatnonzero(np.isin(firsts, list(initials))) + 1).tolist()
+        return self._by_initials[initials]
 
     def raw(self, first: int, last: int | None = None) -> str:
         """A line, or several, with only control codes removed."""

@@ -22,19 +22,24 @@ def redact(text: str) -> str:
 
 
 def _redacted(text: str) -> str:
-    data = text.encode()
+    return redact_utf8(text.encode()).decode()
+
+
+def redact_utf8(data: bytes) -> bytes:
+    """As `redact`, for a text that is already encoded."""
     scanner, secrets = _secrets()
     # One pass tells which kinds are there; nearly always, none.
     spans = sorted(span for index in scanner.Match(data) or () for span in _spans(data, *secrets[index]))
     if not spans:
-        return text
+        return data
     parts, position = [], 0
     for start, end, name in spans:
         if end > position:
             placeholder = b"[REDACTED:%s]" % name if start >= position else b""
             parts += [data[position:start], placeholder, b"\n" * data.count(b"\n", max(start, position), end)]
             position = end
-    return b"".join([*parts, data[position:]]).decode(errors="replace")
+    # A secret's edge may part a character.
+    return b"".join([*parts, data[position:]]).decode(errors="replace").encode()
 
 
 _remembered = lru_cache(maxsize=20_000)(_redacted)

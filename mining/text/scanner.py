@@ -1,6 +1,7 @@
 """Finds the lines worth reading, for many patterns in one native pass."""
 
 import threading
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 import hyperscan
@@ -8,6 +9,10 @@ import numpy as np
 
 from mining.errors import FailmineError
 from mining.text.lines import Lines
+
+_BLOCK_LINES = 1000
+# A pattern may look at the lines above its own.
+_CONTEXT_LINES = 8
 
 
 class Scanner:
@@ -19,10 +24,15 @@ class Scanner:
         # A database has one scratch space, which two threads may not share.
         self._lock = threading.Lock()
 
-    def hits(self, lines: Lines) -> tuple[list[int], list[int]]:
+    def hits(self, lines: Lines, first: int = 1, last: int | None = None) -> tuple[list[int], list[int]]:
         """Line numbers, and beside each the index of a group that matches there; sorted, without repeats."""
-        offsets, groups = np.divmod(np.array(self._scan(lines.data), dtype=np.int64), self._groups)
-        found = np.unique(lines.numbers_at(offsets - 1) * self._groups + groups)
+        start = lines.end_of(max(first - 1 - _CONTEXT_LINES, 0)) + 1
+        matches = self._scan(lines.data[start : lines.end_of(last or len(lines)) + 1])
+        if not matches:
+            return [], []
+        offsets, groups = np.divmod(np.array(matches, dtype=np.int64), self._groups)
+        found = np.sort(lines.numbers_at(offsets + (start - 1)) * self._groups + groups)
+        found = found[np.append(True, found[1:] != found[:-1]) & (found >= first * self._groups)]
         return (found // self._groups).tolist(), (found % self._groups).tolist()
 
     def groups_in(self, text: str) -> list[int]:
@@ -38,6 +48,27 @@ class Scanner:
                 data, match_event_handler=lambda group, _start, end, _flags, _context: add(end * groups + group)
             )
         return matches
+
+
+class HitFinder:
+    """Scans a block at a time, so that what the reader leaps over is never scanned."""
+
+    def __init__(self, scanner: Scanner, lines: Lines) -> None:
+        self._scanner, self._lines = scanner, lines
+        self._scanned_to = 0
+        self._numbers: list[int] = []
+        self._groups: list[int] = []
+
+    def first_from(self, number: int) -> tuple[int, list[int]] | None:
+        """The first line with a hit from `number` on, and its groups. `number` may never go back."""
+        while (at := bisect_left(self._numbers, number)) == len(self._numbers):
+            first = max(number, self._scanned_to + 1)
+            if first > len(self._lines):
+                return None
+            self._scanned_to = min(first + _BLOCK_LINES, len(self._lines))
+            self._numbers, self._groups = self._scanner.hits(self._lines, first, self._scanned_to)
+        found = self._numbers[at]
+        return found, self._groups[at : bisect_right(self._numbers, found, at)]
 
 
 def _compiled(patterns: list[tuple[str, int]]) -> hyperscan.Database:

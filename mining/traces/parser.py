@@ -29,7 +29,8 @@ class Parsed(NamedTuple):
     findings: Sequence[Finding]
     last: Line
     # Set for a passage that only one process wrote, whose hits are then skipped unread: the lines after `last` that
-    # hold a test's short captured output, which the reader takes as a text of its own. It may be empty.
+    # hold a test's short captured output, which the reader takes as a text of its own. It may be empty. The same parser
+    # is then offered the next line, whether or not that has a trigger.
     output: range | None = None
 
 

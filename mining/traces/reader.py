@@ -1,11 +1,10 @@
 """Runs parsers over a text: scans once for all their triggers, and offers each hit to them in order."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from mining.text.lines import Line, Lines
-from mining.text.scanner import Scanner
+from mining.text.scanner import HitFinder, Scanner
 from mining.traces.parser import Finding, Parsed, Parser, moved
 
 
@@ -18,32 +17,36 @@ class Reader:
         self._in_passage = lru_cache(maxsize=1024)(lambda passage: tuple(self.read(Lines(passage))))
 
     def read(self, lines: Lines) -> Iterator[Finding]:
-        numbers, indexes = self._scanner.hits(lines)
+        hits = HitFinder(self._scanner, lines)
         consumed: dict[str, Line] = {}
-        at = 0
-        while at < len(numbers):
-            end = bisect_right(numbers, numbers[at], at)
-            parts, wanting = lines.at(numbers[at]), indexes[at:end]
+        after = 1
+        while hit := hits.first_from(after):
+            number, wanting = hit
+            parts, after = lines.at(number), number + 1
             for line in parts:
                 if line.stream in consumed and line <= consumed[line.stream]:
                     continue
                 if len(parts) > 1:
                     wanting = self._scanner.groups_in(line.prefix + line.text)
-                if not (parsed := self._first_parse(wanting, lines, line)):
-                    continue
-                consumed[line.stream] = consumed[parsed.last.stream] = parsed.last
-                yield from _from_stream(parsed.findings, line.stream)
-                if parsed.output is not None and not line.stream:
-                    first, end = (bisect_left(numbers, edge, end) for edge in (parsed.output.start, parsed.output.stop))
-                    if first < end:
-                        yield from self._in_output(lines, parsed.output)
-            at = end
+                for parsed in self._parses(wanting, lines, line):
+                    consumed[line.stream] = consumed[parsed.last.stream] = parsed.last
+                    yield from _from_stream(parsed.findings, line.stream)
+                    if parsed.output is not None and not line.stream:
+                        after = max(after, parsed.output.stop)
+                        yield from self._in_output(lines, parsed.output) if parsed.output else ()
 
-    def _first_parse(self, indexes: list[int], lines: Lines, line: Line) -> Parsed | None:
+    def _parses(self, indexes: list[int], lines: Lines, line: Line) -> Iterator[Parsed]:
+        """What the first willing parser reads, and the passages that follow at once, as a test report's do."""
         for index in indexes:
-            if parsed := self._parsers[index].parse(lines, line):
-                return parsed
-        return None
+            parse = self._parsers[index].parse
+            if parsed := parse(lines, line):
+                while parsed:
+                    yield parsed
+                    if line.stream or parsed.output is None or parsed.output.stop > len(lines):
+                        return
+                    line = lines.at(parsed.output.stop)[0]
+                    parsed = None if line.stream else parse(lines, line)
+                return
 
     def _in_output(self, lines: Lines, output: range) -> list[Finding]:
         """Thousands of tests may print the same, so each distinct passage is read only once."""

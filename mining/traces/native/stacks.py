@@ -1,7 +1,6 @@
 """Reads a whole native stack: gdb, lldb, c10, dmlc, glog, `backtrace_symbols`, sanitizers, Apple and Android."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from mining.records import Frame
@@ -83,7 +82,7 @@ def _completed(frame: Frame, text: str, above: Line) -> Frame:
         frame = located(text)
     if frame.file or frame.module or not (place := _WRAPPED_PLACE.search(text)):
         return frame
-    return replace(located("", place[1]), function=frame.function)
+    return located("", place[1])._replace(function=frame.function)
 
 
 def _parse_lone_stack(lines: Lines, line: Line) -> Parsed | None:

@@ -5,6 +5,7 @@ A run can hold thousands, mostly quoted source, so a section is searched as one 
 
 import re
 import sys
+from bisect import bisect_right
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -29,9 +30,9 @@ _PHASE = re.compile(r"ERROR (?:at (?:setup|teardown|call) of|collecting) ")
 # Every pattern starts with a line break, which lets the regex engine skip ahead natively.
 _SECTION_END = r"\n(?:_+ (?!_ )(?:[^\n]* _+$|\S*[Tt]est)|={3,} [^\n]+ ={3,}$|!{3,} |-+ generated xml)"
 _CAPTURED = r"\n-{3,} Captured [^\n]+ -{3,}$"
-_RAW_END = re.compile(_SECTION_END.encode(), re.MULTILINE)
-_CLEAN_END = re.compile(_SECTION_END, re.MULTILINE)
-_CAPTURED_START = re.compile(_CAPTURED, re.MULTILINE)
+_RULE_INITIALS = "_=!-"
+_RULE = re.compile(f"{_SECTION_END}|({_CAPTURED})", re.MULTILINE)
+_RAW_RULE = re.compile(_RULE.pattern.encode(), re.MULTILINE)
 _EVENT = re.compile(
     r"\n(?:(E(?: [^\n]*)?(?:\n\n?E(?: [^\n]*)?(?=\n|\Z))*)(?=\n|\Z)"
     r"|((?:[A-Z]:)?[^\s:]+):(\d{1,9}):(?: in (\S+)| ?[\w.]* ?)(?=\n|\Z))"
@@ -55,12 +56,9 @@ def parse_section(lines: Lines, line: Line) -> Parsed | None:
     if not title or title[1] is not lines.at(title[1].number)[-1]:
         return None
     name, title_end = title
-    whole = _section_text(lines, title_end)
-    captured = _CAPTURED_START.search(whole)
-    body = whole[: captured.start()] if captured else whole
-    end = title_end.number + whole.count("\n")
-    body_end = title_end.number + body.count("\n") if captured else end
-    links = _links(body)
+    is_raw = lines.raw(title_end.number) == title_end.text
+    body, body_end, end = (_raw_section if is_raw else _cleaned_section)(lines, title_end.number)
+    links = _remembered_links(body) if len(body) <= _REMEMBERED_CHARS else _links(body)
     if links:
         traces = [_trace(link, line.number, end, title_end.number, name) for link in links[:-1]]
         trace = _trace(links[-1], line.number, end, title_end.number, name, tuple(traces))
@@ -70,7 +68,7 @@ def parse_section(lines: Lines, line: Line) -> Parsed | None:
     else:
         return None
     worker = _WORKER.match(body)
-    is_short = captured and len(whole) - len(body) <= _REMEMBERED_CHARS and last.number == body_end
+    is_short = last.number == body_end and lines.end_of(end) - lines.end_of(body_end) <= _REMEMBERED_CHARS
     output = range(last.number + 1, end + 1 if is_short else last.number + 1)
     return Parsed((Finding(trace, "fatal", worker[1] if worker else ""),), last, output if not line.prefix else None)
 
@@ -87,19 +85,34 @@ def _title(lines: Lines, line: Line) -> tuple[str, Line] | None:
     return None
 
 
-def _section_text(lines: Lines, title: Line) -> str:
-    """What lies between a title and the next section, with a line break before each line."""
-    if lines.raw(title.number) == title.text:
-        start = lines.end_of(title.number)
-        end = _RAW_END.search(lines.data, start)
-        return lines.data[start : end.start() if end else None].decode(errors="replace")
-    parts = [""]
-    for number in range(title.number + 1, len(lines) + 1):
+def _raw_section(lines: Lines, title: int) -> tuple[str, int, int]:
+    """The body under a title, with a break before each line; its last line; and that of its captured output."""
+    rules = lines.starting_with(_RULE_INITIALS.encode())
+    body_end, end = 0, len(lines)
+    for at in range(bisect_right(rules, title), len(rules)):
+        above = rules[at] - 1
+        if rule := _RAW_RULE.match(lines.data, lines.end_of(above)):
+            body_end = body_end or above
+            if not rule[1]:
+                end = above
+                break
+    body_end = body_end or end
+    return lines.data[lines.end_of(title) : lines.end_of(body_end)].decode(errors="replace"), body_end, end
+
+
+def _cleaned_section(lines: Lines, title: int) -> tuple[str, int, int]:
+    """The same where lines have prefixes."""
+    body, is_captured, end = [""], False, title
+    for number in range(title + 1, len(lines) + 1):
         text = " ".join(part.text for part in lines.at(number))
-        if text[:1] in "_=!-" and _CLEAN_END.match("\n" + text):
-            break
-        parts.append(text)
-    return "\n".join(parts)
+        if text[:1] in _RULE_INITIALS and (rule := _RULE.match("\n" + text)):
+            if not rule[1]:
+                break
+            is_captured = True
+        if not is_captured:
+            body.append(text)
+        end = number
+    return "\n".join(body), title + len(body) - 1, end
 
 
 def _links(body: str) -> list[Link]:
@@ -125,6 +138,10 @@ def _links(body: str) -> list[Link]:
             links.append(Link(line + own.line, own.stated, (*own.frames, *frames[: -MOST_FRAMES - 1 : -1])))
             frames = []
     return links
+
+
+# A test that stays broken fails in the same words every night.
+_remembered_links = lru_cache(maxsize=4096)(_links)
 
 
 @lru_cache(maxsize=4096)
