@@ -13,7 +13,8 @@ TIMEOUT_S = 30
 
 
 def post_summary(report: WeeklyReport, url: str, variable: str) -> None:
-    title = f"CI failures in {wording.subject(report) or 'the lake'}, {report.name} ({wording.period(report)})"
+    subject = wording.subject(report) or "the lake"
+    title = f"{wording.heading(report)} in {subject}, {report.name} ({wording.period(report)})"
     lines = [title, *(f"• {line}" for line in (*wording.summary(report), *wording.cautions(report)))]
     # Slack reads <!channel> and <URL|label> even with its markup off; Mattermost reads a bare @channel.
     text = html.escape("\n".join(" ".join(terminal_text(line).split()) for line in lines), quote=False)

@@ -18,6 +18,10 @@ def subject(report: WeeklyReport) -> str:
     return listed(projects) if len(projects) <= _PROJECTS_NAMED else counted(len(projects), "project")
 
 
+def heading(report: WeeklyReport) -> str:
+    return "Reported failures" if report.totals.reports and not report.totals.total_jobs else "CI failures"
+
+
 def period(report: WeeklyReport) -> str:
     first, last = report.monday, report.monday + timedelta(days=6)
     return f"{first.day} {first:%b} to {last.day} {last:%b %Y}"
@@ -116,7 +120,8 @@ def _volume(report: WeeklyReport) -> str:
 
 def _problems(report: WeeklyReport) -> str:
     families = by_family(report.ranking)
-    said = f"That is {counted(len(families), 'distinct problem')}" if families else "No problem was identified"
+    verb = "Their logs show" if len(families) > report.totals.failed_jobs + report.totals.reports else "That is"
+    said = f"{verb} {counted(len(families), 'distinct problem')}" if families else "No problem was identified"
     if families:
         said += f", on {platforms(row['platform'] for row in report.ranking).replace('Unknown', 'an unknown')}"
     if report.muted_families:
@@ -127,11 +132,17 @@ def _problems(report: WeeklyReport) -> str:
 
 
 def _largest(report: WeeklyReport) -> str:
-    for family_id, incidents in by_family(report.ranking).items():
-        title = next(row["title"] for row in report.ranking if row["family_id"] == family_id)
-        size = counted(sum(incidents.values()), "incident")
-        return f"The largest, with {size}, is {_quoted(title)} ({platforms(incidents)})."
-    return "There is no family to look at."
+    families = by_family(report.ranking)
+    if not families:
+        return "There is no family to look at."
+    family_id, incidents = next(iter(families.items()))
+    size = sum(incidents.values())
+    tied = sum(sum(each.values()) == size for each in families.values())
+    if size == 1 and tied > 1:
+        return "None of them was seen more than once this week."
+    title = next(row["title"] for row in report.ranking if row["family_id"] == family_id)
+    which = f"One of the {tied:,} largest" if tied > 1 else "The largest"
+    return f"{which}, with {counted(size, 'incident')}, is {_quoted(title)} ({platforms(incidents)})."
 
 
 def _changes(report: WeeklyReport) -> str:
@@ -158,7 +169,9 @@ def _machines(report: WeeklyReport) -> str:
 
 
 def _quoted(title: str) -> str:
-    return f"“{title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1].rstrip() + '…'}”"
+    if len(title) > _TITLE_CHARS:
+        title = title[:_TITLE_CHARS].rsplit(" ", 1)[0].removesuffix(" in").rstrip("…") + "…"
+    return f"“{title}”"
 
 
 def _is_behind(source: Row, end: datetime) -> bool:

@@ -4,7 +4,7 @@ import re
 
 _WHAT_CHARS = 100
 _WHERE_CHARS = 60
-_NOISE = re.compile(r"\[?<time>\]?:? ?")
+_NOISE = re.compile(r"\[?<time>\]?:? ?|, actual: \S*<\w+> vs \S*<\w+>")
 _NUMBER = re.compile(r"<(?:n|size)>")
 _PLACEHOLDER = re.compile(r"<(?:url|id|address|host|shape|bytes|device)>")
 _RUN = re.compile(r"(?<!\w)[N…](?:[^\w()\[\]]{1,3}[N…]){2,}(?!\w)")
@@ -40,6 +40,6 @@ def stated(error_type: str, template: str) -> str:
 
 def title_of(what: str, where: str | None, layer: str | None) -> str:
     title = _clipped(what, _WHAT_CHARS)
-    if where and where not in title:
+    if where and where not in title and not where.isdigit():
         title += f" in {_clipped('::'.join(where.split('::')[-2:]), _WHERE_CHARS)}"
     return " ".join((f"{title} ({layer})" if layer else title).split())

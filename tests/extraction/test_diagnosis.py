@@ -240,3 +240,14 @@ def test_a_long_log_reads_alike_wherever_the_scan_breaks_it():
 def test_the_platform_is_read_whatever_the_line_ends(line_end):
     log = "Requested labels: ubuntu-latest\n" + traceback("ValueError: no such dtype")
     assert primary(job(log.replace("\n", line_end))).platform.backend == "cpu"
+
+
+@pytest.mark.parametrize("below", ["```\n## My machine\n- **Python:** 3.11\n", "Arguments: (1,)\n"])
+def test_a_labelled_value_below_a_cut_off_traceback_is_not_its_exception(below):
+    (failure,) = report("```\n" + traceback("") + below).failures
+    assert failure.trace.error_type is None
+
+
+def test_an_exception_pasted_just_outside_the_fence_still_counts():
+    (failure,) = report("```\n" + traceback("```\nValueError: no such dtype")).failures
+    assert (failure.trace.error_type, functions(failure)) == ("ValueError", ["step"])

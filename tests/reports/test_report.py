@@ -5,7 +5,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, write_import
+from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback, write_import
 from tests.reports.hostile import FORMULA, MARKUP, mine_hostile
 
 WEEK = Path("lake/reports/2026-W10")
@@ -153,3 +153,23 @@ class TestSending:
     def test_a_missing_variable_is_named(self, failmine, monkeypatch, small_lake):
         monkeypatch.delenv("HOOK")
         assert "set HOOK" in failmine("report", "--send", code=2).err
+
+
+def test_the_summary_of_a_few_reports_claims_no_ci_and_no_largest_family(failmine):
+    both = report("thread", OUT_OF_MEMORY)
+    both["body"] += "\nOn another machine:\n\n" + traceback("ValueError: the tile does not fit", "tile")
+    mine(failmine, both)
+    failmine("report")
+    _, problems, largest, *_ = content()["summary"]
+    assert problems.startswith("Their logs show 2 distinct problems")
+    assert largest == "None of them was seen more than once this week."
+    assert (WEEK / "report.md").read_text().startswith("# Reported failures, ")
+
+
+def test_the_summary_admits_a_tie_and_cuts_a_long_title_between_words(failmine):
+    errors = ["ValueError: " + "the tile does not fit, " * 9, "KeyError: " + "no such precision here, " * 9]
+    mine(failmine, *(job(f"{error} {n}", error, "a_function_with_a_long_name") for error in errors for n in range(2)))
+    failmine("report")
+    largest = content()["summary"][2]
+    assert largest.startswith("One of the 2 largest, with 2 incidents, is “")
+    assert largest.split("…”")[0].split()[-1].strip(",") in " ".join(errors).replace(",", "").split()

@@ -69,6 +69,7 @@ def test_only_the_gist_of_a_message_is_kept(message, template):
         (trace("torch.OutOfMemoryError: HIP out of memory. Tried to allocate 2 GiB", "a.py:f"), "GPU out of memory (PyTorch allocator)"),
         (trace(IMA, "torch/cuda/__init__.py:synchronize", "ops/scan.py:fused"), "Illegal memory access in scan.fused (PyTorch)"),
         (trace("Expected: (error) < (limit)", Frame(file="t/gemm_test.cu"), format="gtest", test_id="Gemm.SplitK/2"), "Expected: (error) < (limit) in Gemm.SplitK"),
+        (trace("Expected: (error) < (limit), actual: 0.25 vs 0.01", format="gtest", test_id="Gemm.Tall"), "Expected: (error) < (limit) in Gemm.Tall"),
         (trace("Segmentation fault (core dumped)"), "Segmentation fault with no usable stack"),
         (trace(IMA), "Illegal memory access (PyTorch)"),
         (trace("RuntimeError: CUDA error: rocblas_status_invalid_size when calling `rocblas_sgemm(h)`"), "rocBLAS INVALID_SIZE in rocblas_Xgemm (PyTorch)"),

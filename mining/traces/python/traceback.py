@@ -25,8 +25,10 @@ _HEADER = re.compile(r"Traceback \((?:most recent call|innermost) last\)|^Traceb
 _CONNECTOR = re.compile(r"\s*(?:During handling of the above exception|The above exception was the direct cause)")
 _GROUP_MEMBER = re.compile(r"\s*(?:\+-)?\+-{8,} \d+ -{8,}")
 _IPYTHON_TYPE = re.compile(r"\s*([\w.]{1,200}) *Traceback \(most recent call last\)$")
-# Logging prints "Message:" under a stack, and other programs their levels.
-_ANY_CLASS = re.compile(r"\s*(?!Message|Note|Hint|Warning|Info|Epoch|Output)([A-Z][a-z]+): (.+)")
+# Logging prints "Message:" and "Arguments:" under a stack, and other programs their levels.
+_ANY_CLASS = re.compile(r"\s*(?!Message|Arguments|Note|Hint|Warning|Info|Epoch|Output)([A-Z][a-z]+): (.+)")
+# After a heading a report goes on in prose, where "Name: value" is no exception.
+_HEADINGS = ("## ", "### ")
 _RAY_TASK = re.compile(r"ray::\S+ \(pid=")
 _RAISING_SOURCE = re.compile(r"\s*(?:-*> *\d+ +)?(?:raise ([\w.]*[A-Z]\w*)\(|assert\b)")
 _HANDLED = re.compile(r"Exception ignored (?:in|on|while)|--- Logging error ---|[Rr]etrying|[Ff]alling back")
@@ -68,7 +70,8 @@ def read_chain(lines: Lines, start: Line) -> Link:
 def _read_link(text: Unmargined, start: Line) -> Link:
     is_plain = start.text.endswith(TRACEBACK + ":") and not start.part and not start.stream
     frames, last = plain_frames(text.lines, start) if is_plain else ([], start)
-    gap = listed = depth = 0
+    gap = listed = 0
+    depth: int | None = 0
     raising, announced = None, _IPYTHON_TYPE.match(start.text)
     for line in text.after(last) if frames else chain([start], text.after(start)):
         if _HEADER.search(line.text) and not exception_in(line.text):
@@ -83,6 +86,7 @@ def _read_link(text: Unmargined, start: Line) -> Link:
         else:
             raising = line if frames and gap == 0 and _RAISING_SOURCE.match(line.text) else raising
             gap, listed = gap + (not is_quoted_source(line.text)), listed + 1
+            depth = None if line.text.startswith(_HEADINGS) else depth
             if gap > LONGEST_GAP or listed > _LONGEST_LISTING:
                 break
     last = raising or last
