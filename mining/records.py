@@ -114,6 +114,7 @@ class Signature:
     # What TF-IDF compares, with each term's weight before IDF.
     terms: tuple[str, ...] = ()
     weights: tuple[float, ...] = ()
+    is_bare_crash: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

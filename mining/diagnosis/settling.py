@@ -9,6 +9,7 @@ from mining.diagnosis.primary import primary_of_job, primary_of_report
 from mining.diagnosis.reproducing import disabled_test
 from mining.diagnosis.roles import TEST_RUNNERS
 from mining.records import UNEXPLAINED, Document, Trace
+from mining.signatures.signature import confined
 from mining.text.lines import Line, Lines
 from mining.traces.fallback import more_telling_than, most_telling
 from mining.traces.python import traceback
@@ -37,6 +38,10 @@ def settle_report(cases: list[Case], document: Document, lines: Lines, assessor:
     if not cases:
         return cases, None
     primary = primary_of_report(causes or cases, document.title)
+    for case in cases:
+        if case.signature.is_bare_crash or (case is primary and case.role == "wrapper" and not case.identity.is_gpu):
+            # That two people's programs crashed, or that their builds failed, does not make it one problem.
+            case.signature = confined(case.signature, document.thread_id or document.document_id)
     if not causes:
         primary.becomes("cause", "the report shows no clearer error")
     if not primary.trace.test_id and (test_id := disabled_test(document.title, document.text or "")):

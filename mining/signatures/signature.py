@@ -1,7 +1,7 @@
 """The exact normalised form of a failure."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from mining.digests import digest
@@ -80,7 +80,7 @@ def _signature(
 ) -> Signature:
     hard_key = _hard_key(kind, error_type, subject, layer)
     what, said = _wording(kind, error_type, template, subject, site)
-    if kind.category == "crash" and kind.says and not site.frames:
+    if is_bare_crash := bool(kind.category == "crash" and kind.says and not site.frames):
         what += " with no usable stack"
     title = title_of(what, next(iter(site.frames), None), layer)
     weights = weigh(hard_key, said, site, kind)
@@ -93,7 +93,14 @@ def _signature(
         frames=site.frames,
         terms=tuple(weights),
         weights=tuple(weights.values()),
+        is_bare_crash=is_bare_crash,
     )
+
+
+def confined(signature: Signature, scope: str) -> Signature:
+    """The same signature under a hard key that only failures of that scope can have."""
+    hard_key = f"{signature.hard_key}|only in {digest(scope)}"
+    return replace(signature, signature_id=digest(signature.signature_id, scope), hard_key=hard_key)
 
 
 def _told_in_full(trace: Trace, identity: Identity, rules: Rules) -> Trace:

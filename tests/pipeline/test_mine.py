@@ -94,3 +94,27 @@ def test_tasks_in_any_order_and_run_twice_give_what_one_pass_does(failmine, monk
         group_keys(config, keys)
     settle(config)
     assert families(failmine) == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "$ python train.py\nSegmentation fault (core dumped)\n",
+        traceback(
+            "subprocess.CalledProcessError: Command '['cmake', '--build', '.']' returned non-zero exit status 2."
+        ),
+    ],
+    ids=["crash", "command"],
+)
+def test_a_failure_that_says_nothing_ties_no_two_threads_together(failmine, body):
+    mine(
+        failmine,
+        *(
+            {"id": name, "kind": "report", "body": body, "url": f"https://example.com/{name[0]}"}
+            for name in ("a1", "a2", "b1")
+        ),
+        *(job(name, conclusion="failure", body=body) for name in ("monday", "tuesday")),
+    )
+    found = families(failmine)
+    assert found["a1"] == found["a2"] != found["b1"]
+    assert found["monday"] == found["tuesday"]
