@@ -65,7 +65,8 @@ def lake_errors() -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        if _STORAGE_FAULT.search(str(error)):
+        # A query's mistakes have subclasses. The Parquet decoder's errors have none, and name no file.
+        if type(error) is duckdb.Error or _STORAGE_FAULT.search(str(error)):
             raise log.unreadable(str(error).split("\n\nLINE")[0]) from error
         raise
 

@@ -135,6 +135,13 @@ def test_a_damaged_lake_is_not_the_querys_fault(failmine, lake):
         assert "failmine verify" in failmine(*command, code=1).err
 
 
+def test_a_damaged_page_is_not_the_querys_fault(failmine, lake):
+    path = next(lake.glob("failures/*.parquet"))
+    # The first page's header now opens with a type that Thrift does not have.
+    path.write_bytes(b"PAR1\x1e" + path.read_bytes()[5:])
+    assert "failmine verify" in failmine("sql", "from stored.failures", code=1).err
+
+
 def test_list_needs_no_lake(failmine):
     listed = failmine("sql", "--list").out
     assert all(name in listed for name in ("family_weeks", *catalog.named_queries()))

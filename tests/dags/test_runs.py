@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from mining import dates
@@ -145,7 +146,10 @@ def test_maintenance_fails_on_a_damaged_file(airflow, failmine, github):
     failmine("compact")
     newest = max(Path("lake/texts").glob("*.parquet"))
     data = bytearray(newest.read_bytes())
-    data[100] ^= 0xFF
+    # Inside the text, which only a deep check reads.
+    group = pq.read_metadata(newest).row_group(0)
+    text = group.column(pq.read_schema(newest).get_field_index("text"))
+    data[text.data_page_offset + text.total_compressed_size // 2] ^= 0xFF
     newest.write_bytes(data)
     done = airflow(run, "failmine_maintenance")
     assert (done.state, done.states("verify")) == ("failed", ["failed"])
