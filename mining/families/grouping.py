@@ -18,9 +18,8 @@ THRESHOLD = 0.7
 
 _CLUSTER_ID_DIGITS = 12
 _SHARED_TERMS = 5
-# Up to about here, plain Python costs less than setting up the matrices.
-_FEW_SIGNATURES = 100
-_FEW_PAIRS = 1000
+# Up to here a key is scored in a fraction of the time that scikit-learn takes to import.
+_FEW_SIGNATURES = 1000
 _NOBODY = -1
 
 _TEXTS = pa.list_(pa.string())
@@ -79,7 +78,7 @@ class _Assignment:
             self._assign(position, has_stack)
 
     def _space(self) -> _Space:
-        if len(self._rows) <= _FEW_SIGNATURES and len(self._rows) * len(self._new_ids) <= _FEW_PAIRS:
+        if len(self._rows) <= _FEW_SIGNATURES:
             return PlainSpace(self._rows)
         from mining.families.sparse_space import SparseSpace  # scikit-learn takes a second to import
 

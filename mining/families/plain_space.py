@@ -1,4 +1,4 @@
-"""TF-IDF in plain Python, for the many hard keys that hold too few signatures to repay scikit-learn's set-up.
+"""TF-IDF without matrices, for the many hard keys that hold too few signatures to repay scikit-learn's set-up.
 
 It gives the scores that `sparse_space` gives.
 """
@@ -7,6 +7,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
 Vector = dict[str, float]
@@ -39,13 +40,28 @@ class PlainSpace:
         holders = Counter(term for row in terms for term in row)
         idf = {term: _idf(term, count, len(terms)) for term, count in holders.items()}
         self._vectors = [_vector(dict(zip(*row, strict=True)), idf) for row in zip(terms, weights, strict=True)]
+        held: dict[str, dict[int, float]] = defaultdict(dict)
+        for row, vector in enumerate(self._vectors):
+            for term, weight in vector.items():
+                held[term][row] = weight
+        # For each term that two rows share: those rows, and its weight in each.
+        self._shared = {
+            term: (np.array(list(by_row)), np.array(list(by_row.values())))
+            for term, by_row in held.items()
+            if len(by_row) > 1
+        }
 
     def _products(self, this: int, that: int) -> Vector:
         other = self._vectors[that]
         return {term: weight * other[term] for term, weight in self._vectors[this].items() if term in other}
 
     def scores_before(self, row: int) -> list[float]:
-        return [min(1.0, round(sum(self._products(row, other).values()), 3)) for other in range(row)]
+        scores = np.zeros(len(self._vectors))
+        for term, weight in self._vectors[row].items():
+            if term in self._shared:
+                holders, weights = self._shared[term]
+                scores[holders] += weight * weights
+        return list(scores[:row].round(3).clip(max=1).tolist())
 
     def nearest_earlier(self, first: int, threshold: float, has_stack: Sequence[bool]) -> tuple[list[int], list[float]]:
         rows, best = [], []

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from mining import dates
@@ -38,6 +39,9 @@ class DocumentWriter:
         self._keeps_text = keeps_text
         self._held: dict[str, Row] = {}
         self._held_chars = 0
+        # A full batch is compressed and committed while the next is read.
+        self._background = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
     def add(self, document: Document) -> None:
         row = self._row(document)
@@ -45,14 +49,26 @@ class DocumentWriter:
         self._held_chars += len(document.text or "")
         self.seen += 1
         if self._held_chars >= _FLUSH_CHARS or len(self._held) >= _FLUSH_DOCUMENTS:
-            self.flush()
+            self._await_writing()
+            self._writing = self._background.submit(self._write, self._held)
+            self._held, self._held_chars = {}, 0
 
     def flush(self) -> None:
+        self._await_writing()
+        self._write(self._held)
+        self._held, self._held_chars = {}, 0
+
+    def _await_writing(self) -> None:
+        """After a failed write this raises every time, so that no cursor passes the batch that was lost."""
+        if self._writing:
+            self._writing.result()
+
+    def _write(self, held: dict[str, Row]) -> None:
         columns = ["document_id", "content_hash", *_TEXT_COLUMNS]
-        before = {row["document_id"]: row for row in self._find(list(self._held), columns)}
+        before = {row["document_id"]: row for row in self._find(list(held), columns)}
         stored_at = dates.now()
         changed, texts = [], []
-        for document_id, row in sorted(self._held.items()):
+        for document_id, row in sorted(held.items()):
             old = before.get(document_id, {})
             keeps_old_text = self._keeps_text and not row["text_id"] and old.get("text_id")
             if keeps_old_text:
@@ -66,10 +82,10 @@ class DocumentWriter:
         self._lake[TEXTS].upsert(texts)
         self._lake[DOCUMENTS].upsert(changed)
         self.stored += len(changed)
-        self._held, self._held_chars = {}, 0
 
     def log_statuses(self, origin: str, external_ids: Sequence[str]) -> dict[str, LogStatus]:
         """The log status of those documents that are stored or held."""
+        self._await_writing()
         wanted = {digest(origin, external_id): external_id for external_id in external_ids}
         rows = self._find(list(wanted), ["document_id", "log_status"])
         rows += [self._held[document_id] for document_id in wanted if document_id in self._held]

@@ -5,11 +5,12 @@ import re
 
 import numpy as np
 
+# An empty branch is much quicker than `?` on a group, and a coloured log has a code in every line.
 _TERMINAL_CODE = re.compile(
-    rb"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]"  # colour and cursor
-    rb"(?:(?<=\[8m)ha:[A-Za-z0-9+/=]*)?"  # a note that Jenkins hides
+    rb"\x1b(?:\[[0-9;?]{0,40}+[A-Za-z]"  # colour and cursor
+    rb"(?:(?<=\[8m)ha:[A-Za-z0-9+/=]*+|)"  # a note that Jenkins hides
     rb"|[_\]][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"  # Buildkite's stamps, titles and links
-    rb"|\([AB0])?"
+    rb"|\([AB0]|)"
 )
 _SECTION_MARKER = re.compile(r"(?:travis_(?:time|fold):(?:start|end)|section_(?:start|end)):\S*")
 # Colour codes whose escape byte was lost, replaced or spelled out on the way.
@@ -35,7 +36,7 @@ def without_control_codes(data: bytes) -> bytes:
         data = _with_plain_line_ends(data)
     if b"\xef" in data:
         data = data.replace(b"\xef\xbb\xbf", b"")
-    return _TERMINAL_CODE.sub(b"", data) if b"\x1b" in data else data
+    return b"".join(_TERMINAL_CODE.split(data)) if b"\x1b" in data else data
 
 
 def _with_plain_line_ends(data: bytes) -> bytes:

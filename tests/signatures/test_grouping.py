@@ -51,7 +51,7 @@ def test_nothing_new_gives_no_rows():
     assert group(known([crash("take")]), table([])).num_rows == 0
 
 
-@pytest.mark.parametrize("count", [12, 600])
+@pytest.mark.parametrize("count", [12, 600, 1200])
 def test_an_increment_gives_nearly_what_one_pass_does(count):
     signatures = variants(count)
     at_once = group(known(), table(signatures))["cluster_id"].to_pylist()[count // 2 :]
@@ -61,7 +61,7 @@ def test_an_increment_gives_nearly_what_one_pass_does(count):
 
 
 def test_the_result_does_not_depend_on_how_tables_are_chunked_or_batched(monkeypatch):
-    rows = table(variants(300))
+    rows = table(variants(1100))
     expected = group(known(), rows)
     monkeypatch.setattr(neighbours, "_PAIRS_AT_ONCE", 50)
     assert group(known(), type(rows).from_batches(rows.to_batches(max_chunksize=7))) == expected
@@ -82,8 +82,9 @@ def test_thousands_of_near_duplicates_are_one_cluster():
     assert len(group(known(), table(signatures))["cluster_id"].unique()) == 1
 
 
-def test_hundreds_with_nothing_in_common_stay_apart():
-    assert len(group(known(), table([crash(f"f{n}x") for n in range(200)]))["cluster_id"].unique()) == 200
+@pytest.mark.parametrize("count", [200, 1100])
+def test_hundreds_with_nothing_in_common_stay_apart(count):
+    assert len(group(known(), table([crash(f"f{n}x") for n in range(count)]))["cluster_id"].unique()) == count
 
 
 def test_families_with_one_title_are_told_apart():
@@ -92,7 +93,7 @@ def test_families_with_one_title_are_told_apart():
     assert group(known([first, second]), table([third]))["title"].to_pylist() == ["Crash in take, via c0x"]
 
 
-@pytest.mark.parametrize("strangers", [0, 200])
+@pytest.mark.parametrize("strangers", [0, 1100])
 def test_nearest_ranks_clusters_and_agrees_with_grouping(strangers):
     close, twin, far = crash("take", "fill", "load"), crash("take", "fill", "load", "x"), crash("lex", "parse", "load")
     stored = known([close, twin, far, *(crash(f"f{n}x") for n in range(strangers))])
