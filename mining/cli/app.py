@@ -1,5 +1,6 @@
 """The `failmine` command. Its subcommands import heavy libraries only when they run, so that help is quick."""
 
+import gc
 import importlib
 import io
 import os
@@ -9,6 +10,7 @@ import click
 
 from mining.cli.output import warn
 from mining.errors import FailmineError
+from mining.memory import collect_seldom, keep_freed_memory
 
 # In the order that help lists them. Each is the function of that name in the module of that name.
 COMMANDS = (
@@ -29,13 +31,6 @@ COMMANDS = (
     "verify",
     "compact",
 )
-# Logs pass through memory in large pieces. Allocators that hand each back at once spend a tenth of a run on page
-# faults. Arrow reads the first when it is imported, and the workers' C library the others.
-_ALLOCATOR_SETTINGS = {
-    "MIMALLOC_PURGE_DELAY": "3000",
-    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
-}
 _INTERRUPTED = 130
 
 
@@ -83,12 +78,15 @@ def invoke(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    for name, value in _ALLOCATOR_SETTINGS.items():
-        os.environ.setdefault(name, value)
+    keep_freed_memory()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    sys.exit(invoke(sys.argv[1:]))
+    collect_seldom()
+    code = invoke(sys.argv[1:])
+    # Else Python searches every loaded library for cycles on its way out.
+    gc.freeze()
+    sys.exit(code)
 
 
 def _described(error: Exception) -> str:

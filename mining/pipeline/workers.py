@@ -1,6 +1,5 @@
 """Runs extraction batches on this machine's cores."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -11,10 +10,8 @@ from concurrent.futures.process import BrokenProcessPool
 
 from mining.config import Config
 from mining.errors import FailmineError
+from mining.memory import collect_seldom
 from mining.pipeline.extract import Batch, Extracted, extract_batch
-
-# Parsing makes many small objects and hardly a cycle. At Python's default, the search for cycles costs 7% of the time.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def worker_count(config: Config) -> int:
@@ -60,7 +57,7 @@ def _in_pool(config: Config, waiting: dict[int, Batch], workers: int) -> Iterato
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -167,7 +167,6 @@ def _marked_errors(block: str) -> tuple[Link, ...]:
     return (own, *(link._replace(line=link.line + above.count("\n")) for link in quoted))
 
 
-@lru_cache(maxsize=1024)
 def _quoted_links(traceback: str) -> list[Link]:
     quoted = Lines(traceback)
     trace = read_chain(quoted, quoted.at(1)[0]).trace
