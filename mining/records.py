@@ -71,7 +71,8 @@ class Frame(NamedTuple):
     module: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Never changed, yet not frozen: a dense log makes these by the ten thousand, and freezing triples the cost.
+@dataclass(unsafe_hash=True, slots=True, kw_only=True)
 class Trace:
     """One error as a parser found it, without log prefixes."""
 
@@ -133,7 +134,8 @@ class Platform:
     evidence: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Not frozen, for the same reason as Trace.
+@dataclass(unsafe_hash=True, slots=True, kw_only=True)
 class Failure:
     """A distinct failure in a document."""
 

@@ -1,6 +1,8 @@
 """Exports a week's report, and sends its summary once."""
 
+import importlib
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -13,9 +15,8 @@ from mining.lake.location import Location
 from mining.lake.log import Snapshot
 from mining.lake.schema import MARKS
 from mining.lake.table import Change, Table
-from mining.reports import gathering, pages
+from mining.reports import gathering
 from mining.reports.model import WeeklyReport
-from mining.reports.publishing import publish
 
 # How long a run may take to post before another takes it for dead.
 _SENDING_LEASE = timedelta(minutes=2)
@@ -32,17 +33,22 @@ class Exported:
 def report(config: Config, week: date | None = None, *, out: Location | None = None, send: bool = False) -> Exported:
     """`week` is any day of it; None is the last whole week with data. `send` does nothing without a webhook."""
     lake = Lake.open(config.location)
-    with reading_views(lake, config.trunk_branches, gathering.VIEWS) as connection:
+    with ThreadPoolExecutor(1) as background, reading_views(lake, config.trunk_branches, gathering.VIEWS) as connection:
+        # Matplotlib takes as long to load as a small lake's queries, which leave the interpreter free.
+        background.submit(importlib.import_module, "mining.reports.charts")
         content = gathering.gather(connection, week and dates.monday_of(week))
+    from mining.reports.publishing import publish
+
     page = publish(content, out or config.reports_location)
     variable = config.report.webhook_env
     return Exported(content, page, _send_once(lake[MARKS], content, variable) if send and variable else None)
 
 
 def _send_once(marks: Table, content: WeeklyReport, variable: str) -> bool:
+    from mining.reports.pages import web_url
     from mining.reports.webhook import post_summary
 
-    url = pages.web_url(os.environ.get(variable, "").strip())
+    url = web_url(os.environ.get(variable, "").strip())
     if url is None:
         raise UsageError(f"the report is written, but not sent: set {variable} to the webhook's http or https URL")
     name = f"summary of {content.name}"

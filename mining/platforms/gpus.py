@@ -56,6 +56,8 @@ class Catalogue:
         self._context = {
             name: compile_pattern("|".join(patterns), f"mentions.toml, {name}") for name, patterns in contexts.items()
         }
+        # A runner describes its devices in the same words in every job.
+        self.says = lru_cache(maxsize=4096)(self._says)
 
     def _add(self, backend: str, arch: str | None, entry: str) -> None:
         spellings = [spelling.strip() for spelling in entry.split("|")]
@@ -110,7 +112,7 @@ class Catalogue:
                 end = mention.end
                 yield mention
 
-    def says(self, context: str, text: str) -> bool:
+    def _says(self, context: str, text: str) -> bool:
         return self._context[context].search(text) is not None
 
     def strength(self, mention: Mention, line: str, heading: str, *, is_log: bool) -> Strength | None:

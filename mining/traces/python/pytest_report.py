@@ -34,8 +34,8 @@ _RULE_INITIALS = "_=!-"
 _RULE = re.compile(f"{_SECTION_END}|({_CAPTURED})", re.MULTILINE)
 _RAW_RULE = re.compile(_RULE.pattern.encode(), re.MULTILINE)
 _EVENT = re.compile(
-    r"\n(?:(E(?: [^\n]*)?(?:\n\n?E(?: [^\n]*)?(?=\n|\Z))*)(?=\n|\Z)"
-    r"|((?:[A-Z]:)?[^\s:]+):(\d{1,9}):(?: in (\S+)| ?[\w.]* ?)(?=\n|\Z))"
+    r"\n(?:(E(?: .*+)?(?:\n\n?E(?: .*+|(?=\n|\Z)))*)(?=\n|\Z)"
+    r"|(?=\S)((?:[A-Z]:)?[^\s:]++):(\d{1,9}):(?: in (\S+)| ?[\w.]* ?)(?=\n|\Z))"
 )
 _DEFINITION = re.compile(r"\n[ >] +(?:async )?def (\w+)")
 _WORKER = re.compile(r"\n\[(gw\d+)\] ")
