@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from mining.families.plain_space import rounded
+
 Indexes = NDArray[np.intp]
 Floats = NDArray[np.float64]
 
@@ -88,10 +90,6 @@ def _candidates(partial: csr_array, first: int, least: Floats) -> tuple[Indexes,
 def products(rows: csr_array, these: Indexes, those: Indexes) -> csr_array:
     """What each term adds to the similarity of each pair."""
     return rows[these].multiply(rows[those]).tocsr()
-
-
-def rounded(scores: Floats) -> Floats:
-    return scores.astype(np.float64).round(3).clip(max=1)
 
 
 def nearest_earlier(

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 Vector = dict[str, float]
 
@@ -16,6 +17,10 @@ Vector = dict[str, float]
 # where one fault fills its hard key, the callers that differ would else outweigh all the frames that its copies share.
 MOST_STACK_IDF = 3
 WORDS = "word:"
+
+
+def rounded(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    return scores.astype(np.float64).round(3).clip(max=1)
 
 
 def _idf(term: str, holders: int, rows: int) -> float:
@@ -61,7 +66,7 @@ class PlainSpace:
             if term in self._shared:
                 holders, weights = self._shared[term]
                 scores[holders] += weight * weights
-        return list(scores[:row].round(3).clip(max=1).tolist())
+        return list(rounded(scores[:row]).tolist())
 
     def nearest_earlier(self, first: int, threshold: float, has_stack: Sequence[bool]) -> tuple[list[int], list[float]]:
         rows, best = [], []

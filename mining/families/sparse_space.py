@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from mining.families.neighbours import best_of_each, nearest_earlier, products, rounded, row_of_each_entry
-from mining.families.plain_space import MOST_STACK_IDF, WORDS
+from mining.families.neighbours import best_of_each, nearest_earlier, products, row_of_each_entry
+from mining.families.plain_space import MOST_STACK_IDF, WORDS, rounded
 
 
 def _channels(vocabulary: pa.Array) -> NDArray[np.int8]:

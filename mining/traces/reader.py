@@ -37,16 +37,17 @@ class Reader:
 
     def _parses(self, indexes: list[int], lines: Lines, line: Line) -> Iterator[Parsed]:
         """What the first willing parser reads, and the passages that follow at once, as a test report's do."""
+        parsed = None
         for index in indexes:
             parse = self._parsers[index].parse
             if parsed := parse(lines, line):
-                while parsed:
-                    yield parsed
-                    if line.stream or parsed.output is None or parsed.output.stop > len(lines):
-                        return
-                    line = lines.at(parsed.output.stop)[0]
-                    parsed = None if line.stream else parse(lines, line)
+                break
+        while parsed:
+            yield parsed
+            if line.stream or parsed.output is None or parsed.output.stop > len(lines):
                 return
+            line = lines.at(parsed.output.stop)[0]
+            parsed = None if line.stream else parse(lines, line)
 
     def _in_output(self, lines: Lines, output: range) -> list[Finding]:
         """Thousands of tests may print the same, so each distinct passage is read only once."""
