@@ -18,8 +18,8 @@ from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.measuring import arguments_of, holds
-from mining.pipeline.mine import mine
-from mining.pipeline.pull import plan_pulls, pull, pull_window
+from mining.pipeline.mine.steps import mine
+from mining.pipeline.pull.sources import plan_pulls, pull, pull_window
 from mining.sources.http import pacing
 from mining.sources.http.listing import stamp
 from tests.sources.fake_github import FakeGitHub

@@ -19,9 +19,9 @@ from benchmarks import logs
 from benchmarks.counted_s3 import counted_s3
 from benchmarks.measuring import arguments_of, failmine, holds, measured, pull_and_mine
 from mining.config import Config
-from mining.pipeline.mine import mine
-from mining.pipeline.pull import pull
-from mining.pipeline.upkeep import compact
+from mining.pipeline.mine.steps import mine
+from mining.pipeline.pull.sources import pull
+from mining.pipeline.upkeep.compact import compact
 
 _START = datetime(2026, 1, 5, tzinfo=UTC)
 _FAILED_SHARE = 0.1

@@ -21,7 +21,7 @@ from mining.lake.schema.failures import DIAGNOSES, FAILURES, JOB_LABELS
 from mining.lake.schema.pulls import PULLS
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
 from mining.lake.schema.spec import TableSpec
-from mining.pipeline.upkeep import after_mining
+from mining.pipeline.upkeep.compact import after_mining
 
 START = datetime(2025, 1, 6, tzinfo=UTC)
 _BATCH_JOBS = 250_000

@@ -22,7 +22,7 @@ from infra.state import State
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS
-from mining.pipeline.pull import pull
+from mining.pipeline.pull.sources import pull
 
 TARGET = 1.8
 

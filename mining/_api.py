@@ -18,7 +18,7 @@ def explain(log: _Path, *, config: _Path | None = None) -> list[dict[str, Any]]:
     from mining.config import load_config
     from mining.diagnosis.diagnose import diagnose
     from mining.diagnosis.explanation import as_rows
-    from mining.pipeline.pasted import pasted_document
+    from mining.matching.pasted import pasted_document
     from mining.progress import Progress
 
     settings = load_config(config)
@@ -33,8 +33,8 @@ def match(
     `log` is the text as a string, or a `pathlib.Path` to a file. The lake is not changed.
     """
     from mining.config import load_config
-    from mining.pipeline import match as matching
-    from mining.pipeline.pasted import pasted_document
+    from mining.matching import match as matching
+    from mining.matching.pasted import pasted_document
     from mining.progress import Progress
 
     if limit < 1:

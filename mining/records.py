@@ -25,6 +25,15 @@ REPORT_MARKER = "failmine-week.json"
 PAGE_MARKER = '<meta name="generator" content="failmine">'
 
 
+class Step(NamedTuple):
+    """One step of a job, as its service or import states it."""
+
+    name: str
+    conclusion: Conclusion | None = None
+    # Seconds since 1970, by which a time-stamped log's lines can be given to their steps.
+    started_s: float | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Document:
     """A description, comment, post, mail, file or job attempt, as a source yields it."""
@@ -61,6 +70,13 @@ class Document:
     base_commit: str | None = None
     author: str | None = None
     image: str | None = None
+    # In the order in which they ran.
+    steps: tuple[Step, ...] = ()
+    # For a pull request's job: the branch that it is to be merged into, and the files that it changes.
+    target_branch: str | None = None
+    changed_paths: tuple[str, ...] = ()
+    # True where the pipeline passes even if this job fails.
+    is_allowed_to_fail: bool | None = None
     # True where the source's owner declares that it holds every job, so that a pass read from a log counts.
     in_complete_set: bool | None = None
     # For a closed issue: the address of the pull request or commit that closed it.
@@ -145,6 +161,8 @@ class Platform:
     """Where something ran. Unknown stays unknown."""
 
     backend: Backend = "unknown"
+    # With the backend "other", which one it is: tpu, ascend, gaudi, neuron, ...
+    accelerator: str | None = None
     # True where only wording such as "CUDA error" speaks for the backend.
     is_weak: bool = False
     os: OperatingSystem = "unknown"
@@ -196,6 +214,11 @@ class Diagnosis:
     conclusion: Conclusion | None = None
     # Distinct failures beyond `Limits.failures_per_document`.
     failures_left_out: int = 0
+    # For a failed job: whether its causes cover all that its log counts as failed, and if not, what is left over.
+    is_accounted_for: bool = True
+    unaccounted: str | None = None
+    # The machine that the log names.
+    runner: str | None = None
     # How far the job got, and the suites that ran to their end. None where the log does not say.
     stage_reached: Stage | None = None
     tests_finished: bool | None = None

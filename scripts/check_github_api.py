@@ -18,7 +18,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from mining.pipeline.pull_runs import pull_runs
+from mining.pipeline.pull.runs import pull_runs
 from tests.sources.fake_github import FakeGitHub
 from tests.sources.loopback import Request, Response
 from tests.sources.pulling import NOW, TOKEN, Puller, ago

@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,8 @@ for _name in list(os.environ):
     if _name.startswith(("FAILMINE_", "AWS_", "GITHUB_TOKEN", "GH_TOKEN")) or _name.lower().endswith("_proxy"):
         del os.environ[_name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Compiled patterns are kept from one run of the tests to the next, but not in the developer's own cache.
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache" / "home")
 # Output is wrapped to this width, which readline exports to pytest's workers.
 os.environ.pop("COLUMNS", None)
 

@@ -24,7 +24,7 @@ def alert(config: "Config", dry_run: bool) -> int:
     """
     import html
 
-    from mining.pipeline.alert import next_alert, send_alert
+    from mining.pipeline.publish.alert import next_alert, send_alert
 
     if dry_run:
         if text := next_alert(config):
@@ -44,7 +44,7 @@ def alert_and_tell(config: "Config") -> bool:
     """For the end of a night's run. False if the alert could not be sent."""
     if config.alert_webhook_env is None:
         return True
-    from mining.pipeline.alert import send_alert
+    from mining.pipeline.publish.alert import send_alert
 
     try:
         items = send_alert(config)

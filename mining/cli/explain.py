@@ -29,7 +29,7 @@ def explain(file: str, show_all: bool, output_format: str, config_file: str | No
     from mining.config import load_config
     from mining.diagnosis.diagnose import diagnose
     from mining.diagnosis.explanation import COLUMNS, as_rows, in_words
-    from mining.pipeline.pasted import pasted_document
+    from mining.matching.pasted import pasted_document
 
     config = load_config(config_file)
     diagnosis = diagnose(pasted_document(Path(file), config.limits, Notices()), config.rules, config.limits)

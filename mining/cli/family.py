@@ -62,7 +62,7 @@ def merge(config: "Config", kept: str, joining: tuple[str, ...], by: str) -> Non
     \b
     failmine family merge 3fa2 91c0 d47e
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     for correction in correct.merge(config, kept, joining, by=by):
         _tell(correction)
@@ -95,7 +95,7 @@ def split(
     failmine family split 3fa2 77b1 c04e
     failmine family split 3fa2 --job mi300 --near "Capturing batches"
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     made, chosen = correct.split(config, family_id, signatures, by=by, job=job, test=test, since=since, near=near)
     _tell(made)
@@ -115,7 +115,7 @@ def rename(config: "Config", family_id: str, title: str, by: str) -> None:
     \b
     failmine family rename 3fa2 "Attention kernel reads past its tile"
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     _tell(correct.rename(config, family_id, title, by=by))
 
@@ -131,7 +131,7 @@ def mute(config: "Config", family_id: str, until: datetime | None, by: str) -> N
     \b
     failmine family mute 3fa2 --until 7d
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     _tell(correct.mute(config, family_id, by=by, until=until))
 
@@ -147,7 +147,7 @@ def resolve(config: "Config", family_id: str, commit: str | None, by: str) -> No
     \b
     failmine family resolve 3fa2 --commit 9b1e7c4
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     _tell(correct.resolve(config, family_id, by=by, commit=commit))
 
@@ -163,7 +163,7 @@ def note(config: "Config", family_id: str, text: str, by: str) -> None:
     \b
     failmine family note 3fa2 "Only with the new driver; asked the vendor"
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     _tell(correct.note(config, family_id, text, by=by))
 
@@ -179,7 +179,7 @@ def link(config: "Config", family_id: str, ticket: str, by: str) -> None:
     \b
     failmine family link 3fa2 https://tracker.example.com/BUG-17
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     _tell(correct.link(config, family_id, ticket, by=by))
 
@@ -195,7 +195,7 @@ def assign(config: "Config", family_id: str, owner: str, by: str) -> None:
     \b
     failmine family assign 3fa2 kernels-team
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     _tell(correct.assign(config, family_id, owner, by=by))
 
@@ -210,7 +210,7 @@ def list_corrections(config: "Config", family_id: str | None, output_format: str
     \b
     failmine family list
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     found = correct.corrections(config, family_id)
     if found or output_format != "table":
@@ -229,7 +229,7 @@ def undo(config: "Config", number: int, by: str) -> None:
     \b
     failmine family undo 4
     """
-    from mining.pipeline import correct
+    from mining.pipeline.curate import correct
 
     say(f"Undid correction {number}: {correct.undo(config, number, by=by).in_words()}.")
 

@@ -34,8 +34,8 @@ def match(config: "Config", file: str, limit: int, output_format: str) -> None:
     failmine match job.log
     echo "CUDA driver error: 901" | failmine match -
     """
-    from mining.pipeline.match import COLUMNS, match
-    from mining.pipeline.pasted import pasted_document
+    from mining.matching.match import COLUMNS, match
+    from mining.matching.pasted import pasted_document
 
     rows = match(config, pasted_document(Path(file), config.limits, Notices()), limit)
     if not rows:

@@ -11,7 +11,7 @@ from mining.text.figures import counted
 
 if TYPE_CHECKING:
     from mining.config import Config
-    from mining.pipeline.workers import Workers
+    from mining.pipeline.mine.workers import Workers
 
 
 @click.command()
@@ -28,7 +28,7 @@ def mine(config: "Config", redo: bool) -> int:
 
 def mine_and_tell(config: "Config", *, redo: bool = False, workers: "Workers | None" = None) -> bool:
     """True if every document could be mined."""
-    from mining.pipeline.mine import mine
+    from mining.pipeline.mine.steps import mine
 
     with shown_progress() as progress:
         summary = mine(config, redo=redo, progress=progress, workers=workers)

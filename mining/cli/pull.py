@@ -12,7 +12,7 @@ from mining.text.figures import counted
 
 if TYPE_CHECKING:
     from mining.config import Config
-    from mining.pipeline.pull import PullSummary
+    from mining.pipeline.pull.sources import PullSummary
 
 
 def backfill_options(command: Command) -> Command:
@@ -36,7 +36,7 @@ def pull(config: "Config", targets: tuple[str, ...], since: datetime | None, unt
     failmine pull path/to/logs
     failmine pull https://github.com/OWNER/REPO --since 30d
     """
-    from mining.pipeline import pull as pipeline
+    from mining.pipeline.pull import sources as pipeline
 
     with shown_progress() as progress:
         summary = pipeline.pull(config, targets, since=since, until=until, progress=progress)

@@ -24,7 +24,7 @@ def redact(config: "Config") -> None:
     \b
     failmine redact --lake ./lake
     """
-    from mining.pipeline.redact import redact_lake
+    from mining.pipeline.upkeep.redact import redact_lake
 
     with shown_progress() as progress:
         done = redact_lake(config, progress=progress)

@@ -13,7 +13,7 @@ from mining.text.figures import counted
 
 if TYPE_CHECKING:
     from mining.config import Config
-    from mining.pipeline.report import Others
+    from mining.pipeline.publish.report import Others
 
 
 @click.command()
@@ -30,7 +30,7 @@ def report(config: "Config", week: date | None, is_all: bool, out: str | None, s
     failmine report --all
     """
     from mining.lake.location import Location
-    from mining.pipeline.report import report
+    from mining.pipeline.publish.report import report
     from mining.reports import wording
 
     if send and not config.report.webhook_env:
@@ -52,7 +52,7 @@ def report(config: "Config", week: date | None, is_all: bool, out: str | None, s
 
 def report_and_tell(config: "Config", others: "Others" = "recent") -> None:
     """For the end of a run."""
-    from mining.pipeline.report import report
+    from mining.pipeline.publish.report import report
 
     with shown_progress() as progress:
         exported = report(config, others=others, progress=progress)

@@ -15,7 +15,7 @@ from mining.cli.report import report_and_tell
 
 if TYPE_CHECKING:
     from mining.config import Config
-    from mining.pipeline.report import Others
+    from mining.pipeline.publish.report import Others
 
 _FAMILIES_A_PLATFORM = 5
 
@@ -49,8 +49,8 @@ def run_and_tell(
 ) -> bool:
     """True if nothing failed. A source that fails does not hold back the others' data."""
     from mining.cli.top_table import TopOptions, print_top
-    from mining.pipeline.pull import pull
-    from mining.pipeline.workers import Workers
+    from mining.pipeline.mine.workers import Workers
+    from mining.pipeline.pull.sources import pull
 
     with Workers(config) as workers:
         with shown_progress() as progress:

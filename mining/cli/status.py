@@ -26,8 +26,8 @@ def status(config: "Config", output_format: str) -> None:
     from mining.analytics.connection import reading_views
     from mining.cli import layout
     from mining.lake.lake import Lake
-    from mining.pipeline import status_sections
     from mining.pipeline.rules import rules_hash
+    from mining.present import status as status_sections
 
     with reading_views(Lake.open(config.location), config.trunk_branches) as database:
         found = health.health_of(database, rules_hash(config))

@@ -22,7 +22,7 @@ def verify(config: "Config", quick: bool, repairs: bool) -> int:
     \b
     failmine verify --lake ./lake
     """
-    from mining.pipeline.verify import repair, verify
+    from mining.pipeline.upkeep.verify import repair, verify
 
     for step in repair(config) if repairs else ():
         say(step)

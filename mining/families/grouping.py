@@ -1,7 +1,4 @@
-"""Puts new signatures into clusters, each within its hard key. Known signatures never move.
-
-Importing this loads scikit-learn, which takes a second, so callers import it only once they have work for it.
-"""
+"""Puts new signatures into clusters, each within its hard key. Known signatures never move."""
 
 from dataclasses import dataclass
 
@@ -9,9 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-
-from mining.families.neighbours import Indexes, nearest_earlier
-from mining.families.tfidf import Vectors, numbered
 
 # From 0.6 to 0.75, F1 on each of three trackers' duplicates moves by 0.015 at most, while precision rises.
 # The shares in signatures/terms.py are set around it.
@@ -58,9 +52,13 @@ def group(known: pa.Table, new: pa.Table) -> pa.Table:
 
     Both tables have the columns of `COMPARED`, and `known` also has `cluster_id`. IDF is taken over both, once.
     """
-    if not len(new):
-        return _MEMBERS.empty_table()
     rows, first = _together(known, new), len(known)
+    if not len(new) or len(rows["hard_key"].unique()) == len(rows):
+        return _founders(new)
+    # Imported only where there is something to compare: scikit-learn takes a second to load.
+    from mining.families.neighbours import nearest_earlier
+    from mining.families.tfidf import Vectors
+
     vectors = Vectors(rows)
     has_stack = pc.list_value_length(rows["signature_frames"]).to_numpy() > 0
     joined_by, scores = nearest_earlier(vectors.matrix, vectors.idf, first, THRESHOLD, has_stack)
@@ -85,6 +83,8 @@ def group(known: pa.Table, new: pa.Table) -> pa.Table:
 
 def nearest(known: pa.Table, wanted: pa.Table, limit: int, least_score: float) -> list[list[Neighbour]]:
     """For each wanted signature, the known clusters of its hard key that are most like it, the best first."""
+    from mining.families.tfidf import Vectors, numbered
+
     vectors, found = Vectors(_together(known, wanted)), []
     clusters, _ = numbered(known["cluster_id"])
     for row in range(len(known), len(known) + len(wanted)):
@@ -104,17 +104,25 @@ def nearest(known: pa.Table, wanted: pa.Table, limit: int, least_score: float) -
     return found
 
 
+def _founders(new: pa.Table) -> pa.Table:
+    clusters = pc.utf8_slice_codeunits(new["signature_id"], 0, _CLUSTER_ID_DIGITS)
+    nobody = pa.nulls(len(new))
+    return pa.table([new["signature_id"], new["hard_key"], clusters, nobody, nobody, [[]] * len(new)], schema=_MEMBERS)
+
+
 def _together(known: pa.Table, new: pa.Table) -> pa.Table:
     return pa.concat_tables(table.select(COMPARED.names).cast(COMPARED) for table in (known, new))
 
 
 def _first_with_headline(
     texts: pa.ChunkedArray, start: int, keys: NDArray[np.int32], has_stack: NDArray[np.bool_]
-) -> Indexes:
+) -> NDArray[np.intp]:
     """From `start` on, each row's first forerunner with its key and headline, where one of the two has no stack.
 
     A short message scores too little against itself with a stack, though all that both have is equal.
     """
+    from mining.families.tfidf import numbered
+
     headlines = pc.index_in(texts, texts[start:], skip_nulls=True).fill_null(-1).to_numpy()
     lines, distinct = numbered(pa.array((keys.astype(np.int64) << 32) + headlines))
     positions = np.arange(len(texts))
@@ -125,7 +133,7 @@ def _first_with_headline(
     return np.where((found < positions) & (headlines >= 0), found, _NOBODY)[start:]
 
 
-def _assign(known: pa.Table, new: pa.Table, joined_by: Indexes, has_stack: NDArray[np.bool_]) -> list[str]:
+def _assign(known: pa.Table, new: pa.Table, joined_by: NDArray[np.intp], has_stack: NDArray[np.bool_]) -> list[str]:
     """The cluster of each new row. Where a row may not join after all, `joined_by` is changed to say so."""
     first = len(known)
     joined_known = np.unique(joined_by[(joined_by != _NOBODY) & (joined_by < first)])

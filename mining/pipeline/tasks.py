@@ -88,7 +88,7 @@ def sources_by_service(config: Config) -> dict[str, list[str]]:
 
 
 def plan_pulls(run: Run, names: Sequence[str]) -> list[Any]:
-    from mining.pipeline.pull import plan_pulls
+    from mining.pipeline.pull.sources import plan_pulls
 
     since, until = run.span_to_pull
     return plan_pulls(run.with_sources(names), since=since, until=until, windows=PULLS_PER_SERVICE, time_limit=PATIENCE)
@@ -96,8 +96,8 @@ def plan_pulls(run: Run, names: Sequence[str]) -> list[Any]:
 
 def plan_rest(run: Run, names: Sequence[str]) -> list[Any]:
     """It first fetches the jobs that reports link, which are few."""
-    from mining.pipeline.pull import plan_rest
-    from mining.pipeline.pull_runs import follow_links
+    from mining.pipeline.pull.runs import follow_links
+    from mining.pipeline.pull.sources import plan_rest
 
     config = run.with_sources(names)
     with run.secrets_in(*(source.token_variable for source in config.sources)):
@@ -106,7 +106,7 @@ def plan_rest(run: Run, names: Sequence[str]) -> list[Any]:
 
 
 def pull(run: Run, window: Any) -> None:
-    from mining.pipeline.pull import pull_window
+    from mining.pipeline.pull.sources import pull_window
 
     with run.secrets_in(*(source.token_variable for source in run.with_sources([window["source"]]).sources)):
         result = pull_window(run.config, window)
@@ -118,14 +118,14 @@ def pull(run: Run, window: Any) -> None:
 
 
 def plan_extraction(run: Run, may_redo: bool) -> list[Any]:
-    from mining.pipeline.extract import plan_extraction
+    from mining.pipeline.mine.extract import plan_extraction
 
     return plan_extraction(run.config, redo=may_redo and run.params["mine_all"], workers=run.workers)
 
 
 def extract(run: Run, batch: Any) -> int:
     """Gives the number of documents that could not be mined. They fail the run at its end, not the batch."""
-    from mining.pipeline.extract import extract_batch
+    from mining.pipeline.mine.extract import extract_batch
 
     extracted = extract_batch(run.config, batch)
     _log.info("%d failures in %d documents", extracted.failures, extracted.documents)
@@ -135,25 +135,25 @@ def extract(run: Run, batch: Any) -> int:
 
 
 def plan_grouping(run: Run) -> list[list[str]]:
-    from mining.pipeline.group import plan_grouping
+    from mining.pipeline.grouping import plan_grouping
 
     return plan_grouping(run.config, tasks=run.workers)
 
 
 def group(run: Run, hard_keys: Sequence[str]) -> None:
-    from mining.pipeline.group import group_keys
+    from mining.pipeline.grouping import group_keys
 
     _log.info("%d new families", group_keys(run.config, hard_keys))
 
 
 def finish(run: Run) -> None:
-    from mining.pipeline.finish import finish_mining
+    from mining.pipeline.mine.finish import finish_mining
 
     finish_mining(run.config, redo=run.params["mine_all"])
 
 
 def finish_rest(run: Run, batches: Sequence[Any] | None) -> None:
-    from mining.pipeline.finish import finish_mining
+    from mining.pipeline.mine.finish import finish_mining
 
     if not batches:
         raise NothingToDoError("the second round brought nothing")
@@ -162,7 +162,7 @@ def finish_rest(run: Run, batches: Sequence[Any] | None) -> None:
 
 
 def verify(run: Run, deep: bool) -> None:
-    from mining.pipeline.verify import verify
+    from mining.pipeline.upkeep.verify import verify
 
     if problems := verify(run.config, deep=deep):
         raise LakeError(" ".join(map(str, problems)))
@@ -178,7 +178,7 @@ def alert(run: Run) -> None:
     """It also follows a night that failed, since a stale source is news."""
     if run.config.alert_webhook_env is None or any(run.span_to_pull):
         raise NothingToDoError("alerts are off, or this run is a backfill")
-    from mining.pipeline.alert import send_alert
+    from mining.pipeline.publish.alert import send_alert
 
     with run.secrets_in(run.config.alert_webhook_env):
         items = send_alert(run.config)
@@ -188,7 +188,7 @@ def alert(run: Run) -> None:
 
 
 def export_report(run: Run) -> None:
-    from mining.pipeline.report import report
+    from mining.pipeline.publish.report import report
 
     week = run.parameter("week", dates.parse_week)
     last_week = dates.monday_of(run.end) - timedelta(weeks=1)
@@ -198,6 +198,6 @@ def export_report(run: Run) -> None:
 
 
 def compact(run: Run) -> None:
-    from mining.pipeline.upkeep import compact
+    from mining.pipeline.upkeep.compact import compact
 
     _log.info("%s", compact(run.config))

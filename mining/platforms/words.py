@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import hyperscan
 
+from mining.text import compiling
+
 # "8xH100" has a word boundary after its count.
 _COUNT = re.compile(rb"[1-9]x", re.IGNORECASE)
 
@@ -36,9 +38,8 @@ def word_then(first: str, separators: str, initials: str) -> Word:
 class WordFinder:
     def __init__(self, words: Sequence[Word]) -> None:
         self._words = words
-        self._database = hyperscan.Database()
-        expressions = [word.pattern.encode() for word in words]
-        self._database.compile(expressions, ids=range(len(words)), flags=hyperscan.HS_FLAG_CASELESS)
+        numbered = [(word.pattern, index) for index, word in enumerate(words)]
+        self._database = compiling.database(numbered, hyperscan.HS_FLAG_CASELESS)
         # A database has one scratch space, which two threads may not share.
         self._lock = threading.Lock()
 

@@ -7,7 +7,7 @@ import hyperscan
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.errors import FailmineError
+from mining.text import compiling
 
 Numbers = NDArray[np.int64]
 
@@ -17,7 +17,8 @@ class Scanner:
 
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
         self.groups = len(groups)
-        self._database = _compiled([(pattern, index) for index, group in enumerate(groups) for pattern in group])
+        numbered = [(pattern, index) for index, group in enumerate(groups) for pattern in group]
+        self._database = compiling.database(numbered, hyperscan.HS_FLAG_MULTILINE)
         # A database has one scratch space, which two threads may not share.
         self._lock = threading.Lock()
 
@@ -32,21 +33,3 @@ class Scanner:
             )
         ends, indexes = np.divmod(np.array(found, dtype=np.int64), groups)
         return ends - 1, indexes
-
-
-def _compiled(patterns: list[tuple[str, int]]) -> hyperscan.Database:
-    database = hyperscan.Database()
-    try:
-        database.compile(
-            expressions=[pattern.encode() for pattern, _ in patterns],
-            ids=[index for _, index in patterns],
-            flags=hyperscan.HS_FLAG_MULTILINE,
-        )
-    except hyperscan.error as error:
-        if len(patterns) == 1:
-            raise FailmineError(f"the pattern {patterns[0][0]!r} cannot be scanned for: {error}") from error
-        # Hyperscan does not say which one it refused.
-        for pattern in patterns:
-            _compiled([pattern])
-        raise
-    return database

@@ -13,7 +13,7 @@ from mining.analytics.connection import Database, Row, reading_views
 from mining.config import Config
 from mining.errors import SourceError, UsageError
 from mining.lake.lake import Lake
-from mining.pipeline.pasted import pasted_document
+from mining.matching.pasted import pasted_document
 from mining.progress import Progress
 from mining.records import FAILED_CONCLUSIONS, Document
 from mining.verdicts.evidence import judge
@@ -46,8 +46,8 @@ def ask(config: Config, question: Question, log: str | os.PathLike[str] | None, 
 def fetch(config: Config, question: Question, progress: Progress) -> None:
     """Pull and mine the jobs that the question names. Half a run could pass for excused, so any error is raised."""
     # Imported here because a verdict alone needs no connector, and they are slow to load.
-    from mining.pipeline.mine import mine
-    from mining.pipeline.pull_runs import pull_runs
+    from mining.pipeline.mine.steps import mine
+    from mining.pipeline.pull.runs import pull_runs
 
     if not _names_a_change(question):
         raise UsageError("--pull needs --pr, --run or --commit")

@@ -8,9 +8,9 @@ from mining.analytics.connection import Database, Row
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake.lake import Lake
-from mining.pipeline.match import known_families
-from mining.pipeline.rows import failure_rows
-from mining.pipeline.splits import families_of
+from mining.lake.rows import failure_rows
+from mining.matching.match import known_families
+from mining.pipeline.curate.splits import families_of
 from mining.records import UNEXPLAINED, Diagnosis, Document, Failure
 from mining.verdicts.history import attempt_from, hardware_of
 from mining.verdicts.records import Attempt, Cause, RedJob

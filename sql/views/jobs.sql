@@ -24,7 +24,7 @@ with joined as (
         coalesce(documents.conclusion, own.conclusion) as conclusion,
         commit,
         branch,
-        runner,
+        coalesce(runner, log_runner) as runner,
         runner_labels,
         created_at,
         duration_s,

@@ -49,7 +49,7 @@ def test_a_bad_row_is_named_and_all_else_is_mined_and_reported(failmine):
 
 
 def test_a_bug_is_one_line_not_a_traceback(failmine, monkeypatch):
-    monkeypatch.setattr("mining.pipeline.mine.mine", lambda *args, **kwargs: {}["key"])
+    monkeypatch.setattr("mining.pipeline.mine.steps.mine", lambda *args, **kwargs: {}["key"])
     assert failmine("mine", code=1).err == "failmine: unexpected KeyError: 'key' (FAILMINE_DEBUG=1 shows where)\n"
 
 

@@ -11,7 +11,7 @@ import pytest
 from infra import deployments, servers
 from mining.cli.app import COMMANDS
 from mining.config import load_config
-from mining.pipeline.upkeep import compact
+from mining.pipeline.upkeep.compact import compact
 from tests.dags.scenario import ERRORS, add_runs, contents, github_source, traceback
 from tests.sources.fake_github import FakeGitHub
 

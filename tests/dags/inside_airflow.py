@@ -72,7 +72,7 @@ def run(dag_id, at=None, **conf):
 
 
 def run_with_a_parser_that_crashes_on(text, dag_id):
-    from mining.pipeline import extract
+    from mining.pipeline.mine import extract
 
     diagnose = extract.diagnose
 

@@ -5,8 +5,8 @@ import pytest
 
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
-from mining.pipeline import rows
-from mining.pipeline.examples import EXAMPLE_COLUMNS, signature_of
+from mining.lake import rows
+from mining.pipeline.curate.examples import EXAMPLE_COLUMNS, signature_of
 from mining.records import Document
 
 TESTS = Path(__file__).parent.parent

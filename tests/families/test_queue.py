@@ -6,7 +6,7 @@ import pytest
 
 from mining import dates
 from mining.config import load_config
-from mining.pipeline import correct
+from mining.pipeline.curate import correct
 from tests.families.test_lasting_corrections import LOCK, TILE, configure
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine
 

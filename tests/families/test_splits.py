@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mining.pipeline import splits
+from mining.pipeline.curate import splits
 from tests.families.test_lasting_corrections import LOCK, TILE, configure, drop_logs, error_rules, family_row
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine, traceback
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from mining.cli.app import invoke
 from mining.lake import log
-from mining.pipeline import extract
+from mining.pipeline.mine import extract
 
 signal_name, fatal_commit, who, *arguments = sys.argv[1:]
 commit, commits = log.commit, itertools.count(1)

@@ -19,7 +19,8 @@ from mining.lake.database import Database
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
-from mining.pipeline import extract, pending, upkeep
+from mining.pipeline.mine import extract, pending
+from mining.pipeline.upkeep import compact as upkeep
 from tests.faults.test_processes import FAILMINE, finish, sabotage, start
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine, write_import
 

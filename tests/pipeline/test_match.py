@@ -7,7 +7,7 @@ import pytest
 import mining
 from mining.lake.lake import Lake
 from mining.lake.location import Location
-from mining.pipeline.match import known_families
+from mining.matching.match import known_families
 from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback
 from tests.signatures.failures import signed, trace
 

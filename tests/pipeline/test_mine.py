@@ -6,10 +6,10 @@ import pytest
 from mining.config import load_config
 from mining.lake.lake import Lake
 from mining.lake.schema import TABLES
-from mining.pipeline import extract
-from mining.pipeline.extract import extract_batch, plan_extraction
-from mining.pipeline.finish import finish_mining
-from mining.pipeline.group import group_keys, plan_grouping
+from mining.pipeline.grouping import group_keys, plan_grouping
+from mining.pipeline.mine import extract
+from mining.pipeline.mine.extract import extract_batch, plan_extraction
+from mining.pipeline.mine.finish import finish_mining
 from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback, write_import
 
 

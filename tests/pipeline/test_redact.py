@@ -4,7 +4,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from mining.pipeline import correct, redact, store
+from mining.pipeline.curate import correct
+from mining.pipeline.pull import store
+from mining.pipeline.upkeep import redact
 from tests.files.reading import jsonl, write
 
 SECRETS = ("opensesame", "Zq" + "wxyzWXYZ" * 3)

@@ -3,7 +3,7 @@ import pytest
 from mining.config import load_config
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
-from mining.pipeline import store
+from mining.pipeline.pull import store
 from mining.records import Document, Limits
 
 

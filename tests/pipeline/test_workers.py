@@ -3,10 +3,11 @@ from pathlib import Path
 
 from mining.assets import PACKAGE
 from mining.config import Config, load_config
-from mining.pipeline import extract, rules
-from mining.pipeline.mine import mine
-from mining.pipeline.pull import pull
-from mining.pipeline.workers import Workers
+from mining.pipeline import rules
+from mining.pipeline.mine import extract
+from mining.pipeline.mine.steps import mine
+from mining.pipeline.mine.workers import Workers
+from mining.pipeline.pull.sources import pull
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, job, write_import
 
 
@@ -32,7 +33,7 @@ def test_run_says_how_many_failures_it_left_out(failmine):
 def test_a_change_to_a_data_file_changes_the_rules_version(tmp_path, monkeypatch):
     shutil.copytree(PACKAGE / "traces", tmp_path / "traces")
     monkeypatch.setattr(rules, "PACKAGE", tmp_path)
-    monkeypatch.setattr(rules, "_built_in", rules._built_in.__wrapped__)
+    monkeypatch.setattr(rules, "built_in_rules", rules.built_in_rules.__wrapped__)
     before = rules.rules_hash(Config())
     assert rules.rules_hash(Config()) == before
     with (tmp_path / "traces/data/statements.toml").open("a") as file:

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from mining.config import load_config
-from mining.pipeline.report import report as write_reports
+from mining.pipeline.publish.report import report as write_reports
 from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback, write_import
 from tests.reports.hostile import FORMULA, MARKUP, mine_hostile
 

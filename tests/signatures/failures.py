@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from mining.families.grouping import COMPARED, group
-from mining.pipeline.rows import signature_row
+from mining.lake.rows import signature_row
 from mining.records import Frame, Rules, Trace
 from mining.signatures.identity import identify
 from mining.signatures.signature import sign

@@ -4,9 +4,9 @@ from mining import dates
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.migrate_signatures import migrate_signatures
+from mining.lake.rows import signature_row
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
-from mining.pipeline.match import known_families
-from mining.pipeline.rows import signature_row
+from mining.matching.match import known_families
 from tests.signatures.failures import signed, trace
 
 FORMAT_1_KEYS = {

@@ -166,5 +166,5 @@ print(signature.signature_id, signature.title, signature.weights, sep="\\n")
 
 
 def test_only_grouping_itself_imports_scikit_learn():
-    modules = "mining.pipeline.mine, mining.pipeline.match, mining.pipeline.titles, mining.cli.app"
+    modules = "mining.pipeline.mine.steps, mining.matching.match, mining.pipeline.mine.titles, mining.cli.app"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; sys.exit('sklearn' in sys.modules)"], check=True)

@@ -13,8 +13,8 @@ from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.pulls import PULLS
-from mining.pipeline.cursors import read_cursor
-from mining.pipeline.pull import pull
+from mining.pipeline.pull.cursors import read_cursor
+from mining.pipeline.pull.sources import pull
 from mining.progress import Progress
 from mining.records import Limits
 from mining.sources.http import pacing

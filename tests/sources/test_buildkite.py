@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from mining import dates
-from mining.pipeline.pull_runs import pull_runs
+from mining.pipeline.pull.runs import pull_runs
 from mining.sources.http.listing import stamp
 from tests.sources.fake_github import BlobStore
 from tests.sources.loopback import FakeService, Response, route

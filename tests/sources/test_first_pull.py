@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from mining import dates
-from mining.pipeline.pull import plan_pulls, plan_rest, pull, pull_window
+from mining.pipeline.pull.sources import plan_pulls, plan_rest, pull, pull_window
 from mining.sources.budget import Budget
 from mining.sources.ci import samples
 from mining.sources.http.pacing import Gate

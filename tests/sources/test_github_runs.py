@@ -6,7 +6,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from mining.pipeline.pull_runs import pull_runs
+from mining.pipeline.pull.runs import pull_runs
 from mining.sources.ci.builds import shard_in
 from mining.sources.github import runs
 from tests.sources.loopback import Response

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mining.pipeline.pull_runs import pull_runs
+from mining.pipeline.pull.runs import pull_runs
 from tests.sources.fake_gitlab import PROJECTS, SITE, FakeGitLab, written
 from tests.sources.pulling import NOW, TOKEN, Puller, ago, needs_recordings, recorded_json
 

@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from mining.pipeline.pull_runs import pull_runs
+from mining.pipeline.pull.runs import pull_runs
 from mining.sources.jenkins.items import Item
 from mining.sources.jenkins.revisions import change_of
 from tests.sources.fake_jenkins import MULTIBRANCH, PIPELINE, FakeJenkins

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from mining.pipeline.pull import pull
+from mining.pipeline.pull.sources import pull
 from mining.sources.base import Context
 from mining.sources.links import addresses_of
 from mining.sources.registry import connector_for

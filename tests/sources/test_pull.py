@@ -10,14 +10,12 @@ from pathlib import Path
 import pytest
 
 from mining import dates
-from mining.pipeline.pull import plan_pulls, pull_window
+from mining.pipeline.pull.sources import plan_pulls, pull_window
 from tests.sources.loopback import Response
 from tests.sources.pulling import NOW, TOKEN, Puller, ago, configure
 
 # The real command, saving at every step.
-EAGER_FAILMINE = (
-    "from mining.pipeline import pull_record; pull_record.SAVE_EVERY_S = 0; from mining.cli import main; main()"
-)
+EAGER_FAILMINE = "from mining.pipeline.pull import record; record.SAVE_EVERY_S = 0; from mining.cli import main; main()"
 
 
 @pytest.fixture

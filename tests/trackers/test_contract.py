@@ -150,7 +150,7 @@ def test_a_killed_pull_loses_nothing(service, puller, tmp_path):
         f'[[sources]]\nname = "source"\ntype = "jira"\nproject = "GPU"\nurl = "{service.url}"\nsince = {START.isoformat()}\n'
     )
     saves_at_once = (
-        "import sys, mining.cli, mining.pipeline.pull_record as record; record.SAVE_EVERY_S = 0; mining.cli.main()"
+        "import sys, mining.cli, mining.pipeline.pull.record as record; record.SAVE_EVERY_S = 0; mining.cli.main()"
     )
     started = threading.Event()
     service.on("/search", lambda request: started.wait() and os.kill(process.pid, signal.SIGKILL), after=2)

@@ -45,6 +45,10 @@ COLUMNS: Columns = {
     "base_commit": ("VARCHAR", "The trunk's commit that the pull request was tested against"),
     "author": ("VARCHAR", "Who wrote the change that the job tested"),
     "image": ("VARCHAR", "Container image that the job ran in"),
+    "steps": ("VARCHAR[]", "The job's steps as its service states them, each as JSON: name, conclusion, start"),
+    "target_branch": ("VARCHAR", "The branch that the pull request is to be merged into"),
+    "changed_paths": ("VARCHAR[]", "The files that the pull request changes, where the service or import gave them"),
+    "is_allowed_to_fail": ("BOOLEAN", "True where the pipeline passes even if this job fails"),
     "in_complete_set": ("BOOLEAN", "True where the source declares that it holds every job, passing ones too"),
     "log_status": ("VARCHAR", "stored, cut, undecoded, expired, missing or not_wanted"),
 }
@@ -56,7 +60,8 @@ DOCUMENTS = table(
     columns="""source origin kind external_id thread_id project url title created_at labels state resolution
         duplicate_of job_name job_key workflow event run_id attempt conclusion commit branch runner runner_labels
         duration_s shard pull_request base_commit author image in_complete_set
-        log_status content_hash text_id text_bytes text_dropped stored_at file_stamp fixed_by links""",
+        log_status content_hash text_id text_bytes text_dropped stored_at file_stamp fixed_by links
+        steps target_branch changed_paths is_allowed_to_fail""",
 )
 TEXTS = table("texts", "One version of a document's text", key="text_id", columns="document_id stored_at text")
 

@@ -6,6 +6,9 @@ COLUMNS: Columns = {
     "rules_hash": ("VARCHAR", "Digest of the rules that mined it"),
     "failure_count": ("BIGINT", "Rows that the document has in failures"),
     "failures_left_out": ("BIGINT", "Distinct failures beyond the limit for one document"),
+    "is_accounted_for": ("BOOLEAN", "Whether the job's causes cover all that its log counts as failed"),
+    "unaccounted": ("VARCHAR", "What the log counts as failed and no cause covers, in words"),
+    "log_runner": ("VARCHAR", "The machine that the log names"),
     "stage_reached": ("VARCHAR", "How far the job got: setup, build, collection or test; null if its log does not say"),
     "tests_finished": ("BOOLEAN", "Whether the last test run came to its end; null if the log shows none"),
     "suites_ran": ("VARCHAR[]", "The suites that ran to their end, passing or not; null if the log lists none"),
@@ -39,6 +42,7 @@ COLUMNS: Columns = {
     "seed": ("VARCHAR", "Random seed, where the log gives one"),
     # Platforms
     "backend": ("VARCHAR", "cuda, rocm, xpu, mps, other, cpu or unknown"),
+    "accelerator": ("VARCHAR", "With the backend other, which one it is: tpu, ascend, gaudi, neuron, ..."),
     "backend_is_weak": ("BOOLEAN", "True where only wording such as 'CUDA error' speaks for the backend"),
     "os": ("VARCHAR", "linux, windows, macos or unknown"),
     "gpu_model": ("VARCHAR", "GPU product, such as A100 or MI300X"),
@@ -49,14 +53,15 @@ COLUMNS: Columns = {
     "platform_evidence": ("VARCHAR[]", "What the platform was read from"),
 }
 
-_PLATFORM = "backend backend_is_weak os gpu_model gpu_arch driver_version toolkit_version framework_version"
+_PLATFORM = """backend backend_is_weak os gpu_model gpu_arch driver_version toolkit_version framework_version
+    accelerator"""
 
 DIAGNOSES = table(
     "diagnoses",
     "A mined document: one with text, or a failed job",
     key="document_id",
     columns=f"""content_hash text_id rules_hash job_key conclusion failure_count failures_left_out {_PLATFORM}
-        stage_reached tests_finished suites_ran image packages document_at""",
+        stage_reached tests_finished suites_ran image packages document_at is_accounted_for unaccounted log_runner""",
 )
 JOB_LABELS = table(
     "job_labels",

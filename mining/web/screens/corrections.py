@@ -9,7 +9,7 @@ from mining.analytics.connection import Row
 from mining.config import Config
 from mining.errors import UsageError
 from mining.families.corrections import Correction
-from mining.pipeline import correct as correcting
+from mining.pipeline.curate import correct as correcting
 from mining.web.visits import Data, Fields, Visit
 
 # Who made a correction that came with no name.

@@ -15,7 +15,7 @@ from mining.analytics.summaries import FamilySummary, family_summaries
 from mining.errors import UsageError
 from mining.families.inheritance import ID_DIGITS
 from mining.lake.schema.corrections import CORRECTIONS
-from mining.pipeline import correct
+from mining.pipeline.curate import correct
 from mining.web import charts
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.screens.corrections import described

@@ -4,8 +4,8 @@ import secrets
 
 from mining.analytics.search import search_families, search_texts
 from mining.errors import UsageError
-from mining.pipeline.match import match_in
-from mining.pipeline.pasted import pasted_document
+from mining.matching.match import match_in
+from mining.matching.pasted import pasted_document
 from mining.progress import Progress
 from mining.verdicts.asking import verdict_on_log
 from mining.web.rendering import NotFound, Suggestion

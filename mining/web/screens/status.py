@@ -3,7 +3,7 @@
 import dataclasses
 
 from mining.analytics import health, phrases
-from mining.pipeline import status_sections
+from mining.present import status as status_sections
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Visit, page_of, window_of
 

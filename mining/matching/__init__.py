@@ -1,0 +1,1 @@
+"""Answers "have we seen this?" for a text that is not in the lake."""

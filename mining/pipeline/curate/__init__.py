@@ -1,0 +1,1 @@
+"""Keeps what people rely on and have said: lasting ids, corrections, owners and tickets."""

@@ -1,0 +1,231 @@
+"""Makes, lists and undoes people's corrections. Each takes effect at once, and binds every later run.
+
+A family is named by its id, a retired one, or a unique prefix. Bad input raises UsageError, and changes nothing.
+"""
+
+import dataclasses
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from mining import dates
+from mining.analytics.ids import resolve_family
+from mining.config import Config
+from mining.digests import digest
+from mining.errors import UsageError
+from mining.families.anchors import Anchor
+from mining.families.corrections import Action, Correction, Example
+from mining.families.inheritance import ID_DIGITS
+from mining.families.naming import shared_title
+from mining.families.objections import check_new, check_undo
+from mining.lake.database import reading
+from mining.lake.lake import Lake
+from mining.lake.log import Snapshot
+from mining.lake.schema.corrections import CORRECTIONS
+from mining.lake.schema.failures import FAILURES
+from mining.lake.table import Change
+from mining.pipeline.curate.examples import EXAMPLE_COLUMNS
+from mining.pipeline.curate.overrides import anchors_of, current_replay, read_corrections, store_replay
+from mining.pipeline.curate.owners import assign_owners
+from mining.pipeline.curate.selecting import Selection, select_by_condition, select_by_signature
+from mining.pipeline.curate.splits import place_split_failures
+from mining.pipeline.curate.tickets import link_tickets
+from mining.text.decoding import well_formed
+from mining.text.redaction import redact
+
+# Enough to find a family again under any rules, and few enough to read on every run.
+_MOST_ANCHORS = 1000
+_MOST_EXAMPLES = 10
+_TITLED_FROM = 40
+_MOST_CHARS = 2000
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+
+_Draft = dict[str, Any]
+
+
+def merge(config: Config, kept: str, joining: Sequence[str], *, by: str) -> list[Correction]:
+    """The other families join the first, and their ids lead there from now on. Each is a correction of its own."""
+    if not joining:
+        raise UsageError("a merge needs at least two families")
+    lake = Lake.open(config.location)
+    kept_id, staying = _family(lake, kept)
+    drafts = [
+        _draft(lake, "merge", kept_id, staying, failures) | {"other_family_id": family_id}
+        for family_id, failures in (_family(lake, typed) for typed in joining)
+    ]
+    return _store(config, by, drafts)
+
+
+def split(
+    config: Config,
+    family: str,
+    signatures: Sequence[str] = (),
+    *,
+    by: str,
+    job: str | None = None,
+    test: str | None = None,
+    since: datetime | None = None,
+    near: str | None = None,
+) -> tuple[Correction, Selection]:
+    """Some failures leave for a new family: those with these signatures, or those that meet every condition."""
+    if bool(signatures) == any(part is not None for part in (job, test, since, near)):
+        raise UsageError("a split goes either by signatures, or by --job, --test, --since and --near")
+    lake = Lake.open(config.location)
+    family_id, failures = _family(lake, family)
+    if signatures:
+        chosen = select_by_signature(family_id, failures, signatures)
+    else:
+        chosen = select_by_condition(lake, family_id, failures, job=job, test=test, since=since, near=near)
+    draft = _draft(lake, "split", family_id, chosen.staying, chosen.leaving)
+    draft |= {"condition": chosen.condition, "value": chosen.words, "split_title": _title(lake, chosen.leaving)}
+    return _store(config, by, [draft])[0], chosen
+
+
+def rename(config: Config, family: str, title: str, *, by: str) -> Correction:
+    return _annotate(config, "rename", family, by, value=_one_line(title, "there is nothing to rename it to"))
+
+
+def assign(config: Config, family: str, owner: str, *, by: str) -> Correction:
+    return _annotate(config, "assign", family, by, value=_one_line(owner, "there is nobody to assign it to"))
+
+
+def link(config: Config, family: str, ticket: str, *, by: str) -> Correction:
+    return _annotate(config, "link", family, by, value=_one_line(ticket, "there is nothing to link it to"))
+
+
+def note(config: Config, family: str, text: str, *, by: str) -> Correction:
+    return _annotate(config, "note", family, by, value=_one_line(text, "the note is empty"))
+
+
+def mute(config: Config, family: str, *, by: str, until: datetime | None = None) -> Correction:
+    if until and until <= dates.now():
+        raise UsageError(f"a mute cannot end at {until:%Y-%m-%d %H:%M} UTC, which has passed")
+    return _annotate(config, "mute", family, by, muted_until=until)
+
+
+def resolve(config: Config, family: str, *, by: str, commit: str | None = None) -> Correction:
+    """Declare the family fixed, by that commit if one is given. It is `returned` if it fails again on later code."""
+    if commit is not None and not _COMMIT.fullmatch(commit := commit.strip().lower()):
+        raise UsageError(f"{commit[:80]!r} is not a commit: give at least 7 hex digits of its id")
+    return _annotate(config, "resolve", family, by, value=commit)
+
+
+def undo(config: Config, correction_id: int, *, by: str) -> Correction:
+    by = _name(by)
+    lake = Lake.open(config.location)
+    table = lake[CORRECTIONS]
+
+    def plan(snapshot: Snapshot) -> Change:
+        undoing = check_undo(correction_id, read_corrections(lake, snapshot))
+        undone = dataclasses.replace(undoing, undone_at=dates.now(), undone_by=by)
+        return table.replacing(snapshot, "correction_id", [correction_id], [undone.as_row()])
+
+    table.transact(plan)
+    undone = next(correction for correction in read_corrections(lake) if correction.correction_id == correction_id)
+    _apply(config, lake, undone.action)
+    return undone
+
+
+def corrections(config: Config, family: str | None = None) -> list[Correction]:
+    """All of them in order, undone ones too; or those that concern one family under any of its ids."""
+    lake = Lake.open(config.location)
+    found = read_corrections(lake)
+    if family is None:
+        return found
+    with reading(lake) as database:
+        named = {family.strip().lower(), resolve_family(database, family)}
+    live_id = current_replay(lake, found).live_id
+    return [c for c in found if named & {live_id(c.family_id), live_id(c.other_family_id or c.family_id)}]
+
+
+def _annotate(config: Config, action: Action, family: str, by: str, **fields: Any) -> Correction:
+    lake = Lake.open(config.location)
+    family_id, failures = _family(lake, family, most_of_a_signature=1)
+    draft = {"action": action, "family_id": family_id, "examples": _examples(lake, failures)}
+    return _store(config, by, [draft | fields])[0]
+
+
+def _store(config: Config, by: str, drafts: Sequence[_Draft]) -> list[Correction]:
+    """All of them in one commit, or none."""
+    by = _name(by)
+    lake = Lake.open(config.location)
+    made: list[Correction] = []
+
+    def plan(snapshot: Snapshot) -> Change:
+        earlier = read_corrections(lake, snapshot)
+        made.clear()
+        for number, draft in enumerate(drafts, earlier[-1].correction_id + 1 if earlier else 1):
+            new = Correction(correction_id=number, stored_at=dates.now(), made_by=by, **draft)
+            if new.action == "split":
+                new = dataclasses.replace(new, other_family_id=digest(new.family_id, str(number), length=ID_DIGITS))
+            check_new(new, current_replay(lake, [*earlier, *made]))
+            made.append(new)
+        return lake[CORRECTIONS].write_files([new.as_row() for new in made]), ()
+
+    lake[CORRECTIONS].transact(plan)
+    _apply(config, lake, made[0].action)
+    return made
+
+
+def _apply(config: Config, lake: Lake, action: Action) -> None:
+    store_replay(lake)
+    if action in ("merge", "split"):
+        place_split_failures(lake)
+        # Whoever corrects may lack the configuration that the nightly run has.
+        if config.owners:
+            assign_owners(config, lake)
+    if action in ("merge", "split", "link"):
+        link_tickets(config)
+
+
+def _family(lake: Lake, typed: str, most_of_a_signature: int | None = None) -> tuple[str, list[Anchor]]:
+    """Its live id, and its failures."""
+    with reading(lake) as database:
+        family_id = resolve_family(database, typed)
+        found = database.arrow("families/failures_of", family=family_id, most=most_of_a_signature)
+    return family_id, anchors_of(lake, "failure_id", found["failure_id"])
+
+
+def _draft(lake: Lake, action: Action, family_id: str, first: Sequence[Anchor], second: Sequence[Anchor]) -> _Draft:
+    sides = {"anchors": _spread(first), "other_anchors": _spread(second)}
+    examples = _examples(lake, first) + _examples(lake, second)
+    return {"action": action, "family_id": family_id, "examples": examples} | sides
+
+
+def _spread(failures: Sequence[Anchor]) -> tuple[Anchor, ...]:
+    """A bounded choice that takes from every signature in turn."""
+    by_signature: dict[str, list[Anchor]] = defaultdict(list)
+    for failure in sorted(failures, key=lambda failure: failure.failure_id):
+        by_signature[failure.signature_id].append(failure)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*by_signature.values())))
+    return tuple(islice(in_turn, max(_MOST_ANCHORS, len(by_signature))))
+
+
+def _examples(lake: Lake, failures: Sequence[Anchor]) -> tuple[Example, ...]:
+    one_of = {failure.signature_id: failure for failure in failures}
+    commonest = Counter(failure.signature_id for failure in failures).most_common(_MOST_EXAMPLES)
+    chosen = {one_of[signature_id].failure_id: one_of[signature_id] for signature_id, _ in commonest}
+    rows = lake[FAILURES].find("failure_id", chosen, ("failure_id", *EXAMPLE_COLUMNS)).to_pylist()
+    return tuple(row | {"anchor": chosen[row["failure_id"]]._asdict()} for row in rows)
+
+
+def _title(lake: Lake, failures: Sequence[Anchor]) -> str | None:
+    """None for failures of format 1, which have no titles."""
+    sample = sorted(failure.failure_id for failure in failures)[:_TITLED_FROM]
+    titles = lake[FAILURES].find("failure_id", sample, ["title"])["title"].drop_null().to_pylist()
+    return shared_title(titles) if titles else None
+
+
+def _name(by: str) -> str:
+    return _one_line(by, "the name of who makes the change is empty")
+
+
+def _one_line(text: str, if_empty: str) -> str:
+    if len(text) > _MOST_CHARS:
+        raise UsageError(f"the text has {len(text):,} characters, and a correction takes at most {_MOST_CHARS:,}")
+    if line := " ".join(redact(well_formed(text)).split()):
+        return line
+    raise UsageError(f"{if_empty}; `failmine family undo` takes back a correction")

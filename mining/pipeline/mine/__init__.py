@@ -1,0 +1,1 @@
+"""Turns stored documents into failures and families, and builds the derived tables."""

@@ -1,0 +1,166 @@
+"""Turns stored documents into failures, in batches that can run anywhere, in any order, any number of times."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+from mining.config import Config
+from mining.diagnosis.diagnose import diagnose
+from mining.lake import bookmarks, rows
+from mining.lake.lake import Lake
+from mining.lake.rows import Row
+from mining.lake.schema.documents import DOCUMENTS, TEXTS
+from mining.lake.schema.failures import DIAGNOSES, FAILURES
+from mining.lake.schema.signatures import SIGNATURES
+from mining.lake.schema.spec import TableSpec
+from mining.pipeline.mine.pending import unmined_documents
+from mining.pipeline.mine.signature_changes import record_signature_changes
+from mining.pipeline.rules import rules_hash
+from mining.records import Signature
+
+# A batch's cost is counted in bytes of text, with this much more for each document.
+_DOCUMENT_COST = 20_000
+# Below the least, starting a worker costs more than it saves. The most bounds what a kill loses.
+_LEAST_BATCH_COST = 24 * 2**20
+_MOST_BATCH_COST = 128 * 2**20
+_BATCHES_A_WORKER = 3
+# Airflow maps a task over at most 1,024 items.
+_MOST_BATCHES = 1000
+_FLUSH_FAILURES = 20_000
+
+
+class Batch(TypedDict):
+    """The documents to mine between two positions, both included. It survives a trip through JSON."""
+
+    first_time: int
+    first_id: str
+    last_time: int
+    last_id: str
+    documents: int
+    redo: bool
+
+
+@dataclass
+class Extracted:
+    documents: int = 0
+    failures: int = 0
+    failures_left_out: int = 0
+    # One line for each document that could not be mined. It stays pending.
+    problems: list[str] = field(default_factory=list)
+
+
+def plan_extraction(config: Config, *, redo: bool = False, workers: int = 2, after: Batch | None = None) -> list[Batch]:
+    """Batches of documents that were stored together, so that each reads little text but its own."""
+    lake = Lake.open(config.location)
+    if redo:
+        bookmarks.forget(lake, bookmarks.MINED)
+    # A space sorts before any character of an id, so this is the very next position.
+    first = (after["last_time"], after["last_id"] + " ") if after else (0, "")
+    pending = unmined_documents(lake, redo=redo, first=first)
+    total = sum(size + _DOCUMENT_COST for _, size in pending)
+    even_share = min(max(total / (workers * _BATCHES_A_WORKER), _LEAST_BATCH_COST), _MOST_BATCH_COST)
+    count = min(max(round(total / even_share), 1), _MOST_BATCHES)
+    batches: dict[int, Batch] = {}
+    cost = 0
+    for (time, document_id), size in pending:
+        started = Batch(first_time=time, first_id=document_id, last_time=0, last_id="", documents=0, redo=redo)
+        batch = batches.setdefault(cost * count // total, started)
+        batch["last_time"], batch["last_id"] = time, document_id
+        batch["documents"] += 1
+        cost += size + _DOCUMENT_COST
+    return list(batches.values())
+
+
+def extract_batch(config: Config, batch: Batch) -> Extracted:
+    lake = Lake.open(config.location)
+    first, last = (batch["first_time"], batch["first_id"]), (batch["last_time"], batch["last_id"])
+    pending = unmined_documents(lake, redo=batch["redo"], first=first, last=last)
+    documents = lake[DOCUMENTS].find("document_id", [document_id for (_, document_id), _ in pending]).to_pylist()
+    miner = _Miner(lake, config, redo=batch["redo"])
+    for document, text in _with_texts(lake, documents):
+        miner.add(document, text)
+    miner.flush()
+    return miner.extracted
+
+
+def _with_texts(lake: Lake, documents: list[Row]) -> Iterator[tuple[Row, bytes | None]]:
+    waiting = {row["text_id"]: row for row in documents if row["text_id"] and not row["text_dropped"]}
+    yield from ((row, None) for row in documents if row["text_id"] not in waiting)
+    for part in lake[TEXTS].stream("text_id", list(waiting), ["text_id", "text"]):
+        for text_id, text in zip(part["text_id"], part["text"], strict=True):
+            yield waiting.pop(text_id.as_py()), text.as_buffer().to_pybytes()
+    yield from ((row, None) for row in waiting.values())
+
+
+class _Miner:
+    """Diagnoses documents and writes the results, `diagnoses` last: that is what marks a document as mined."""
+
+    def __init__(self, lake: Lake, config: Config, *, redo: bool) -> None:
+        self.extracted = Extracted()
+        self._redo = redo
+        self._lake = lake
+        self._config = config
+        self._rules_hash = rules_hash(config)
+        self._diagnoses: dict[str, Row] = {}
+        self._failures: list[Row] = []
+        self._signatures: dict[str, Signature] = {}
+        self._textless: dict[str, Row] = {}
+
+    def add(self, document: Row, text: bytes | None) -> None:
+        name = f"{document['project']} {document['external_id']}"
+        if document["text_dropped"]:
+            self._textless[document["document_id"]] = document
+        elif document["text_id"] and text is None:
+            self.extracted.problems.append(f"{name}: its text is not in the lake. Run `failmine verify`")
+        else:
+            try:
+                self._diagnose(document, text)
+            except Exception as error:  # One odd document must not hold back the rest.
+                self.extracted.problems.append(f"{name}: could not be mined: {type(error).__name__}: {error}")
+        if len(self._failures) >= _FLUSH_FAILURES:
+            self.flush()
+
+    def flush(self) -> None:
+        self._carry_over_textless()
+        # New rules may give other terms to a signature that keeps its id.
+        store_signatures = self._lake[SIGNATURES].upsert if self._redo else self._lake[SIGNATURES].insert_missing
+        store_signatures([rows.signature_row(found) for found in self._signatures.values()])
+        record_signature_changes(self._lake, self._diagnoses.values(), self._failures)
+        self._lake[FAILURES].replace("document_id", self._diagnoses, self._failures)
+        self._lake[DIAGNOSES].upsert(list(self._diagnoses.values()))
+        self.extracted.documents += len(self._diagnoses)
+        self.extracted.failures += len(self._failures)
+        self._diagnoses, self._failures, self._signatures, self._textless = {}, [], {}, {}
+
+    def _diagnose(self, document: Row, text: bytes | None) -> None:
+        diagnosis = diagnose(rows.document_of(document), self._config.rules, self._config.limits, utf8=text)
+        self.extracted.failures_left_out += diagnosis.failures_left_out
+        self._failures += rows.failure_rows(document, diagnosis, self._rules_hash)
+        self._diagnoses[document["document_id"]] = rows.diagnosis_row(document, diagnosis, self._rules_hash) | {
+            "document_at": document["created_at"]
+        }
+        self._signatures |= {failure.signature.signature_id: failure.signature for failure in diagnosis.failures}
+
+    def _carry_over_textless(self) -> None:
+        """A document whose text retention dropped keeps its failures when its other fields change."""
+        failures = self._restamped(FAILURES)
+        counts = Counter(failure["document_id"] for failure in failures)
+        self._failures += failures
+        for row in self._restamped(DIAGNOSES):
+            self._diagnoses[row["document_id"]] = row | {
+                "failure_count": counts[row["document_id"]],
+                "document_at": row["created_at"],
+            }
+        for document_id in self._textless.keys() - self._diagnoses.keys():
+            # Its text was lost before it was ever mined.
+            self._failures = [failure for failure in self._failures if failure["document_id"] != document_id]
+            self._diagnose(self._textless[document_id], None)
+
+    def _restamped(self, table: TableSpec) -> list[Row]:
+        stored = self._lake[table].find("document_id", self._textless).to_pylist()
+        pairs = ((row, self._textless[row["document_id"]]) for row in stored)
+        return [
+            row | rows.failure_context(document) | {"conclusion": document["conclusion"] or row["conclusion"]}
+            for row, document in pairs
+        ]

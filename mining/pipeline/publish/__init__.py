@@ -1,0 +1,1 @@
+"""Writes the weekly report and the morning alert, and sends each once."""

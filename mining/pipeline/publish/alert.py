@@ -1,0 +1,59 @@
+"""Sends the morning alert: what the nights since the last one have brought."""
+
+import os
+
+from mining import dates
+from mining.analytics.connection import reading_views
+from mining.config import Config
+from mining.lake.lake import Lake
+from mining.lake.schema.pulls import MARKS
+from mining.pipeline.publish.sending import recalled, remember, sole_sender
+from mining.reports import messages
+from mining.reports.alert import Findings, Memory, find, unsaid
+from mining.reports.links import Explorer
+from mining.reports.webhook import Webhook
+
+_MARK = "alert"
+_WHAT = "the alert"
+
+
+def send_alert(config: Config) -> int | None:
+    """Gives the number of items sent, or None without a webhook. What could not be sent goes with the next call."""
+    variable = config.alert_webhook_env
+    # The report's webhook may be known only where the weekly summary is sent, which is no fault of the night's.
+    if variable is None or not (config.alert.webhook_env or os.environ.get(variable)):
+        return None
+    webhook = Webhook.in_variable(variable, _WHAT)
+    lake = Lake.open(config.location)
+    marks, first = lake[MARKS], _fresh_memory()
+    # Stored before any post, so that a first one that fails is not forgotten a day later.
+    marks.insert_missing([{"name": _MARK, "value": first.as_json(), "stored_at": first.began_at}])
+    found = _findings(config, lake)
+    with sole_sender(marks, _WHAT):
+        alert, memory = unsaid(found, _memory(lake), first.checked_at)
+        if alert:
+            webhook.post(messages.morning_alert(alert, Explorer(config.serve.url)), _WHAT)
+        remember(marks, _MARK, memory.as_json())
+    return len(alert)
+
+
+def next_alert(config: Config) -> str | None:
+    """The text that `send_alert` would post now. Changes nothing."""
+    lake = Lake.open(config.location)
+    alert, _ = unsaid(_findings(config, lake), _memory(lake), dates.now())
+    return messages.morning_alert(alert, Explorer(config.serve.url)) if alert else None
+
+
+def _findings(config: Config, lake: Lake) -> Findings:
+    with reading_views(lake, config.trunk_branches) as database:
+        return find(database, _memory(lake), {source.name for source in config.sources})
+
+
+def _memory(lake: Lake) -> Memory:
+    stored = recalled(lake[MARKS], _MARK)
+    return Memory.from_json(stored) if stored else _fresh_memory()
+
+
+def _fresh_memory() -> Memory:
+    now = dates.now()
+    return Memory(began_at=now, checked_at=now)

@@ -1,0 +1,1 @@
+"""Looks after a lake: retention, compaction, verification, and redacting it again."""

@@ -1,0 +1,1 @@
+"""The sentences, charts and colours that the command line, the explorer and the report share."""
