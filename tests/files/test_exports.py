@@ -128,3 +128,31 @@ def test_in_our_own_format_another_name_is_never_an_error(tmp_path):
     )
     found = read(write(tmp_path / "rows.jsonl", rows))
     assert fields(found, "kind", "conclusion", "job_name") == [("ci_job", None, "cuda"), ("report", None, None)]
+
+
+def test_two_different_rows_with_one_id_are_an_error_and_equal_ones_are_one_job(tmp_path):
+    rocm, cuda = ({"id": 41, "job": job, "result": result} for job, result in (("rocm", "failed"), ("cuda", "passed")))
+    found = read(write(tmp_path / "builds.jsonl", jsonl(rocm, rocm, cuda, cuda | {"project": "other"})))
+    assert [(job.project, job.job_name) for job in found.documents] == [("local", "rocm"), ("other", "cuda")]
+    (error,) = found.errors
+    assert "line 3: it differs from line 1, which has the id '41' too" in error
+
+
+def test_steps_and_a_pull_request_s_facts_under_their_usual_names(tmp_path):
+    steps = [
+        {"name": "Build", "status": "completed", "conclusion": "failure", "startedAt": "1971-01-01T00:00:05Z"},
+        {"name": "Test", "status": "pending", "conclusion": "", "startedAt": "0001-01-01T00:00:00Z"},
+    ]
+    job = {"name": "rocm", "conclusion": "failure"}
+    rows = jsonl(
+        job
+        | {"id": 1, "steps": steps, "baseRefName": "main", "changed_files": [{"path": "a.cu"}], "soft_failed": True},
+        job | {"id": 2, "steps": 12, "changed_files": 3, "allow_failure": False},
+    )
+    full, counts = read(write(tmp_path / "jobs.jsonl", rows)).documents
+    assert full.steps == (("Build", "failure", 365 * 86400 + 5), ("Test", None, None))
+    assert (full.target_branch, full.changed_paths, full.is_allowed_to_fail) == ("main", ("a.cu",), True)
+    assert (counts.steps, counts.changed_paths, counts.is_allowed_to_fail) == ((), (), False)
+    table = 'id,job,status,changed paths,allow failure,steps\n1,rocm,failed,"a.cu, b.py",TRUE,"[""Build""]"\n'
+    job = read(write(tmp_path / "jobs.csv", table)).only
+    assert (job.changed_paths, job.is_allowed_to_fail, job.steps) == (("a.cu", "b.py"), True, (("Build", None, None),))

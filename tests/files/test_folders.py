@@ -166,7 +166,7 @@ def test_pulling_again_changes_only_what_changed(tmp_path):
     for path in (log, rows):
         os.utime(path, (0, 1_800_000_000))
     assert puller.pull().stored == 0
-    write(rows, jsonl({"id": 1, "body": "one"}, {"id": 2, "body": "two"}, {"id": 2, "body": "edited"}))
+    write(rows, jsonl({"id": 1, "body": "one"}, {"id": 2, "body": "edited"}))
     assert puller.pull().stored == 1
     assert puller.documents()["2"]["text"] == "edited"
 

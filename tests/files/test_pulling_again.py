@@ -58,10 +58,10 @@ def test_other_settings_read_the_files_again(puller, logs):
     assert puller.column("text", "log_status") == [(LOG, "stored")]
 
 
-def test_a_later_row_wins_every_time(puller, logs):
+def test_a_later_file_s_row_wins_every_time(puller, logs):
     for name in "ab":
         write(logs / name, name)
-    write(logs / "rows.jsonl", jsonl({"id": 1, "path": "a"}, {"id": 1, "path": "b"}))
+        write(logs / f"{name}.jsonl", jsonl({"id": 1, "path": name}))
     for _ in range(2):
         pull(puller)
         assert puller.column("text") == ["b"]

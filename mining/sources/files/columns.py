@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from mining import dates
 from mining.digests import digest
 from mining.sources.files.fields import READERS
+from mining.sources.files.not_logs import is_named_as_no_log
 from mining.sources.files.rows import Row
 from mining.sources.files.words import columns, listed, meanings, word
 
@@ -15,6 +17,7 @@ from mining.sources.files.words import columns, listed, meanings, word
 _TELLING_KEYS = frozenset({"body", "conclusion", "job_name", "runner_labels", "duplicate_of"})
 _FACTS_OF_A_JOB = frozenset({"id", "job_name", "workflow", "run_id", "commit", "branch", "created_at", "url", "path"})
 _FROM_THE_RUN = frozenset({"project", "workflow", "event", "attempt", "commit", "branch", "pull_request", "author"})
+_NAME_A_JOB = ("workflow", "job_name", "shard", "run_id", "attempt", "commit")
 _TELL_JOBS_APART = ("run_id", "url", "created_at", "commit", "path", "body")
 _FILE_NAME = re.compile(r"[^\n:]{1,255}\.\w{1,4}|[\w./\\-]+/[\w.-]+")
 _RUN_URL = re.compile(r"/actions/runs/(\d+)")
@@ -47,6 +50,43 @@ def fields_of(row: Row) -> Fields:
     return Fields({"kind": kind} | values, not stated and kind == "ci_job" and {"job_name", "conclusion"} <= own.keys())
 
 
+def result_in(row: Row) -> tuple[dict[str, Any], dict[str, Any]] | None:
+    """If the row is one test's result: the test's values, and its job's under our keys."""
+    if not has_test_key(row):
+        return None
+    given = _by_word(row.fields)
+    test = _chosen(given, "test")
+    is_named = "test_id" in test or {"name", "suite"} <= test.keys()
+    if not is_named or ("id" in given and "job_id" not in given):
+        return None
+    results = [name for name, (key, _) in columns("test").items() if key == "status" and name in given]
+    if not results:
+        return None
+    # Beside another result, `conclusion` is the job's.
+    of_job = {name: value for name, value in given.items() if name not in columns("test") or name == "conclusion"}
+    if results == ["conclusion"]:
+        del of_job["conclusion"]
+    else:
+        test["status"] = given[results[0]]
+    if is_named_as_no_log(str(of_job.get("path", "log"))):
+        del of_job["path"]
+    job = _chosen(of_job, "ci_job")
+    if "id" not in job and "run_id" in job:
+        job["id"] = digest(*(str(_read_or_not(key, job.get(key, ""))) for key in _NAME_A_JOB))
+    if "id" not in job and "job_id" not in given:
+        return None
+    return test, _completed({"conclusion": "unknown"} | job, {}, "ci_job", may_lack_id=False) | {"kind": "ci_job"}
+
+
+def has_test_key(row: Row) -> bool:
+    return not _test_keys().isdisjoint(map(word, row.fields))
+
+
+@cache
+def _test_keys() -> frozenset[str]:
+    return frozenset(name for name, (key, _) in columns("test").items() if key in ("test_id", "suite"))
+
+
 def written_date(row: Row) -> str:
     return str(_chosen(_by_word(row.fields), "ci_job").get("created_at", ""))
 
@@ -55,7 +95,7 @@ def is_ours(row: Row) -> bool:
     """Whether a row is meant as an import, even a faulty one."""
     given = _by_word(row.fields)
     own = {key: value for key, value in given.items() if key in READERS and value is not None}
-    if word(str(own.get("kind"))) in ("report", "ci_job"):
+    if word(str(own.get("kind"))) in ("report", "ci_job") or result_in(row):
         return True
     is_mostly_ours = len(own) >= 2 and 2 * len(own) > sum(value is not None for value in row.fields.values())
     is_telling = not _TELLING_KEYS.isdisjoint(own)

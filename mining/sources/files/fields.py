@@ -1,13 +1,15 @@
 """Turns one row of the import format into a document."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from mining import dates
-from mining.records import Document
+from mining.records import Conclusion, Document, Step
 from mining.sources.files.rows import Fraction
 from mining.sources.files.words import meanings, word
 from mining.sources.threads import thread_of
@@ -120,11 +122,45 @@ def _seconds(value: Any) -> float:
     return _number(text)
 
 
+def _yes_or_no(value: Any) -> bool | None:
+    """Buildkite's list of the exit codes that are allowed says nothing of this attempt."""
+    if not isinstance(value, str):
+        return value if isinstance(value, bool) else None
+    return _optional(lambda text: _choice("yes_or_no", "true or false")(text) == "yes")(value)
+
+
+def _paths(value: Any) -> tuple[str, ...]:
+    if isinstance(value, list):
+        paths = (item.get("path") or item.get("filename") if isinstance(item, dict) else item for item in value)
+        return tuple(_text(path) for path in paths if path)
+    # GitHub's `changed_files` is a count.
+    return () if _text(value).isdecimal() else _labels(value.replace("\n", ","))
+
+
+def _steps(value: Any) -> tuple[Step, ...]:
+    """Names, or objects as GitHub gives them. A table's cell holds them as JSON."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value, parse_int=str, parse_float=str)
+    items = (item if isinstance(item, dict) else {"name": item} for item in value) if isinstance(value, list) else ()
+    steps = ({word(key): inner for key, inner in item.items()} for item in items)
+    return tuple(_step(step) for step in steps if step.get("name"))
+
+
+def _step(given: Mapping[str, Any]) -> Step:
+    result = next(filter(None, map(given.get, ("conclusion", "result", "status", "state"))), "")
+    meaning = meanings("conclusion").get(word(str(result)))
+    conclusion = None if meaning in ("absent", "unfinished") else cast("Conclusion | None", meaning)
+    start = _optional(_time)(given.get("started_at") or "-")
+    # For a step that never started, `gh` writes the year 1.
+    return Step(_name(given["name"]), conclusion, start.timestamp() if start and start.year > 1970 else None)
+
+
 READERS: Mapping[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("id", "run_id", "duplicate_of", "shard"), _identifier),
     **dict.fromkeys(("project", "url", "title", "state", "resolution"), _name),
     **dict.fromkeys(("job_name", "workflow", "event", "commit", "branch", "runner"), _name),
-    **dict.fromkeys(("base_commit", "image", "fixed_by"), _name),
+    **dict.fromkeys(("base_commit", "image", "fixed_by", "target_branch"), _name),
     **dict.fromkeys(("labels", "runner_labels"), _labels),
     "path": _text,
     "body": _body,
@@ -134,19 +170,28 @@ READERS: Mapping[str, Callable[[Any], Any]] = {
     "created_at": _optional(_time),
     "author": _person,
     "pull_request": lambda value: _optional(_pull_request)(value) if isinstance(value, str) else None,
+    "steps": _steps,
+    "changed_paths": _paths,
+    "is_allowed_to_fail": _yes_or_no,
     "attempt": _optional(_count),
     "duration_s": _optional(_seconds),
 }
 
 
-def document_of(fields: Mapping[str, Any], project: str) -> Document:
-    """Raises ValueError with the key and the cause. The text of a `path` is left to the caller."""
+def read_values(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Raises ValueError with the key and the cause."""
     values = {}
     for key, value in fields.items():
         try:
             values[key] = READERS[key](value)
         except ValueError as error:
             raise ValueError(f"{key}: {error}") from None
+    return values
+
+
+def document_of(fields: Mapping[str, Any], project: str) -> Document:
+    """Raises ValueError with the key and the cause. The text of a `path` is left to the caller."""
+    values = read_values(fields)
     if values.get("conclusion") == "unfinished":
         raise Unfinished
     if "id" not in values:

@@ -2,19 +2,20 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 from mining.records import Document
 from mining.sources.base import Gap
 from mining.sources.files import rows
 from mining.sources.files.archives import is_archive
-from mining.sources.files.columns import fields_of, is_ours, written_date
-from mining.sources.files.fields import Unfinished, document_of
+from mining.sources.files.columns import fields_of, has_test_key, is_ours, result_in, written_date
+from mining.sources.files.fields import Unfinished, document_of, read_values
 from mining.sources.files.junit_files import JunitFiles
+from mining.sources.files.results import JobResults
 from mining.sources.files.rows import Row
 from mining.sources.files.stored import Stamp, StoredFiles
 from mining.sources.files.streams import READ_ERRORS, Content, File, Text, cause_of, opened
@@ -31,6 +32,7 @@ _TELLING_KEY = re.compile(r'"(?:body|path|kind|conclusion|result|outcome|status|
 _SURE_KEY = re.compile(r'"(?:body|conclusion|job_name)"\s*:|"kind"\s*:\s*"(?:ci_job|report)"')
 _SLASHED_DATE = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-](\d{4})\b")
 _SAMPLED_ROWS = 20
+_SAMPLED_FOR_TESTS = 200
 _SAMPLED_CHARS = 2 * 2**20
 _LONGEST_ROW_CHARS = 64 * 2**20
 
@@ -90,6 +92,8 @@ class _Export:
         self.file = file
         # One of each kind.
         self.warnings: dict[str, Gap] = {}
+        # For each project and id, the place of its first row and a hash of what that gave.
+        self._first_rows: dict[tuple[str, str], tuple[str, int]] = {}
 
     def rows(self) -> Iterator[Row]:
         with opened(self.file) as content:
@@ -97,12 +101,34 @@ class _Export:
         with opened(self.file) as content:
             yield from _rows(self.file, content.text(), head)
 
-    def unambiguous(self, written: str) -> str:
+    def guarded(self, place: str, items: Iterator[Document | Gap]) -> Iterator[Document | Gap]:
+        try:
+            yield from items
+        except Unfinished:
+            yield Gap("unfinished_job", f"{self.file.key}, {place}: skipped a job that has not ended")
+        except ValueError as error:
+            yield self.bad(place, error)
+
+    def bad(self, place: str, error: ValueError) -> Gap:
+        return Gap("bad_row", f"{self.file.key}, {place}: {error}", is_error=True)
+
+    def repeats(self, document: Document, path: str | None, place: str) -> bool:
+        """Whether an earlier row gave the same. Raises ValueError if one gave something else under this id."""
+        key, content = (document.project, document.external_id), hash((document, path))
+        if key not in self._first_rows:
+            self._first_rows[key] = (place, content)
+            return False
+        first_place, first_content = self._first_rows[key]
+        if content != first_content:
+            raise ValueError(f"it differs from {first_place}, which has the id {key[1]!r} too; give each its own id")
+        return True
+
+    def mend_date(self, fields: dict[str, Any]) -> None:
         """A spreadsheet writes 02/03/2026, which reads two ways unless another row has a day past the 12th."""
-        if not (found := _SLASHED_DATE.match(written)) or len(self._day_positions) != 1:
-            return written
-        day, month = (found[1], found[2]) if 1 in self._day_positions else (found[2], found[1])
-        return f"{found[3]}-{month:0>2}-{day:0>2}{written[found.end() :]}"
+        written = str(fields.get("created_at"))
+        if (found := _SLASHED_DATE.match(written)) and len(self._day_positions) == 1:
+            day, month = (found[1], found[2]) if 1 in self._day_positions else (found[2], found[1])
+            fields["created_at"] = f"{found[3]}-{month:0>2}-{day:0>2}{written[found.end() :]}"
 
     @cached_property
     def _day_positions(self) -> set[int]:
@@ -111,7 +137,10 @@ class _Export:
 
 
 class Importer:
-    """Reads imports, and remembers the files that they name, which are then not read a second time."""
+    """Reads imports, and remembers the files that they name, which are then not read a second time.
+
+    One job's tests may be spread over files, so `gather` all of them, `read` all of them, and then `finish`.
+    """
 
     def __init__(self, project: str, is_wanted: Callable[[Document], bool], stored: StoredFiles) -> None:
         self.named_files: set[str] = set()
@@ -119,50 +148,113 @@ class Importer:
         self._is_wanted = is_wanted
         self._stored = stored
         self._ids_given: set[tuple[str, str]] = set()
+        self._tested: dict[tuple[str, str], tuple[_Export, str, JobResults]] = {}
+        # For each file whose tests are gathered, whether it has other rows too.
+        self._has_other_rows: dict[str, bool] = {}
 
-    def read(self, file: File, reports: JunitFiles) -> Iterator[Document | Gap]:
+    def gather(self, file: File) -> Generator[Gap, None, None]:
+        """Takes in the rows that are tests' results, if the export starts with any."""
         export = _Export(file)
+        if not any(map(has_test_key, islice(export.rows(), _SAMPLED_FOR_TESTS))):
+            return
+        self._has_other_rows[file.key] = False
         for row in export.rows():
             try:
-                yield from self._documents(export, row, reports)
-            except Unfinished:
-                yield Gap("unfinished_job", f"{file.key}, {row.place}: skipped a job that has not ended")
+                self._has_other_rows[file.key] |= not self._took_test(export, row)
             except ValueError as error:
-                yield Gap("bad_row", f"{file.key}, {row.place}: {error}", is_error=True)
+                yield export.bad(row.place, error)
+
+    def read(self, file: File, reports: JunitFiles) -> Generator[Document | Gap, None, None]:
+        export, is_gathered = _Export(file), file.key in self._has_other_rows
+        for row in export.rows() if self._has_other_rows.get(file.key, True) else ():
+            if not (is_gathered and result_in(row)):
+                yield from export.guarded(row.place, self._of_row(export, row, reports))
         yield from export.warnings.values()
 
-    def _documents(self, export: _Export, row: Row, reports: JunitFiles) -> Iterator[Document | Gap]:
-        file, warnings = export.file, export.warnings
+    def finish(self, reports: JunitFiles) -> Iterator[Document | Gap]:
+        """The jobs that only their tests' rows tell of."""
+        for export, place, job in list(self._tested.values()):
+            if job.fields:
+                yield from export.guarded(place, self._documents(export, place, job.fields, reports))
+        self._tested.clear()
+
+    def _took_test(self, export: _Export, row: Row) -> bool:
+        if not (found := result_in(row)):
+            return False
+        test, job = found
+        if "id" not in job:
+            raise ValueError("it has no job_id")
+        export.mend_date(job)
+        names = read_values({key: job[key] for key in ("project", "id") if key in job})
+        key = (names.get("project", self._project), names["id"])
+        if key in self._ids_given and key not in self._tested:
+            raise ValueError(f"its job {key[1]!r} has been read already; put the tests' rows in a file of their own")
+        if key not in self._tested:
+            self._tested[key] = (export, row.place, JobResults())
+        self._tested[key][2].add(test, job)
+        return True
+
+    def _of_row(self, export: _Export, row: Row, reports: JunitFiles) -> Iterator[Document | Gap]:
         if row.problem:
             raise ValueError(row.problem)
+        if self._took_test(export, row):
+            return
         fields, lacks_kind = fields_of(row)
-        if isinstance(written := fields.get("created_at"), str):
-            fields["created_at"] = export.unambiguous(written)
+        export.mend_date(fields)
         if lacks_kind:
             advice = 'rows with job_name and conclusion but no kind are read as jobs; say so with the kind "ci_job"'
-            warnings.setdefault("kind", Gap("kind_assumed", f"{file.key}, {row.place}: {advice}"))
-        path = fields.get("path")
+            export.warnings.setdefault("kind", Gap("kind_assumed", f"{export.file.key}, {row.place}: {advice}"))
+        yield from self._documents(export, row.place, fields, reports)
+
+    def _documents(
+        self, export: _Export, place: str, fields: dict[str, Any], reports: JunitFiles
+    ) -> Iterator[Document | Gap]:
+        file, path = export.file, fields.get("path")
         try:
             named = file.beside(path.strip()) if isinstance(path, str) else None
             beside = reports.take(named) if named and fields["kind"] != "report" else []
             self.named_files.update([named.key] if named else [])
             document = document_of(fields, self._project)
+            if export.repeats(document, path, place):
+                return
             if any(isinstance(value, str) and UNDECODED in value for value in fields.values()):
-                warnings.setdefault("encoding", undecoded(f"{file.key}, {row.place}", file.encoding))
+                export.warnings.setdefault("encoding", undecoded(f"{file.key}, {place}", file.encoding))
                 document = replace(document, log_status="undecoded") if UNDECODED in (document.text or "") else document
-            if self._is_wanted(document):
-                yield from self._with_file(document, named, beside) if named else [self._given(_cut(document, file))]
+            document, results = self._with_results(document)
+            if self._is_wanted(document) and named:
+                yield from self._with_file(document, named, beside, results)
+            elif self._is_wanted(document):
+                yield self._given(_cut(_followed_by(document, results), file))
         except READ_ERRORS as error:
             raise ValueError(f"path {path!r}: {cause_of(error)}") from error
 
-    def _with_file(self, document: Document, named: File, reports: list[File]) -> Iterator[Document | Gap]:
-        state = self._stored.state_of(repr(document), [named, *reports])
-        # A later row with the same id must still replace an earlier one.
-        if (document.origin, document.external_id) in self._ids_given or not self._stored.skips(state):
+    def _with_results(self, document: Document) -> tuple[Document, str]:
+        """The job as its tests' rows complete it, and their report."""
+        key = (document.project, document.external_id)
+        if document.kind != "ci_job" or key not in self._tested:
+            return document, ""
+        _, _, job = self._tested.pop(key)
+        return replace(document, conclusion=job.conclusion(document.conclusion)), job.report()
+
+    def _with_file(
+        self, document: Document, named: File, reports: list[File], results: str
+    ) -> Iterator[Document | Gap]:
+        state = self._stored.state_of(repr(document) + results, [named, *reports])
+        # A later file's row with the same id must still replace an earlier one.
+        if (document.project, document.external_id) in self._ids_given or not self._stored.skips(state):
             text = with_reports(text_of(named), reports)
             yield from text_gaps(named, text)
-            yield self._given(replace(with_text(document, text), file_stamp=Stamp(state).written))
+            document = _followed_by(with_text(document, text), results)
+            yield self._given(replace(document, file_stamp=Stamp(state).written))
 
     def _given(self, document: Document) -> Document:
-        self._ids_given.add((document.origin, document.external_id))
+        self._ids_given.add((document.project, document.external_id))
         return document
+
+
+def _followed_by(document: Document, results: str) -> Document:
+    if not results:
+        return document
+    if not document.text:
+        return replace(document, text=results, log_status=None)
+    return replace(document, text=document.text.removesuffix("\n") + "\n" + results)

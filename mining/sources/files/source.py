@@ -64,10 +64,15 @@ class _Reading:
                 files.append(file)
         reports = JunitFiles(files)
         states = {file.key: self._state(file, reports) for file in files}
+        imports: list[File] = []
         others = []
         for file in files:
-            if self._stored.has(states[file.key]) or (yield from _guarded(file, self._import(file, reports))) is False:
-                others.append(file)
+            is_one = not self._stored.has(states[file.key]) and (yield from _guarded(file, self._gather(file)))
+            if is_one is not None:
+                (imports if is_one else others).append(file)
+        for file in imports:
+            yield from _guarded(file, self._importer.read(file, reports))
+        yield from self._importer.finish(reports)
         as_found = {file.key: file for file in others}
         others = one_file_a_job([file for file in others if file.key not in self._importer.named_files])
         for file in sorted(others, key=lambda file: file.key in reports.paired):
@@ -87,12 +92,12 @@ class _Reading:
     def _is_wanted(self, document: Document) -> bool:
         return is_within(document.created_at, self._window.since, self._window.until)
 
-    def _import(self, file: File, reports: JunitFiles) -> Generator[Document | Gap, None, bool]:
+    def _gather(self, file: File) -> Generator[Document | Gap, None, bool]:
         """False where the file is no import."""
         with opened(file) as content:
             if not is_import(file, content):
                 return False
-        yield from self._importer.read(file, reports)
+        yield from self._importer.gather(file)
         return True
 
     def _other(

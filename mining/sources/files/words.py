@@ -34,11 +34,8 @@ def meanings(key: str) -> dict[str, str]:
 def columns(kind: str) -> dict[str, tuple[str, int]]:
     """For each name of a column in a row of that kind: our key, and the name's place in the order of choice."""
     names = _words()["columns"]
-    return {
-        name: (key, place)
-        for key, spellings in (names["any"] | names[kind]).items()
-        for place, name in enumerate(spellings)
-    }
+    keys = names[kind] if kind == "test" else names["any"] | names[kind]
+    return {name: (key, place) for key, spellings in keys.items() for place, name in enumerate(spellings)}
 
 
 def is_column(name: str) -> bool:
