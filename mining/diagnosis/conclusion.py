@@ -20,17 +20,26 @@ _TESTS_PASSED = re.compile(
 _SCRIPT_FAILED = re.compile(
     rb"(?i:exit(?:ed with)? (?:code|status)[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL|\+ exit [1-9]\d*\s*$"
 )
+# These prove a pass only where no error was found.
+_SCRIPT_PASSED = re.compile(
+    rb"(?i:exit(?:ed with)? (?:code|status)[:=]? ?0\b)|(?:Result|Status|RESULT): (?:PASS|SUCCESS)|\+ exit 0\s*$"
+    rb"|\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[  PASSED  \]|\b0 failures\b|Failures: 0, Errors: 0|</testsuites?>\s*$"
+)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]{8,}")
 _LAST_LINES = 10
 _ERROR_KINDS = ("error", "check", "mismatch", "death", "status")
 _WENT_WELL = re.compile(r"(?i)^(?!.*(?:fail|\bnot\b)).*\b(?:succe\w+|passed|done|complete[d.!]|finished|ok)\b")
 _GITHUB_FINISHED = b"Cleaning up orphan processes"
 
 
-def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion:
+def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | None:
+    """None where the log shows neither. No error is not yet a pass: the log may be cut, or its error unknown to us."""
     tail = lines.data[-_TAIL_BYTES:]
-    if _JOB_PASSED.search(tail):
+    # Words that no rule can read may say that it failed, so only what follows them speaks for a pass.
+    readable = _after_foreign_words(tail)
+    if _JOB_PASSED.search(readable):
         return "success"
-    if _GITHUB_FINISHED in tail and b"##[group]" in lines.data:
+    if _GITHUB_FINISHED in readable and b"##[group]" in lines.data:
         # GitHub Actions marks every failed step.
         return "failure" if b"##[error]" in lines.source else "success"
     built = _last_good_build(lines)
@@ -39,20 +48,31 @@ def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion:
         not built and _SCRIPT_FAILED.search(tail)
     ):
         return "failure"
-    has_failed = errors or _ends_in_error(candidates, lines, built)
-    return "failure" if has_failed and not _TESTS_PASSED.search(tail) else "success"
+    last_word = _last_word(candidates, lines, built)
+    if (errors or last_word == "failure") and not _TESTS_PASSED.search(tail):
+        return "failure"
+    has_passed = _TESTS_PASSED.search(readable) or _SCRIPT_PASSED.search(readable)
+    return "success" if has_passed or (readable is tail and (built or last_word == "success")) else None
 
 
-def _ends_in_error(candidates: list[Candidate], lines: Lines, built: int) -> bool:
-    """In a format that no parser knows, an error counts only among the log's last words."""
+def _after_foreign_words(tail: bytes) -> bytes:
+    if tail.isascii():
+        return tail
+    text = tail.decode(errors="replace")
+    ends = [run.end() for run in _NOT_ASCII.finditer(text) if any(map(str.isalpha, run[0]))]
+    return text[ends[-1] :].encode() if ends else tail
+
+
+def _last_word(candidates: list[Candidate], lines: Lines, built: int) -> Conclusion | None:
+    """In a format that no parser knows, only the log's last lines count."""
     parsed = max((each.trace.line_end for each in candidates), default=0)
     for line in reversed(list(lines.between(max(len(lines) - _LAST_LINES, built, parsed) + 1, len(lines)))):
         kind = kind_of(line, lines)
         if kind in _ERROR_KINDS or (kind == "summary" and "fail" in line.text.lower()):
-            return True
+            return "failure"
         if _WENT_WELL.search(line.text):
-            break
-    return False
+            return "success"
+    return None
 
 
 def _is_shutdown(candidate: Candidate) -> bool:

@@ -177,4 +177,4 @@ def test_each_message_plays_the_part_of_its_entry(part, entry):
 )
 def test_each_statement_is_read_as_its_entry_says(kind, entry):
     assert compiled(entry["pattern"]).search(entry["example"])
-    assert job(entry["example"], conclusion=None).conclusion == {"errors": "failure", "harmless": "success"}[kind]
+    assert job(entry["example"], conclusion=None).conclusion in (["failure"] if kind == "errors" else ["success", None])

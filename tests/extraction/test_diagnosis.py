@@ -170,7 +170,7 @@ def test_a_green_job_keeps_its_errors_as_survived():
     ],
 )
 def test_noise_does_not_fail_a_job(line):
-    assert job(line, conclusion=None).conclusion == "success"
+    assert job(line, conclusion=None).conclusion != "failure"
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,13 @@ import time
 
 import pytest
 
+from mining.pipeline.pull.reused_names import continues
 from mining.sources.files import source, texts
 from tests.files.reading import LOG, jsonl, write, zipped
 from tests.sources.pulling import Puller
 
 REPORT = '<testsuite><testcase name="t"/></testsuite>\n'
+OTHER_REPORT = REPORT.replace('"t"', '"u"')
 
 
 @pytest.fixture
@@ -74,9 +76,14 @@ def test_a_log_that_is_compressed_between_pulls_keeps_its_row(puller, logs):
     write(logs / "a.log.gz", gzip.compress(f"{LOG}more".encode()))
     pull(puller)
     assert puller.column("external_id", "text") == [(str(log), f"{LOG}more")]
-    write(log, "the next night")
+    second, third = (LOG.replace("03-04", day) for day in ("03-05", "03-06"))
+    write(log, second)
     pull(puller)
-    assert puller.column("text") == ["the next night", f"{LOG}more"]
+    assert puller.column("text") == [f"{LOG}more", second]
+    write(logs / "a.log.gz", gzip.compress(second.encode()))
+    write(log, third)
+    pull(puller)
+    assert puller.column("text") == [f"{LOG}more", second, third]
 
 
 @pytest.mark.parametrize("copy", ["run/a.log", "a.log", "elsewhere/a.log", "run/a.log.gz"])
@@ -104,3 +111,35 @@ def test_a_log_that_arrives_after_its_junit_file_joins_it(puller, logs):
     for _ in range(2):
         pull(puller)
         assert puller.column("text") == [LOG + REPORT]
+
+
+def test_another_run_under_the_same_name_is_another_job_and_a_log_that_grew_is_not(puller, logs):
+    monday, tuesday, wednesday = (LOG.replace("03-04", f"03-0{day}") for day in "345")
+    for text in (monday, tuesday, f"{tuesday}more\n", monday, wednesday):
+        log = write(logs / "run.log", text)
+        puller.pull()
+    expected = [(str(log), monday), (f"{log}~2", f"{tuesday}more\n"), (f"{log}~3", wednesday)]
+    assert puller.column("external_id", "text") == expected
+    log.touch()
+    assert puller.pull().stored == 0
+
+
+@pytest.mark.parametrize(
+    ("stored", "new", "is_same_run"),
+    [
+        ("a\nhalf", "a\nhalf a line\nb\n", True),
+        ("a\r\ncaf\ufffd\r\n", "a\ncafé\nb\n", True),
+        ("key [REDACTED:credential] variable\nb\n", "key unbound variable\nb\n", True),
+        ("key  = opensesame\nb\n", "key  = [REDACTED:credential]\nb\n", True),
+        ("a\n[failmine cut this log to 9 characters here]\ny\n", "a\nb\nc\n", True),
+        (f"a\n{REPORT}", f"a\nb\n{OTHER_REPORT}", True),
+        (f"a\n{REPORT}", "a\n", True),
+        (f"a\n{REPORT}", f"a\n{OTHER_REPORT}", False),
+        (REPORT, OTHER_REPORT, False),
+        ("a\nexit 1\n", "a\nexit 137\n", False),
+        ("a\nb\n", "a\n", False),
+        ("10:00 key [REDACTED:credential]\n", "11:00 key [REDACTED:credential]\n", False),
+    ],
+)
+def test_what_continues_a_stored_log(stored, new, is_same_run):
+    assert continues(new.encode(), stored.encode()) == is_same_run

@@ -48,6 +48,15 @@ def test_an_unpacked_log_archive_keeps_the_runner_s_labels(tmp_path):
     assert jobs == {"test / cuda (1, 2)": ("self-hosted", "a100"), "lint": ()}
 
 
+def test_a_job_s_steps_are_those_that_its_files_or_its_column_name(tmp_path):
+    start = datetime(2025, 3, 4, 10, 20, 30, 123456, UTC).timestamp()
+    job = read(write(tmp_path / "logs_1.zip", zipped({"0_test _ cuda (1, 2).txt": WHOLE, **STEPS, **SYSTEM}))).only
+    assert job.steps == (("Set up job", None, start), ("Run tests", None, start), ("Post", None, start))
+    printed = "".join(f"lint\t{step}\t{STAMP}fine\n" for step in ("Set up job", "Ruff", "Ruff", "UNKNOWN STEP"))
+    job = read(write(tmp_path / "run.log", printed)).only
+    assert job.steps == (("Set up job", None, start), ("Ruff", None, start))
+
+
 def test_the_log_that_gh_prints_gives_each_job_with_its_lines_as_they_are(tmp_path):
     cuda = f"test (cuda)\tSet up job\t\ufeff{STAMP}Runner name: 'gpu-7'\ntest (cuda)\tRun\t{STAMP}boom\nwrapped\tline\n"
     lint = f"test\tUNKNOWN STEP\t{STAMP}fine\n"

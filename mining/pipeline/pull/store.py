@@ -11,6 +11,7 @@ from mining.lake import bookmarks, keys
 from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
+from mining.pipeline.pull import reused_names
 from mining.records import Document, Limits, LogStatus, Step
 from mining.text.cutting import cut_to
 from mining.text.decoding import well_formed
@@ -19,6 +20,12 @@ from mining.text.redaction import redact, redact_utf8
 _FLUSH_CHARS = 48 * 2**20
 _FLUSH_DOCUMENTS = 50_000
 _TEXT_COLUMNS = ("text_id", "text_bytes", "text_dropped", "log_status")
+# A service does not repeat all that it once said. Each column is kept while the new row still has the value beside it.
+_KEPT_WHILE = {
+    **dict.fromkeys(("pull_request", "base_commit", "target_branch", "changed_paths"), ("kind", "ci_job")),
+    "fixed_by": ("state", "closed"),
+    "duplicate_of": ("resolution", "duplicate"),
+}
 
 Row = dict[str, Any]
 
@@ -26,7 +33,7 @@ Row = dict[str, Any]
 class DocumentWriter:
     """Holds one source's documents until there are enough for a commit. Call `flush` before moving a cursor.
 
-    With `keeps_text`, a document that comes again without text keeps the text that is stored: logs expire upstream.
+    With `keeps_text`, a document that comes again without text or some facts keeps those stored: logs expire upstream.
     `on_stored` is called, perhaps from another thread, after each commit of new or changed documents.
     """
 
@@ -68,19 +75,20 @@ class DocumentWriter:
             self._writing.result()
 
     def _write(self, held: dict[str, Row]) -> None:
-        columns = ["document_id", "content_hash", "file_stamp", "stored_at", *_TEXT_COLUMNS]
+        columns = ["document_id", "kind", "created_at", "content_hash", "file_stamp", "stored_at", *_TEXT_COLUMNS]
+        columns += _KEPT_WHILE if self._keeps_text else ()
         if not held:
             return
         # Read first: every text in a marked file then belongs to a document in `before`, or to none of these.
         marked = bookmarks.read_files(self._lake, bookmarks.MINED)
         before = {row["document_id"]: row for row in self._find(list(held), columns)}
+        held, before = reused_names.resolved(self._lake, held, before, lambda ids: self._find(ids, columns))
         stored_at = dates.now()
         changed, restamped, texts = [], [], []
         for document_id, row in sorted(held.items()):
             old = before.get(document_id, {})
-            keeps_old_text = self._keeps_text and not row["text_id"] and old.get("text_id")
-            if keeps_old_text:
-                row |= {column: old[column] for column in _TEXT_COLUMNS}
+            if self._keeps_text and old:
+                row |= _still_true(old, row)
             row |= {"content_hash": keys.content_hash(row), "stored_at": stored_at}
             if row["content_hash"] == old.get("content_hash"):
                 if row["file_stamp"] != old["file_stamp"]:
@@ -137,6 +145,12 @@ class DocumentWriter:
             text = redact_utf8(_encoded(kept.text))
             row |= {"text": text, "text_id": digest(document_id, text), "text_bytes": len(text)}
         return row
+
+
+def _still_true(old: Row, new: Row) -> Row:
+    kept = [name for name, (other, value) in _KEPT_WHILE.items() if old[name] and not new[name] and new[other] == value]
+    kept += _TEXT_COLUMNS if old["text_id"] and not new["text_id"] else ()
+    return {name: old[name] for name in kept}
 
 
 def _encoded(text: str) -> bytes:

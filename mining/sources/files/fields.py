@@ -126,7 +126,7 @@ def _yes_or_no(value: Any) -> bool | None:
     """Buildkite's list of the exit codes that are allowed says nothing of this attempt."""
     if not isinstance(value, str):
         return value if isinstance(value, bool) else None
-    return _optional(lambda text: _choice("yes_or_no", "true or false")(text) == "yes")(value)
+    return {"yes": True, "no": False}.get(_optional(_choice("yes_or_no", "true or false"))(value))
 
 
 def _paths(value: Any) -> tuple[str, ...]:

@@ -6,11 +6,13 @@ prints all jobs as one text, with the job and step before each line.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from datetime import datetime
+from itertools import chain, groupby
 
-from mining.records import Document
+from mining.records import Document, Step
 from mining.sources.files.streams import READ_ERRORS, File, chunks_of, opened, stream_of
 
 _NUMBERED = re.compile(r"(-?\d{1,10})_(.+)\.txt")
@@ -20,6 +22,8 @@ _STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z "
 _STAMPED = re.compile(rb"(?:\xef\xbb\xbf)?" + _STAMP.encode())
 _JOB_COLUMN = rf"([^\t\n]{{1,500}})\t[^\t\n]{{0,500}}\t\ufeff?{_STAMP}"
 _STARTS_WITH_JOB = re.compile(rf"\s*{_JOB_COLUMN}")
+_STEP_COLUMN = re.compile(rf"^[^\t\n]{{1,500}}\t([^\t\n]{{1,500}})\t\ufeff?({_STAMP})", re.MULTILINE)
+_UNNAMED_STEP = "UNKNOWN STEP"
 _FACTS = re.compile(rf"{_STAMP}(Complete job name|Runner name|Requested labels): (.*?)\r?$", re.MULTILINE)
 # The runner says who it is before the first step.
 _SET_UP_CHARS = 30_000
@@ -69,7 +73,7 @@ def jobs_in(log: Document) -> list[Document]:
 
 
 def with_job_facts(document: Document, file: File) -> Document:
-    """Adds the job's name and runner, where the text is a log of GitHub Actions."""
+    """Adds the job's name, runner and steps, where the text is a log of GitHub Actions."""
     text = document.text or ""
     if not (document.job_name or _STAMPED.match(text[:40].encode(errors="replace"))):
         return document
@@ -81,7 +85,27 @@ def with_job_facts(document: Document, file: File) -> Document:
         job_name=document.job_name or facts.get("Complete job name") or by_file,
         runner=facts.get("Runner name", "").strip("'") or None,
         runner_labels=tuple(labels.split(", ")) if labels else (),
+        steps=tuple(_steps_in_columns(text) if document.job_name else _steps_in_files(file.steps)),
     )
+
+
+def _steps_in_columns(text: str) -> Iterator[Step]:
+    for name, lines in groupby(_STEP_COLUMN.finditer(text), key=lambda line: line[1]):
+        if name != _UNNAMED_STEP:
+            yield _step(name, next(lines)[2])
+
+
+def _steps_in_files(files: Sequence[File]) -> Iterator[Step]:
+    for file in files:
+        with suppress(*READ_ERRORS), opened(file) as content:
+            yield _step(_job_name(file), content.opening.partition(" ")[0])
+
+
+def _step(name: str, first_stamp: str) -> Step:
+    try:
+        return Step(name, started_s=datetime.fromisoformat(first_stamp.strip()).timestamp())
+    except ValueError:
+        return Step(name)
 
 
 def _are_steps(files: list[File], *, has_whole_log: bool) -> bool:
@@ -98,12 +122,14 @@ def _are_steps(files: list[File], *, has_whole_log: bool) -> bool:
 def _jobs(whole: list[File], folders: dict[str, list[File]]) -> Iterator[File]:
     by_name = {_letters(_job_name(file)): file for file in whole}
     for folder, parts in folders.items():
+        steps = tuple(sorted(_numbered(parts), key=_step_number))
         if job := by_name.get(_letters(folder.rpartition("/")[2])):
             # Only the system log says which runner was asked for. It goes last, so that no line of the job moves.
-            yield _joined(job.key, [job, *(part for part in parts if part.name == _SYSTEM_LOG)])
+            system = (part for part in parts if part.name == _SYSTEM_LOG)
+            yield replace(_joined(job.key, [job, *system]), steps=steps)
         # Files and folders are named by different rules, so where there are enough whole logs, one is this job's.
         elif len(whole) < len(folders):
-            yield _joined(folder, sorted(parts, key=_step_number))
+            yield replace(_joined(folder, sorted(parts, key=_step_number)), steps=steps)
 
 
 def _joined(key: str, files: list[File]) -> File:

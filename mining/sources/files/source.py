@@ -65,7 +65,7 @@ class _Reading:
         reports = JunitFiles(files)
         states = {file.key: self._state(file, reports) for file in files}
         imports: list[File] = []
-        others = []
+        others: list[File] = []
         for file in files:
             is_one = not self._stored.has(states[file.key]) and (yield from _guarded(file, self._gather(file)))
             if is_one is not None:

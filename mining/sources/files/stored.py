@@ -12,8 +12,9 @@ from mining.sources.files.folders import COMPRESSED_SUFFIXES, uncompressed
 from mining.sources.files.streams import File
 
 # Raise this when a file would give other documents than before.
-_READING_VERSION = "2"
-_PACKING = re.compile(r"(?:\.(?:zip|tar|tgz|txz|tbz2|gz|xz|zst|bz2))+(?=/|$)")
+_READING_VERSION = "3"
+# With the number that a later run under the same name is given when it is stored.
+_PACKING = re.compile(r"(?:\.(?:zip|tar|tgz|txz|tbz2|gz|xz|zst|bz2))+(?=/|$)|~\d+$")
 
 _Mark = tuple[str, str | bool]
 
@@ -81,8 +82,7 @@ class StoredFiles:
         """The key of the same file, packed otherwise. With none, this one is noted as an original."""
         own, sought = _marks(key, stamp)
         for mark in () if key in self._stamps else sought:
-            # A file that has changed since is no longer the original.
-            if (original := self._originals.get(mark)) and self._stamps[original].content == stamp.content:
+            if original := self._originals.get(mark):
                 return original
         self._originals.update(dict.fromkeys(own, key))
         self._stamps[key] = stamp

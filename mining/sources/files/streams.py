@@ -101,6 +101,8 @@ class File:
     encoding: str | None = None
     # Differs whenever the content does. Empty where that cannot be promised.
     state: str = ""
+    # For a job of GitHub's log archive: the files that hold it again, step by step.
+    steps: tuple["File", ...] = ()
 
     @property
     def folder(self) -> str:
