@@ -41,6 +41,10 @@ def pull(config: "Config", targets: tuple[str, ...], since: datetime | None, unt
     with shown_progress() as progress:
         summary = pipeline.pull(config, targets, since=since, until=until, progress=progress)
     print_pull_summary(summary)
+    if any(source.is_tracker and source.stored for source in summary.sources):
+        from mining.pipeline.curate.tickets import link_tickets
+
+        link_tickets(config)
     return 0 if summary.ok else 1
 
 

@@ -1,7 +1,7 @@
 """What a source is. Sources yield documents and never touch the lake."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
@@ -12,11 +12,16 @@ from mining.records import Document, Limits, LogStatus
 from mining.sources.budget import Budget
 from mining.sources.settings import SourceSettings
 
-OUT_OF_TIME = "its time is up, so that the other sources can be mined"
-
 
 class Paused(SourceError):
     """The service asks for a longer wait than is allowed. The next pull goes on from the last checkpoint."""
+
+
+class OutOfTime(Paused):
+    """The task's own deadline has come. That is nobody's fault."""
+
+    def __init__(self) -> None:
+        super().__init__("its time is up, so that the other sources can be mined")
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Window:
     resume: Mapping[str, Any] = field(default_factory=dict)
     # Set where earlier pulls have stored what lies between this time and `since`, and this one looks for late changes.
     catch_up_from: datetime | None = None
+    # The spans after `catch_up_from` that they have not come to yet.
+    holes: tuple[tuple[datetime, datetime], ...] = ()
     # What the checkpoints of earlier pulls left unfinished. It is never lost.
     unfinished: tuple[str, ...] = ()
     # The `read_ahead` of earlier pulls that stopped inside this window.
@@ -82,6 +89,8 @@ class Context:
     progress: Progress = field(default_factory=Progress)
     # Given an origin and external ids: the log status of those that are stored. Ask for a page of ids at a time.
     stored: Callable[[str, Sequence[str]], Mapping[str, LogStatus]] = lambda origin, external_ids: {}
+    # Given an origin and run ids: those of which the lake has jobs from that time on, and none that is still running.
+    stored_runs: Callable[[str, Sequence[str], datetime], Collection[str]] = lambda origin, run_ids, since: ()
     # The external id, project and `file_stamp` of each stored document that came from a file.
     stored_files: Callable[[], Sequence[tuple[str, str, str | None]]] = list
     # The passing jobs of a day whose logs are stored.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import ClassVar
@@ -11,6 +12,7 @@ from mining.records import FAILED_CONCLUSIONS, Conclusion, Document
 from mining.sources.base import Window
 from mining.sources.ci import junit
 from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, seconds_between
+from mining.sources.ci.changes import Change
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
 from mining.sources.http.listing import Row, rows_by_time, stamp
@@ -41,25 +43,24 @@ class BuildkiteSource(CiSource):
     LOG_HEADERS: ClassVar[Mapping[str, str]] = {"Accept": "text/plain"}
     # The list holds each build's jobs.
     MOST_HELD: ClassVar[int] = 500
+    # A user may make 50 requests a minute.
+    PACES = ((48, 60.0),)
 
     def credentials(self, token: str) -> Credentials:
         return Credentials({"Authorization": f"Bearer {token}"})
 
     def builds(self, start: datetime, end: datetime) -> Iterator[Listed]:
-        for row in filter(self._admits, self._created(start, end, {"branch": only_choice(self.settings.branches)})):
-            build = self._build(row)
-            is_suspect = any(job.document.conclusion in FAILED_CONCLUSIONS for job in build.jobs)
-            version = f"{len(build.jobs)}/{row.get('finished_at')}"
-            branch = None if row.get("pull_request") else row["branch"]
-            yield Listed(_as_read(build), dates.parse_time(row["created_at"]), version, is_suspect, branch)
+        return self.odd_rows.each(
+            self._listed, self._created(start, end, {"branch": only_choice(self.settings.branches)})
+        )
 
     def late_changes(self, window: Window) -> Iterator[Unread]:
         if window.catch_up_from:
             start = span_of(window)[0]
             # A retry gives an old build a new finishing time.
             filters = {"finished_from": stamp(start), "branch": only_choice(self.settings.branches)}
-            rows = filter(self._admits, self._created(window.catch_up_from, start, filters))
-            yield from (_as_read(self._build(row)) for row in rows)
+            rows = self._created(window.catch_up_from, start, filters)
+            yield from (listed.build for listed in self.odd_rows.each(self._listed, rows))
 
     def selected(self, selection: Selection) -> Iterator[Unread]:
         if selection.run:
@@ -69,11 +70,13 @@ class BuildkiteSource(CiSource):
         if commit is None or len(commit) < 40:
             # The list has no filter for a pull request, nor for the start of a commit.
             recent = self._created(dates.now() - _SEARCHED, span_of(Window())[1], {})
-            commit = next((row["commit"] for row in recent if _is_selected(row, selection)), None)
-        params = {"commit": commit, "per_page": _PAGE_SIZE, **_ALL_TRIES}
-        yield from (
-            _as_read(self._build(row)) for row in (self.client.rows(self._builds_url, params) if commit else ())
+            commit = next(self.odd_rows.each(partial(_commit_if_selected, selection), recent), None)
+        rows = (
+            self.client.rows(self._builds_url, {"commit": commit, "per_page": _PAGE_SIZE, **_ALL_TRIES})
+            if commit
+            else []
         )
+        yield from map(_as_read, self.odd_rows.each(self._build, rows))
 
     def linked(self, address: str) -> Unread | None:
         found = re.fullmatch(r"buildkite\.com/([^/]+/[^/]+)/builds/(\d+)(?:#.*)?", address)
@@ -96,50 +99,66 @@ class BuildkiteSource(CiSource):
             self.client, self._builds_url, params, field="created_at", bound="created_to", start=end, newest_first=True
         )
 
-    def _admits(self, build: Row) -> bool:
-        return admits(self.settings.branches, build["branch"]) and admits(self.settings.workflows, self._pipeline)
+    def _listed(self, row: Row) -> Listed | None:
+        if not (admits(self.settings.branches, row["branch"]) and admits(self.settings.workflows, self._pipeline)):
+            return None
+        build = self._build(row)
+        ended = [job.document.conclusion for job in build.jobs if job.document.conclusion]
+        is_suspect = any(conclusion in FAILED_CONCLUSIONS for conclusion in ended)
+        branch = None if row.get("pull_request") else row["branch"]
+        version = f"{len(ended)}/{row.get('finished_at')}"
+        return Listed(_as_read(build), dates.parse_time(row["created_at"]), version, is_suspect, branch)
 
     @property
     def _pipeline(self) -> str:
         return str(self.settings.project).partition("/")[2]
 
     def _build(self, build: Row) -> Build:
-        commands = [job for job in build["jobs"] if job["type"] == "script"]
-        earlier = {job["retried_in_job_id"]: job["id"] for job in commands if job.get("retried_in_job_id")}
-        jobs = [self._job(build, job, _attempt(job, earlier)) for job in commands if _conclusion(job)]
+        commands = list(self.odd_rows.each(lambda job: job if job["type"] == "script" else None, build["jobs"]))
+        earlier = {job["retried_in_job_id"]: job.get("id") for job in commands if job.get("retried_in_job_id")}
+        whole = self._whole(build)
+        jobs = list(self.odd_rows.each(lambda job: self._job(whole, job, _attempt(job, earlier)), commands))
         started = [job["started_at"] for job in commands if job.get("started_at")]
         changed_at = max(map(dates.parse_time, [build["created_at"], *started]))
-        is_running = any(job["state"] in (*_UNFINISHED_JOB, *_ENDING_JOB) for job in commands)
-        return Build(str(build["number"]), jobs, not (is_running or build["state"] in _UNFINISHED), changed_at)
+        is_running = any(job.get("state") in (*_UNFINISHED_JOB, *_ENDING_JOB) for job in commands)
+        is_finished = not (is_running or build["state"] in _UNFINISHED)
+        return Build(str(build["number"]), jobs, is_finished, changed_at, stand_in=whole)
 
-    def _job(self, build: Row, job: Row, attempt: int) -> Job:
-        url = f"{self._builds_url}/{build['number']}/jobs/{job['id']}"
-        started_at = dates.parse_optional_time(job.get("started_at"))
-        name = job.get("name") or job.get("step_key") or job.get("command")
+    def _whole(self, build: Row) -> Document:
         event = "push" if build.get("source") == "webhook" else build.get("source")
-        document = Document(
+        return Document(
             origin=f"buildkite:{self.settings.host}",
-            external_id=job["id"],
+            external_id=build["id"],
             kind="ci_job",
             project=str(self.settings.project),
-            url=job.get("web_url"),
-            title=name,
-            created_at=started_at or dates.parse_time(job.get("created_at") or build["created_at"]),
-            job_name=name,
+            url=build.get("web_url"),
+            title=self._pipeline,
+            created_at=dates.parse_time(build["created_at"]),
+            job_name=self._pipeline,
             workflow=self._pipeline,
             event="pull_request" if build.get("pull_request") else event,
             run_id=str(build["number"]),
+            **_change(build)._asdict(),
+        )
+
+    def _job(self, whole: Document, job: Row, attempt: int) -> Job:
+        url = f"{self._builds_url}/{whole.run_id}/jobs/{job['id']}"
+        started_at = dates.parse_optional_time(job.get("started_at"))
+        name = job.get("name") or job.get("step_key") or job.get("command")
+        document = replace(
+            whole,
+            external_id=job["id"],
+            url=job.get("web_url"),
+            title=name,
+            created_at=started_at or dates.parse_optional_time(job.get("created_at")) or whole.created_at,
+            job_name=name,
             attempt=attempt,
             conclusion=_conclusion(job),
-            commit=build["commit"],
-            branch=build["branch"],
+            is_allowed_to_fail=job.get("soft_failed") or None,
             runner=(job.get("agent") or {}).get("name"),
             runner_labels=tuple(rule for rule in job.get("agent_query_rules") or () if rule != "*"),
             duration_s=seconds_between(started_at, dates.parse_optional_time(job.get("finished_at"))),
             shard=_shard(job),
-            pull_request=_pull_request(build),
-            base_commit=(build.get("merge_queue") or {}).get("base_commit"),
-            author=(build.get("author") or build.get("creator") or {}).get("name"),
         )
         return Job(document, f"{url}/log.txt" if started_at else None, partial(self._failed_tests, url))
 
@@ -157,15 +176,19 @@ def _as_read(build: Build) -> Unread:
     return Unread(build.key, lambda: build)
 
 
-def _is_selected(build: Row, selection: Selection) -> bool:
+def _commit_if_selected(selection: Selection, build: Row) -> str | None:
+    change = _change(build)
     if selection.commit:
-        return str(build["commit"]).startswith(selection.commit)
-    return _pull_request(build) == selection.pull_request
+        return change.commit if str(change.commit).startswith(selection.commit) else None
+    return change.commit if change.pull_request == selection.pull_request else None
 
 
-def _pull_request(build: Row) -> int | None:
-    number = str((build.get("pull_request") or {}).get("id"))
-    return int(number) if number.isdecimal() else None
+def _change(build: Row) -> Change:
+    change = Change(build["commit"], build["branch"], (build.get("author") or build.get("creator") or {}).get("name"))
+    pull = build.get("pull_request") or {}
+    if str(pull.get("id")).isdecimal():
+        return change._replace(pull_request=int(pull["id"]), target_branch=pull.get("base"))
+    return change.as_its_branch_says()
 
 
 def _shard(job: Row) -> str | None:

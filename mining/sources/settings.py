@@ -29,6 +29,7 @@ SourceType = Literal[
 class Service:
     """What is known of a type of source without importing its connector."""
 
+    name: str
     # "module:class", inside mining.sources.
     connector: str
     # What `project` holds, and a pattern for it. With no pattern it is optional.
@@ -54,14 +55,16 @@ _APIS_OF_SITES = {"https://github.com": _GITHUB, "https://buildkite.com": _BUILD
 
 SERVICES: dict[SourceType, Service] = {
     "apache_mail": Service(
+        name="Pony Mail",
         connector="mail.archive:ApacheMailSource",
         project="a list's address, such as dev@mxnet.apache.org",
         project_pattern=r"[^@\s]+@[^@\s]+",
         url="https://lists.apache.org",
         splits=False,
     ),
-    "bugzilla": Service(connector="trackers.bugzilla:BugzillaSource", project="a product's name"),
+    "bugzilla": Service(name="Bugzilla", connector="trackers.bugzilla:BugzillaSource", project="a product's name"),
     "buildkite": Service(
+        name="Buildkite",
         connector="buildkite:BuildkiteSource",
         project="ORGANIZATION/PIPELINE",
         project_pattern=_PAIR,
@@ -72,12 +75,22 @@ SERVICES: dict[SourceType, Service] = {
         recent_days=7,
     ),
     "discourse": Service(
-        connector="trackers.discourse:DiscourseSource", project="a category", project_pattern=None, splits=False
+        name="Discourse",
+        connector="trackers.discourse:DiscourseSource",
+        project="a category",
+        project_pattern=None,
+        splits=False,
     ),
     "files": Service(
-        connector="files.source:FilesSource", project="a label", project_pattern=None, recent_days=None, splits=False
+        name="Files",
+        connector="files.source:FilesSource",
+        project="a label",
+        project_pattern=None,
+        recent_days=None,
+        splits=False,
     ),
     "flyspray": Service(
+        name="Flyspray",
         connector="trackers.flyspray:FlyspraySource",
         project="a project's id",
         project_pattern=None,
@@ -85,16 +98,18 @@ SERVICES: dict[SourceType, Service] = {
         splits=False,
     ),
     "github_actions": Service(
+        name="GitHub",
         connector="github.actions:GitHubActionsSource",
         project="OWNER/REPO",
         project_pattern=_PAIR,
         url=_GITHUB,
         token_env="GITHUB_TOKEN",
-        scope="the permissions Actions: read, Checks: read and Pull requests: read (a classic token: repo)",
+        scope="the permissions Actions: read and Pull requests: read (a classic token: repo)",
         is_ci=True,
         recent_days=7,
     ),
     "github_issues": Service(
+        name="GitHub",
         connector="github.issues:GitHubIssuesSource",
         project="OWNER/REPO",
         project_pattern=_PAIR,
@@ -103,6 +118,7 @@ SERVICES: dict[SourceType, Service] = {
         scope="the permission Issues: read (a classic token: repo)",
     ),
     "gitlab_ci": Service(
+        name="GitLab",
         connector="gitlab.ci:GitLabCiSource",
         project="the path of a project or group",
         url=_GITLAB,
@@ -112,6 +128,7 @@ SERVICES: dict[SourceType, Service] = {
         recent_days=7,
     ),
     "gitlab_issues": Service(
+        name="GitLab",
         connector="gitlab.issues:GitLabIssuesSource",
         project="the path of a project or group",
         url=_GITLAB,
@@ -119,6 +136,7 @@ SERVICES: dict[SourceType, Service] = {
         scope="the scope read_api",
     ),
     "jenkins": Service(
+        name="Jenkins",
         connector="jenkins.source:JenkinsSource",
         project="the path of a job or folder",
         scope="the permissions Overall/Read and Job/Read, and set `user`",
@@ -127,7 +145,10 @@ SERVICES: dict[SourceType, Service] = {
         splits=False,
     ),
     "jira": Service(
-        connector="trackers.jira:JiraSource", project="a project's key", scope="the permission Browse Projects"
+        name="Jira",
+        connector="trackers.jira:JiraSource",
+        project="a project's key",
+        scope="the permission Browse Projects",
     ),
 }
 

@@ -55,6 +55,12 @@ class FakeGitHub(FakeService):
         self.app_key = None
         self.app_tokens = {}
         self.workflows, self.pulls, self.annotations, self.closers = {}, {}, {}, {}
+        self.changed_files = {}
+        # The runs that the search index behind a filtered list does not have yet.
+        self.unindexed = set()
+        # A fine-grained token cannot be given "Checks: read".
+        self.is_fine_grained = False
+        self.graphql_quota = None
         self.blobs = BlobStore()
         self.issues, self.comments, self.runs, self.jobs = {}, {}, {}, {}
         # By job: its log, or the status that asking for it gives.
@@ -164,14 +170,16 @@ class FakeGitHub(FakeService):
         self.annotations[job["id"]] = [{"message": reason}, {"message": "The operation was canceled."}]
         return job
 
-    def add_pull(self, run, *, owner="acme"):
-        """Makes the run a pull request's. A run does not list one from a fork."""
+    def add_pull(self, run, *, owner="acme", event="pull_request", base="main", files=()):
+        """Opens a pull request of the run's commit. A run does not list one from a fork."""
         number = len(self.pulls) + 100
-        sides = {"head": {"sha": run["head_sha"]}, "base": {"sha": f"{number:040x}", "repo": {"id": 7}}}
-        run.update(event="pull_request", head_branch=f"topic-{number}", head_repository={"owner": {"login": owner}})
+        head = {"ref": f"topic-{number}", "sha": run["head_sha"]}
+        sides = {"head": head, "base": {"ref": base, "sha": f"{number:040x}", "repo": {"id": 7}}}
+        run.update(event=event, head_branch=head["ref"], head_repository={"owner": {"login": owner}})
         run["pull_requests"] = [{"number": number, **sides}] if owner == "acme" else []
         self.pulls[number] = {"number": number, "created_at": run["created_at"], "closed_at": None, **sides}
-        self.pulls[number]["head"] = sides["head"] | {"label": f"{owner}:{run['head_branch']}"}
+        self.pulls[number]["head"] = head | {"label": f"{owner}:{head['ref']}"}
+        self.changed_files[number] = [{"filename": name} for name in files]
         return self.pulls[number]
 
     def rerun_failed_jobs(self, run, conclusion="success", log="done\n"):
@@ -190,11 +198,13 @@ class FakeGitHub(FakeService):
         self.artifacts[number] = (job["run_id"], row, content)
 
     def answer(self, request):
-        """A reply that the caller has already is a 304, which costs no quota."""
+        """A reply that the caller has already is a 304, which costs no quota. An ETag is of one token."""
         response = super().answer(request)
         if response.status != 200 or isinstance(response.body, bytes | str):
             return response
-        headers = {"ETag": f'"{hashlib.sha256(response.content).hexdigest()}"', "X-RateLimit-Limit": self.hourly_quota}
+        etag = hashlib.sha256(request.headers.get("Authorization", "").encode() + response.content).hexdigest()
+        left = self.hourly_quota if self.quota is None else self.quota
+        headers = {"ETag": f'"{etag}"', "X-RateLimit-Limit": self.hourly_quota, "X-RateLimit-Remaining": left}
         if request.headers.get("If-None-Match") != headers["ETag"]:
             return Response(200, response.body, headers | response.headers, response.cut_at)
         with self._lock:
@@ -231,6 +241,10 @@ class FakeGitHub(FakeService):
     def pull(self, request, number):
         return self.pulls.get(int(number), _NOT_FOUND)
 
+    @route(rf"{_REPO}/pulls/(\d+)/files")
+    def list_files(self, request, number):
+        return self.paged(request, self.changed_files[int(number)])
+
     @route(rf"{_REPO}/commits/(\w+)")
     def commit(self, request, start):
         commits = ({"sha": run["head_sha"]} for run in self.runs.values() if run["head_sha"].startswith(start))
@@ -243,6 +257,8 @@ class FakeGitHub(FakeService):
 
     @route(rf"{_REPO}/check-runs/(\d+)/annotations")
     def list_annotations(self, request, number):
+        if self.is_fine_grained:
+            return Response(403, {"message": "Resource not accessible by personal access token"})
         return self.annotations.get(int(number), [])
 
     @route(rf"{_REPO}/actions/jobs/(\d+)")
@@ -268,6 +284,9 @@ class FakeGitHub(FakeService):
 
     @route("/graphql")
     def graphql(self, request):
+        if self.graphql_quota == 0:
+            headers = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(self.now.timestamp()) + 600}
+            return Response(200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}, headers)
         body = json.loads(request.body)
         original, closer = (urls.get(body["variables"]["id"]) for urls in (self.originals, self.closers))
         if "closer" in body["query"]:
@@ -280,6 +299,9 @@ class FakeGitHub(FakeService):
         runs = [run for run in self.runs.values() if first <= run["created_at"] <= last]
         runs = [run for run in runs if request.query.get("branch") in (None, run["head_branch"])]
         runs = [run for run in runs if request.query.get("head_sha") in (None, run["head_sha"])]
+        runs = [run for run in runs if request.query.get("status") in (None, run["status"], run["conclusion"])]
+        if request.query.keys() & {"created", "branch", "head_sha", "status"}:
+            runs = [run for run in runs if run["id"] not in self.unindexed]
         runs.sort(key=lambda run: (run["created_at"], run["id"]), reverse=True)
         page = self.paged(request, runs[:1000], key="workflow_runs")
         page.body["total_count"] = len(runs)

@@ -21,7 +21,7 @@ class FakeGitLab(FakeService):
         super().__init__()
         self.issues, self.notes, self.pipelines, self.jobs = [], {}, {}, {}
         self.traces, self.children, self.reports = {}, {}, {}
-        self.versions, self.closed_by = {}, {}
+        self.merge_requests, self.versions, self.diffs, self.closed_by = {}, {}, {}, {}
         # As it is named from 19.2 on; before, "bridges".
         self.trigger_list = "trigger_jobs"
         self._ids = itertools.count(501)
@@ -40,6 +40,7 @@ class FakeGitLab(FakeService):
         number = next(self._ids)
         pipeline = {"id": number, "project_id": project, "sha": "c0ffee", "ref": "main", "status": "failed"}
         pipeline |= {"source": "parent_pipeline" if parent else "push", "updated_at": written(at or self.now)}
+        pipeline["created_at"] = pipeline["updated_at"]
         self.pipelines[number] = pipeline | {"web_url": f"{SITE}/{PROJECTS[project]}/-/pipelines/{number}"} | fields
         self.jobs[number] = []
         self.children.setdefault(parent and parent["id"], []).append(self.pipelines[number])
@@ -53,6 +54,31 @@ class FakeGitLab(FakeService):
         self.jobs[pipeline["id"]].append(job)
         self.traces[number] = trace
         return job
+
+    def add_merge_request(self, iid, branch, *, files=(), **fields):
+        request = {"iid": iid, "source_branch": branch, "target_branch": "main", "sha": "c0ffee"}
+        request |= {"source_project_id": 1, "target_project_id": 1, "created_at": written(self.now)}
+        self.merge_requests[iid] = request | {"merged_at": None, "closed_at": None} | fields
+        self.versions[iid] = [{"head_commit_sha": self.merge_requests[iid]["sha"], "base_commit_sha": f"base-{iid}"}]
+        self.diffs[iid] = [{"old_path": path, "new_path": path} for path in files]
+
+    def refusal(self, request):
+        return None if request.headers["Private-Token"] in (None, TOKEN) else UNAUTHORIZED
+
+    @route(f"{PROJECT}/merge_requests")
+    def list_merge_requests(self, request, project):
+        rows = self.merge_requests.values()
+        return self.paged(
+            request, [row for row in rows if request.query.get("source_branch") in (None, row["source_branch"])]
+        )
+
+    @route(rf"{PROJECT}/merge_requests/(\d+)")
+    def merge_request(self, request, project, iid):
+        return self.merge_requests.get(int(iid)) or Response(404, {"message": "404 Not found"})
+
+    @route(rf"{PROJECT}/merge_requests/(\d+)/diffs")
+    def list_diffs(self, request, project, iid):
+        return self.paged(request, self.diffs.get(int(iid), []), default=20)
 
     @route(f"{PROJECT}/issues")
     def list_issues(self, request, project):
@@ -92,7 +118,9 @@ class FakeGitLab(FakeService):
 
     @route(rf"{PROJECT}/merge_requests/(\d+)/pipelines")
     def list_pipelines_of_request(self, request, project, iid):
-        return [row for row in self.pipelines.values() if row["ref"].startswith(f"refs/merge-requests/{iid}/")]
+        """Those of its branch too."""
+        branch, own = self.merge_requests.get(int(iid), {}).get("source_branch"), f"refs/merge-requests/{iid}/"
+        return [row for row in self.pipelines.values() if row["ref"] == branch or row["ref"].startswith(own)]
 
     @route(rf"{PROJECT}/repository/commits/(\w+)")
     def commit(self, request, project, start):
@@ -108,6 +136,7 @@ class FakeGitLab(FakeService):
     def list_pipelines(self, request, project):
         own = [row for row in self.pipelines.values() if row["project_id"] == (2 if project == "2" else 1)]
         own = [row for row in own if request.query.get("sha") in (None, row["sha"])]
+        own = [row for row in own if request.query.get("status") in (None, row["status"])]
         wants_children = request.query.get("source") == "parent_pipeline"
         return self._listed(request, [row for row in own if (row["source"] == "parent_pipeline") == wants_children])
 

@@ -12,6 +12,24 @@ MULTIBRANCH = "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchPro
 LOGIN = "Basic " + base64.b64encode(f"reader:{TOKEN}".encode()).decode()
 
 
+def only(tree, value):
+    """As Jenkins does, gives the fields that `tree` asks for, and each object's class."""
+    levels = [{}]
+    for name, bracket in re.findall(r"(\w+)(\[)?|\]", re.sub(r"\{.*?\}", "", tree)):
+        if not name:
+            levels.pop()
+            continue
+        levels[-1][name] = inner = {}
+        levels += [inner] if bracket else []
+
+    def pruned(wanted, value):
+        if isinstance(value, dict):
+            return {key: pruned(wanted.get(key, {}), value[key]) for key in value if key in (*wanted, "_class")}
+        return [pruned(wanted, item) for item in value] if isinstance(value, list) else value
+
+    return pruned(levels[0], value)
+
+
 class FakeJenkins(FakeService):
     """Items are keyed by their names. Its URLs name another host, as behind a proxy."""
 
@@ -19,9 +37,9 @@ class FakeJenkins(FakeService):
         super().__init__()
         self.items = {("gpu",): {"jobs": []}}
         self.builds, self.logs, self.reports = {}, {}, {}
-        # "stages" or "pipeline-overview" for Pipeline Graph View, "blue" for Blue Ocean.
+        # "stages", "pipeline-overview" or "pipeline-console" for Pipeline Graph View, "blue" for Blue Ocean.
         self.stage_api = None
-        self.stages, self.stage_logs = {}, {}
+        self.stages, self.stage_logs, self.step_results = {}, {}, {}
 
     def add_item(self, *names, under="jobs", **fields):
         self.items[names] = fields
@@ -36,35 +54,46 @@ class FakeJenkins(FakeService):
         self.logs[job, number] = log
         return self.builds[job][0]
 
-    def add_stage(self, job, build, name, result, log="", *, inside=None, is_parallel=False):
+    def add_stage(self, job, build, name, result, log="", *, inside=None, is_parallel=False, steps=()):
+        """`log` and the results in `steps` are the stage's own, without those of the stages inside it."""
         stage = {"id": str(len(self.stage_logs) + 10), "name": name, "result": result, "children": []}
         siblings = inside["children"] if inside else self.stages.setdefault((job, build["number"]), [])
         siblings.append(stage | {"type": "PARALLEL" if is_parallel else "STAGE"})
         self.stage_logs[stage["id"]] = log
+        self.step_results[stage["id"]] = steps
         return siblings[-1]
 
-    @route(r"/ci(/job/.+)/(\d+)/(stages|pipeline-overview)/(tree|log)")
+    @route(r"/ci(/job/.+)/(\d+)/(stages|pipeline-overview|pipeline-console)/(tree|log|steps)")
     def graph_view(self, request, path, number, name, page):
         def shown(stage):
-            return stage | {"state": stage["result"].lower(), "children": list(map(shown, stage["children"]))}
+            is_worded = name == "pipeline-console"
+            times = {"startTimeMillis": "Started 3 min ago", "totalDurationMillis": "Took 2 sec"} if is_worded else {}
+            own = {key: stage[key] for key in ("id", "name", "type")} | times
+            return own | {"state": stage["result"].lower(), "children": list(map(shown, stage["children"]))}
 
         if name != self.stage_api:
             return Response(404)
+        if page == "steps":
+            steps = [{"state": result.lower()} for result in self.step_results[request.query["nodeId"]]]
+            return {"status": "ok", "data": {"steps": steps}}
         if page == "log":
             return Response(200, self.stage_logs[request.query["nodeId"]])
         stages = self.stages.get((tuple(map(unquote, path.split("/")[2::2])), int(number)), [])
         return {"status": "ok", "data": {"complete": True, "stages": list(map(shown, stages))}}
 
-    @route(r"/ci/blue/rest/organizations/jenkins(/.+)/runs/(\d+)/nodes/(?:(\d+)/log/)?")
-    def blue_ocean(self, request, path, number, node):
+    @route(r"/ci/blue/rest/organizations/jenkins(/.+)/runs/(\d+)/nodes/(?:(\d+)/(log|steps)/)?")
+    def blue_ocean(self, request, path, number, node, page):
         def flat(stages, before):
             for stage in stages:
-                yield stage | {"displayName": stage["name"], "firstParent": before, "children": None}
+                own = {key: stage[key] for key in ("id", "result", "type")}
+                yield own | {"displayName": stage["name"], "firstParent": before}
                 yield from flat(stage["children"], stage["id"])
                 before = before if stage["type"] == "PARALLEL" else stage["id"]
 
         if self.stage_api != "blue":
             return Response(404)
+        if page == "steps":
+            return [{"state": "FINISHED", "result": result} for result in self.step_results[node]]
         if node:
             # Without `start` it gives only the end.
             return Response(200, self.stage_logs[node][0 if request.query.get("start") == "0" else -5 :])
@@ -77,11 +106,13 @@ class FakeJenkins(FakeService):
     def anything(self, request, path, number, page):
         names = tuple(unquote(name) for name in re.findall(r"/(?:job/)?([^/]+)", path))
         if number is None:
-            return self._item(names, request.query["tree"]) if names in self.items else Response(404)
+            tree = request.query["tree"]
+            return only(tree, self._item(names, tree)) if names in self.items else Response(404)
         build = next((build for build in self.builds[names] if build["number"] == int(number)), None)
         if build and page == "consoleText":
             return Response(200, self.logs.get((names, int(number)), "No such file: /var/jenkins/log"))
-        return (build if page == "api/json" else self.reports.get((names, int(number)))) or Response(404)
+        found = build if page == "api/json" else self.reports.get((names, int(number)))
+        return only(request.query["tree"], found) if found else Response(404)
 
     def _item(self, names, tree):
         if "jobs" in self.items[names]:

@@ -1,95 +1,16 @@
-import itertools
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mining import dates
 from mining.pipeline.pull.runs import pull_runs
 from mining.sources.http.listing import stamp
-from tests.sources.fake_github import BlobStore
-from tests.sources.loopback import FakeService, Response, route
-from tests.sources.pulling import NOW, TOKEN, Puller, ago, needs_recordings, recorded, recorded_json
-
-BUILDS = "/v2/organizations/acme/pipelines/kernels/builds"
-
-
-class FakeBuildkite(FakeService):
-    def __init__(self, blobs):
-        super().__init__()
-        self.builds, self.logs, self.artifacts = [], {}, {}
-        self.blobs = blobs
-        self._ids = itertools.count(1)
-
-    def add_build(self, *, at=None, **fields):
-        when = stamp(at or self.now)
-        build = {"id": f"build-{next(self._ids)}", "number": len(self.builds) + 1, "state": "passed", "jobs": []}
-        build |= {"commit": "c0ffee", "branch": "main", "source": "webhook", "created_at": when, "finished_at": when}
-        self.builds.append(build | fields)
-        return self.builds[-1]
-
-    def add_job(self, build, state, *, retry_of=None, **fields):
-        job = {"id": f"job-{next(self._ids):04}", "type": "script", "name": "test", "state": state}
-        job |= {"started_at": build["created_at"], "finished_at": build["finished_at"], "agent": {"name": "box-1"}}
-        build["jobs"].append(job | {"agent_query_rules": ["queue=h100"]} | fields)
-        self.logs[job["id"]] = "boom\n"
-        if retry_of:
-            retry_of.update(retried=True, retried_in_job_id=job["id"])
-        return build["jobs"][-1]
-
-    def refusal(self, request):
-        return None if request.headers["Authorization"] == f"Bearer {TOKEN}" else Response(401, {"message": "No token"})
-
-    @route(BUILDS)
-    def list_builds(self, request):
-        def is_from(moment, name):
-            return bool(moment) and dates.parse_time(moment) >= dates.parse_time(request.query[name])
-
-        builds = [
-            self._shown(request, build)
-            for build in sorted(self.builds, key=lambda build: build["created_at"], reverse=True)
-            if "commit" in request.query
-            or (is_from(build["created_at"], "created_from") and not is_from(build["created_at"], "created_to"))
-            if request.query.get("commit") in (None, build["commit"])
-            if "finished_from" not in request.query or is_from(build["finished_at"], "finished_from")
-        ]
-        return self.paged(request, builds)
-
-    @route(rf"{BUILDS}/(\d+)")
-    def build(self, request, number):
-        return self._shown(request, self.builds[int(number) - 1])
-
-    @route(rf"{BUILDS}/\d+/jobs/([\w-]+)/log\.txt")
-    def log(self, request, job):
-        return Response(200, self.logs[job])
-
-    @route(rf"{BUILDS}/\d+/jobs/([\w-]+)/artifacts")
-    def list_artifacts(self, request, job):
-        return [
-            {"id": index, "path": path, "state": "finished"}
-            for index, (path, _) in enumerate(self.artifacts.get(job, ()))
-        ]
-
-    @route(rf"{BUILDS}/\d+/jobs/([\w-]+)/artifacts/(\d+)/download")
-    def artifact(self, request, job, index):
-        return self.blobs.signed(self.artifacts[job][int(index)][1])
-
-    def _shown(self, request, build):
-        shows_all = request.query.get("include_retried_jobs") == "true"
-        return build | {"jobs": [job for job in build["jobs"] if shows_all or not job.get("retried")]}
+from tests.sources.loopback import Response
+from tests.sources.pulling import ago, needs_recordings, recorded, recorded_json
 
 
 @pytest.fixture
-def buildkite(monkeypatch):
-    monkeypatch.setenv("THE_TOKEN", TOKEN)
-    with BlobStore() as blobs, FakeBuildkite(blobs) as buildkite:
-        buildkite.clock = NOW
-        yield buildkite
-
-
-@pytest.fixture
-def puller(tmp_path, buildkite):
-    place = {"url": buildkite.url, "project": "acme/kernels", "token_env": "THE_TOKEN"}
-    return Puller(tmp_path, type="buildkite", since=ago(days=30), passing_logs=0, **place)
+def puller(builds):
+    return builds
 
 
 def test_every_try_of_every_command(buildkite, puller):
@@ -139,7 +60,46 @@ def test_a_job_that_may_fail_is_waited_for_in_a_build_that_has_passed(buildkite,
     puller.pull()
     job.update(state="failed", soft_failed=True)
     puller.pull()
-    assert puller.column("conclusion", "text") == [("failure", "boom\n")]
+    assert puller.column("conclusion", "text", "is_allowed_to_fail") == [("failure", "boom\n", True)]
+
+
+def test_a_branchs_name_says_which_pull_request_it_tests(buildkite, puller):
+    for fields in (
+        {"branch": f"gh-readonly-queue/release/2/pr-55-{'b' * 40}", "merge_queue": None},
+        {"branch": "pull-request/8", "pull_request": {}},
+        {"branch": "fork:pull-request/8", "pull_request": {"id": "9", "base": "main"}},
+    ):
+        buildkite.add_job(buildkite.add_build(**fields), "failed")
+    puller.pull()
+    assert puller.column("pull_request", "base_commit", "target_branch") == [
+        (55, "b" * 40, "release/2"),
+        (8, None, None),
+        (9, None, "main"),
+    ]
+
+
+def test_a_pull_request_takes_its_branchs_build_with_the_jobs_that_still_run(buildkite, puller):
+    buildkite.clock = None
+    buildkite.add_job(buildkite.add_build(branch="topic", pull_request={"id": "7"}), "passed")
+    build = buildkite.add_build(branch="topic", state="running")
+    running, _ = (buildkite.add_job(build, state) for state in ("running", "waiting"))
+    pull_runs(puller.config, pull_request=7)
+    assert puller.column("pull_request", "state") == [(7, None), (7, "running"), (7, "running")]
+    running["state"], build["state"] = "failed", "failed"
+    puller.pull()
+    assert puller.column("state", "conclusion") == [(None, "success"), (None, "failure"), (None, "skipped")]
+
+
+def test_requests_stay_under_fifty_a_minute(buildkite, puller, waits):
+    build = buildkite.add_build()
+    for _ in range(55):
+        buildkite.add_job(build, "failed")
+    puller.settings |= {"test_reports": (), "parallel_downloads": 1}
+    waited = []
+    buildkite.on("", lambda request: waited.append(sum(waits)), times=None)
+    assert puller.pull().stored == 55
+    assert 40 < waited.count(0) <= 50
+    assert 50 < waited[-1] <= 60
 
 
 @pytest.mark.parametrize("selection", [{"run": "2"}, {"commit": "beef"}, {"pull_request": 7}])

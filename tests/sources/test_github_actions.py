@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from mining.records import Limits
-from mining.sources.github import actions
+from mining.sources.github import late
 from tests.sources.loopback import DROP, Response
 from tests.sources.pulling import NOW, TOKEN, Puller, ago, needs_recordings, recorded, recorded_json
 
@@ -111,7 +111,7 @@ def test_a_late_rerun_is_picked_up_and_jobs_that_did_not_rerun_count_once(github
 
 
 def test_a_big_repository_is_swept_for_reruns_over_several_pulls(github, puller, monkeypatch):
-    monkeypatch.setattr(actions, "_LEAST_RUNS_SWEPT", 4)
+    monkeypatch.setattr(late, "_LEAST_RUNS_SWEPT", 4)
     runs = [github.add_run(at=ago(days=days)) for days in range(20, 10, -1)]
     for run in (runs[0], runs[-1]):
         github.add_job(run, "test", "failure")

@@ -22,6 +22,35 @@ def test_an_issue_names_the_pull_request_that_closed_it(github, puller):
     assert puller.column("fixed_by") == [f"{github.site}/pull/9", None]
 
 
+def add_fixed_issue(github):
+    issue = github.add_issue("Crash", "text", at=ago(days=1))
+    issue.update(state="closed", state_reason="completed")
+    github.closers[issue["node_id"]] = f"{github.site}/pull/9"
+    return issue
+
+
+def test_a_spent_graphql_quota_is_waited_for_or_pauses(github, puller, waits):
+    add_fixed_issue(github)
+    github.graphql_quota, puller.settings["max_wait_s"] = 0, 60
+    assert puller.pull("paused").stored == 0
+    github.on("/graphql", lambda request: setattr(github, "graphql_quota", None), after=1)
+    puller.settings["max_wait_s"] = 900
+    puller.pull()
+    assert (puller.column("fixed_by"), round(sum(waits), -1)) == ([f"{github.site}/pull/9"], 600)
+
+
+def test_what_graphql_could_not_say_is_a_gap_and_is_asked_again(github, puller):
+    add_fixed_issue(github)
+    github.fail("/graphql", Response(502), times=2)
+    assert puller.pull().gaps == {"closer_unread": 1}
+    assert puller.pull().gaps == {}
+    assert (puller.column("fixed_by"), puller.cursor.unfinished) == ([f"{github.site}/pull/9"], ())
+    github.edit(github.issues[1], title="Renamed")
+    github.fail("/graphql", Response(200, {"errors": [{"type": "FORBIDDEN", "message": "Not accessible"}]}))
+    assert puller.pull().gaps == {"closer_unread": 1}
+    assert puller.column("title", "fixed_by") == [("Renamed", f"{github.site}/pull/9")]
+
+
 def test_a_post_is_a_document_with_its_threads_state(github, puller):
     issue = github.add_issue("Crash on A100", "CUDA error", at=ago(days=40), labels=["module: cuda"])
     github.add_comment(issue, "before the window", at=ago(days=39))

@@ -1,5 +1,6 @@
 """What GitHub says of a run, and what that really means."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from mining.pipeline.pull.runs import pull_runs
 from mining.sources.ci.builds import shard_in
 from mining.sources.github import runs
+from mining.sources.http.listing import stamp
 from tests.sources.loopback import Response
 from tests.sources.pulling import ago
 
@@ -29,9 +31,10 @@ def test_without_the_permission_only_six_hours_show_a_hang(github, actions):
     run = github.add_run(at=ago(days=1), conclusion="cancelled")
     for minutes in (90, 360):
         github.add_cancelled_job(run, "gpu", minutes=minutes, has_timed_out=True)
-    github.fail("annotations", Response(403, {"message": "Resource not accessible by integration"}), times=None)
+    github.is_fine_grained = True
     assert actions.pull().gaps == {"timeout_unchecked": 1}
     assert actions.column("conclusion") == ["cancelled", "timed_out"]
+    assert "use a classic token or an App" in actions.notices.said[0]
 
 
 def test_a_workflow_is_known_by_its_id_whatever_its_runs_are_called(github, actions):
@@ -52,7 +55,7 @@ def test_a_deleted_workflow_keeps_one_name(github, actions):
     assert actions.column("workflow") == ["gpu.yml", "gpu.yml", "Lint"]
 
 
-@pytest.mark.parametrize("event", ["issue_comment", "workflow_run"])
+@pytest.mark.parametrize("event", ["issue_comment", "workflow_run", "repository_dispatch"])
 def test_a_run_that_only_carries_the_default_branch_is_not_the_trunks(github, actions, event):
     github.add_job(github.add_run(event=event), "test", "failure")
     actions.pull()
@@ -77,6 +80,107 @@ def test_pull_requests_and_their_bases(github, actions):
         (55, "b" * 40),
     ]
     assert set(actions.column("author", "shard")) == {("Committer", "2/5")}
+
+
+def test_a_push_of_a_pull_requests_commit_is_the_pull_requests(github, actions):
+    own, merged, trunk = (github.add_run(at=ago(hours=1), conclusion="failure") for _ in range(3))
+    pull = github.add_pull(own, event="push", base="release")
+    github.add_pull(merged, event="push").update(created_at=stamp(ago(minutes=50)), closed_at=stamp(ago(minutes=5)))
+    merged["pull_requests"] = []
+    github.add_pull(trunk, event="push", base="stable")
+    trunk["head_branch"] = "main"
+    for branch in ("ciflow/trunk/100", "pull-request/100", f"ciflow/trunk/{'1' * 40}"):
+        github.add_run(head_branch=branch, head_sha=own["head_sha"], conclusion="failure")
+    for run in github.runs.values():
+        github.add_job(run, "cuda", "failure")
+    actions.pull()
+    first = (100, "release", pull["base"]["sha"])
+    assert actions.column("pull_request", "target_branch", "base_commit") == [
+        first,
+        (101, "main", f"{101:040x}"),
+        (None, None, None),
+        first,
+        first,
+        (None, None, None),
+    ]
+
+
+def test_a_job_that_was_stored_before_its_pull_request_was_opened_joins_it_on_request(github, actions):
+    run = github.add_run(head_branch="topic-100", conclusion="failure")
+    for conclusion in ("success", "failure"):
+        github.add_job(run, conclusion, conclusion, log="boom\n")
+    actions.pull()
+    github.add_pull(run, event="push", files=["src/gemm.cu"])
+    github.changed_files[100].append({"filename": "new.py", "previous_filename": "old.py"})
+    pull_runs(actions.config, pull_request=100)
+    assert actions.column("pull_request", "changed_paths", "text") == [
+        (100, [], "boom\n"),
+        (100, ["new.py", "old.py", "src/gemm.cu"], "boom\n"),
+    ]
+    assert len(github.asked("/logs")) == 2
+    github.pulls.clear()
+    run["pull_requests"], actions.settings["passing_logs"] = [], 0
+    github.add_job(run, "cancelled", "cancelled")
+    pull_runs(actions.config, run=str(run["id"]))
+    assert actions.column("pull_request") == [100, 100, None]
+
+
+def test_what_has_not_ended_is_stored_on_request_and_replaced_when_it_has(github, actions):
+    started, queued = (github.add_run(name, head_sha="a" * 40, status="queued", conclusion=None) for name in "AB")
+    for name in "CDD":
+        github.add_run(name, head_sha="a" * 40, conclusion="cancelled")
+    job = github.add_job(started, "cuda", None)
+    actions.pull()
+    assert actions.documents() == {}
+    pull_runs(actions.config, commit="a" * 40)
+    assert actions.column("job_name", "state", "conclusion") == [
+        ("cuda", "running", None),
+        ("B", "running", None),
+        ("C", None, "cancelled"),
+        ("D", None, "cancelled"),
+    ]
+    job.update(status="completed", conclusion="failure", completed_at=job["started_at"])
+    github.add_job(queued, "rocm")
+    for run in (started, queued):
+        run.update(status="completed", conclusion="failure")
+    actions.pull()
+    assert actions.column("job_name", "state", "conclusion")[:3] == [
+        ("cuda", None, "failure"),
+        ("rocm", None, "success"),
+        ("B", None, "skipped"),
+    ]
+
+
+def test_a_job_that_did_not_pass_keeps_its_steps_and_may_be_allowed_to_fail(github, actions):
+    steps = [
+        {"name": name, "status": "completed", "conclusion": conclusion, "number": 1, "started_at": stamp(ago(hours=1))}
+        for name, conclusion in (("Build", "failure"), ("Test", "skipped"))
+    ]
+    for run_result, job_result in (("success", "success"), ("failure", "failure"), ("success", "failure")):
+        github.add_job(github.add_run(conclusion=run_result), "test", job_result, steps=steps)
+    rerun = github.add_run(at=ago(hours=1), conclusion="failure")
+    github.add_job(rerun, "test", "failure")
+    github.rerun_failed_jobs(rerun)
+    actions.pull()
+    passed, failed, *_ = actions.column("steps")
+    start = ago(hours=1).timestamp()
+    assert (passed, list(map(json.loads, failed))) == ([], [["Build", "failure", start], ["Test", "skipped", start]])
+    assert actions.column("is_allowed_to_fail") == [None, None, True, None, None]
+
+
+@pytest.mark.parametrize("lag", [timedelta(minutes=20), timedelta(days=4)])
+def test_a_run_that_is_listed_late_is_stored_and_one_with_no_wanted_job_is_not_read_for_ever(github, actions, lag):
+    late, unwanted, known = (github.add_run(at=ago(minutes=10) - lag) for _ in range(3))
+    for run, name in ((late, "cuda"), (unwanted, "lint"), (known, "cuda")):
+        github.add_job(run, name, "failure")
+    github.unindexed.add(late["id"])
+    actions.settings["jobs"] = ("cuda",)
+    assert actions.pull().stored == 1
+    github.unindexed.clear()
+    for stored in (1, 0):
+        github.clock += timedelta(hours=1)
+        assert actions.pull().stored == stored
+    assert [len(github.asked(f"/{run['id']}/jobs")) for run in (late, unwanted, known)] == [1, 2, 1]
 
 
 @pytest.mark.parametrize("name", ["py3.10/3.11", "cuda 12/11", "test 0/4", "2026/1/2"])
@@ -141,6 +245,19 @@ def test_an_apps_token_is_renewed_after_an_hour(github, app, is_waited_for):
     github.on("/logs", an_hour_passes)
     app.pull()
     assert (app.column("log_status"), len(github.app_tokens), len(github.asked("/logs"))) == (["stored"], 2, 2)
+
+
+def test_an_app_pays_for_each_page_and_misses_no_rerun(github, app):
+    run = github.add_run(at=ago(days=1), conclusion="failure")
+    github.add_job(run, "test", "failure")
+    for _ in range(2):
+        app.pull()
+        github.clock += timedelta(hours=2)
+    github.rerun_failed_jobs(run)
+    github.requests.clear()
+    github.quota = 100
+    assert app.pull().stored == 1
+    assert 100 - github.quota == len(github.requests)
 
 
 def test_a_wrong_app_or_key_names_the_remedy(app, monkeypatch):

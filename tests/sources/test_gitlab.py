@@ -3,28 +3,19 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from mining.pipeline.pull.runs import pull_runs
-from tests.sources.fake_gitlab import PROJECTS, SITE, FakeGitLab, written
-from tests.sources.pulling import NOW, TOKEN, Puller, ago, needs_recordings, recorded_json
+from tests.sources.fake_gitlab import PROJECTS, SITE, written
+from tests.sources.pulling import NOW, ago, needs_recordings, recorded_json
 
 
 @pytest.fixture
-def gitlab(monkeypatch):
-    monkeypatch.setenv("THE_TOKEN", TOKEN)
-    with FakeGitLab() as gitlab:
-        gitlab.clock = NOW
-        yield gitlab
+def issues(pipelines):
+    pipelines.settings |= {"type": "gitlab_issues", "passing_logs": None}
+    return pipelines
 
 
 @pytest.fixture
-def issues(tmp_path, gitlab):
-    place = {"url": gitlab.url, "project": "acme/kernels", "token_env": "THE_TOKEN"}
-    return Puller(tmp_path, type="gitlab_issues", since=ago(days=30), **place)
-
-
-@pytest.fixture
-def ci(issues):
-    issues.settings |= {"type": "gitlab_ci", "passing_logs": 0}
-    return issues
+def ci(pipelines):
+    return pipelines
 
 
 def test_an_issue_and_its_notes_past_a_page_of_hidden_ones(gitlab, issues):
@@ -166,6 +157,39 @@ def test_a_merge_requests_jobs_name_it_and_their_base(gitlab, ci):
     assert ci.column("shard", "pull_request", "base_commit", "author") == [
         ("2/5", 7, "under-c0ffee", "Committer"),
         ("2/5", 8, "target", "Committer"),
+    ]
+
+
+def test_a_branchs_pipeline_belongs_to_the_merge_request_that_it_tested(gitlab, ci):
+    gitlab.add_merge_request(5, "topic", sha="old", created_at=written(ago(days=9)), merged_at=written(ago(days=8)))
+    gitlab.add_merge_request(6, "topic", source_project_id=3)
+    gitlab.add_merge_request(7, "topic", target_branch="release")
+    gitlab.add_merge_request(8, "main")
+    for ref in ("topic", "topic", "main", "other"):
+        gitlab.add_job(gitlab.add_pipeline(ref=ref, at=ago(hours=1)), "test", "failed", allow_failure=ref == "other")
+    ci.settings["parallel_downloads"] = 1
+    ci.pull()
+    assert ci.column("pull_request", "target_branch", "base_commit", "is_allowed_to_fail") == [
+        *[(7, "release", "base-7", None)] * 2,
+        (None, None, None, None),
+        (None, None, None, True),
+    ]
+    assert len(gitlab.asked("source_branch=topic")) == 1
+
+
+def test_a_merge_request_gives_its_paths_its_running_jobs_and_a_failure_that_no_job_has(gitlab, ci):
+    gitlab.add_merge_request(7, "topic", files=["src/gemm.cu"])
+    pipeline = gitlab.add_pipeline(ref="topic", status="running")
+    _, running, gated = (gitlab.add_job(pipeline, status, status) for status in ("success", "running", "created"))
+    pull_runs(ci.config, pull_request=7)
+    assert ci.column("pull_request", "state", "changed_paths") == [
+        (7, None, []),
+        *[(7, "running", ["src/gemm.cu"])] * 2,
+    ]
+    running["status"], gated["status"], pipeline["status"] = "success", "manual", "failed"
+    pull_runs(ci.config, pull_request=7)
+    assert ci.column("state", "conclusion") == [
+        (None, result) for result in ("success", "success", "skipped", "failure")
     ]
 
 

@@ -7,25 +7,14 @@ import pytest
 from mining.pipeline.pull.runs import pull_runs
 from mining.sources.jenkins.items import Item
 from mining.sources.jenkins.revisions import change_of
-from tests.sources.fake_jenkins import MULTIBRANCH, PIPELINE, FakeJenkins
+from tests.sources.fake_jenkins import MULTIBRANCH, PIPELINE
 from tests.sources.loopback import Response
-from tests.sources.pulling import NOW, TOKEN, Puller, ago, needs_recordings, recorded, recorded_json
+from tests.sources.pulling import ago, needs_recordings, recorded, recorded_json
 
 
 @pytest.fixture
-def jenkins(monkeypatch):
-    monkeypatch.setenv("THE_TOKEN", TOKEN)
-    with FakeJenkins() as jenkins:
-        jenkins.clock = NOW
-        yield jenkins
-
-
-@pytest.fixture
-def puller(tmp_path, jenkins):
-    login = {"user": "reader", "token_env": "THE_TOKEN"}
-    return Puller(
-        tmp_path, type="jenkins", url=f"{jenkins.url}/ci", project="gpu", since=ago(days=30), passing_logs=0, **login
-    )
+def puller(jenkins_jobs):
+    return jenkins_jobs
 
 
 def caused_by(name):
@@ -121,13 +110,19 @@ def test_a_shared_librarys_commit_is_not_the_builds(actions, expected):
     assert change_of(Item("/job/nightly"), {"actions": actions})[:2] == expected
 
 
-def test_a_pull_request_names_its_head_base_and_author():
-    actions = [libraries("main"), revision("library", "main"), {"revision": {"pullHash": "head", "baseHash": "base"}}]
+@pytest.mark.parametrize("own", [{"pullHash": "head"}, {"origin": {"hash": "head"}}], ids=["GitHub", "GitLab"])
+def test_a_pull_request_names_its_head_base_and_author(jenkins, puller, own):
+    stated = own | {"target": {"hash": "base", "head": {"name": "release"}}}
+    actions = [libraries("main"), revision("library", "main"), {"revision": stated}]
     changes = [
         {"items": [{"commitId": commit, "author": {"fullName": f"By {commit}"}}]} for commit in ("library", "head")
     ]
-    change = change_of(Item("/job/core/job/PR-7", is_branch=True), {"actions": actions, "changeSets": changes})
-    assert change == ("head", "PR-7", "By head", 7, "base")
+    jenkins.add_item("gpu", "core", _class=MULTIBRANCH, jobs=[])
+    jenkins.add_build(jenkins.add_item("gpu", "core", "PR-7"), "FAILURE", actions=actions, changeSets=changes)
+    puller.pull()
+    assert puller.column("commit", "branch", "author", "pull_request", "base_commit", "target_branch") == [
+        ("head", "PR-7", "By head", 7, "base", "release")
+    ]
 
 
 def add_parallel_build(jenkins, job):
@@ -142,7 +137,7 @@ def add_parallel_build(jenkins, job):
     return build, unit
 
 
-@pytest.mark.parametrize("api", ["stages", "pipeline-overview", "blue"])
+@pytest.mark.parametrize("api", ["stages", "pipeline-overview", "pipeline-console", "blue"])
 def test_each_stage_is_a_job_with_its_own_log_and_tests(jenkins, puller, api):
     jenkins.stage_api = api
     job = jenkins.add_item("gpu", "core")
@@ -169,7 +164,7 @@ def test_each_stage_is_a_job_with_its_own_log_and_tests(jenkins, puller, api):
 
 def test_a_build_stays_whole_without_a_stage_api_and_is_not_counted_again_with_one(jenkins, puller):
     add_parallel_build(jenkins, jenkins.add_item("gpu", "core"))
-    puller.pull()
+    assert puller.pull().gaps == {"stages_unlisted": 1}
     jenkins.stage_api = "stages"
     puller.pull(since=ago(days=1))
     assert puller.column("job_name", "text") == [("gpu/core", "mixed")]
@@ -181,6 +176,59 @@ def test_a_failure_outside_every_stage_is_the_builds(jenkins, puller):
     jenkins.add_stage(job, jenkins.add_build(job, "FAILURE", _class=PIPELINE), "Build", "SUCCESS")
     puller.pull()
     assert puller.column("job_name", "text") == [("gpu/core", "boom\n"), ("gpu/core / Build", None)]
+
+
+@pytest.mark.parametrize("api", ["stages", "blue", "stages, with no list of steps"])
+def test_a_stage_with_inner_stages_can_fail_by_itself(jenkins, puller, api):
+    jenkins.stage_api = api.partition(",")[0]
+    jenkins.fail("/steps", Response(404), times=api.count(",") and None)
+    job = jenkins.add_item("gpu", "core")
+    build = jenkins.add_build(job, "FAILURE", _class=PIPELINE)
+    for name, result, log, inner in [
+        ("CUDA", "FAILURE", "compile error", "SUCCESS"),
+        ("ROCm", "FAILURE", "link error", "FAILURE"),
+        ("XPU", "FAILURE", "", "FAILURE"),
+        ("CPU", "SUCCESS", "", "SUCCESS"),
+    ]:
+        outer = jenkins.add_stage(job, build, name, result, log, is_parallel=True, steps=["FAILURE"] if log else [])
+        jenkins.add_stage(job, build, "Test", inner, "known flake", inside=outer)
+    assert puller.pull().gaps == {}
+    assert {name.removeprefix("gpu/core / "): text for name, text in puller.column("job_name", "text")} == {
+        "CUDA": "compile error",
+        "CUDA / Test": None,
+        "ROCm": "link error",
+        "ROCm / Test": "known flake",
+        "XPU / Test": "known flake",
+        "CPU": None,
+        "CPU / Test": None,
+    }
+
+
+def test_an_unstable_stage_does_not_explain_a_failed_build_and_a_caught_one_is_allowed(jenkins, puller):
+    jenkins.stage_api = "stages"
+    job = jenkins.add_item("gpu", "core")
+    for result, stage in (("FAILURE", "UNSTABLE"), ("SUCCESS", "FAILURE")):
+        jenkins.add_stage(job, jenkins.add_build(job, result, _class=PIPELINE), "Test", stage, "flake")
+    puller.pull()
+    assert puller.column("job_name", "text", "is_allowed_to_fail") == [
+        ("gpu/core", "boom\n", None),
+        ("gpu/core / Test", "flake", None),
+        ("gpu/core / Test", "flake", True),
+    ]
+
+
+def test_a_pull_requests_commit_on_a_branch_is_its_own_and_a_running_build_is_stored_until_it_ends(jenkins, puller):
+    jenkins.clock, jenkins.stage_api = None, "stages"
+    jenkins.add_item("gpu", "core", _class=MULTIBRANCH, jobs=[])
+    jobs = [jenkins.add_item("gpu", "core", branch) for branch in ("PR-7", "topic")]
+    jenkins.add_build(jobs[0], "SUCCESS", actions=[{"revision": {"pullHash": "head"}}])
+    build = jenkins.add_build(jobs[1], None, actions=[{"revision": {"hash": "head"}}], _class=PIPELINE)
+    pull_runs(puller.config, pull_request=7)
+    assert puller.column("pull_request", "state", "conclusion") == [(7, None, "success"), (7, "running", None)]
+    build.update(result="FAILURE", building=False)
+    jenkins.add_stage(jobs[1], build, "CUDA", "FAILURE", "boom")
+    pull_runs(puller.config, pull_request=7)
+    assert puller.column("pull_request", "state", "conclusion")[1:] == [(7, None, "failure"), (7, None, "skipped")]
 
 
 def test_a_matrix_run_that_was_queued_during_a_pull_arrives(jenkins, puller):

@@ -15,7 +15,7 @@ COLUMNS: Columns = {
     "created_at": ("TIMESTAMPTZ", "When the document was written or the job started (UTC); null if unknown"),
     "document_at": ("TIMESTAMPTZ", "The document's created_at"),
     "labels": ("VARCHAR[]", "The tracker's labels"),
-    "state": ("VARCHAR", "The tracker's state, such as open or closed"),
+    "state": ("VARCHAR", "The tracker's state, such as open or closed; running for a job that has not ended"),
     "resolution": ("VARCHAR", "How the report was resolved"),
     "duplicate_of": ("VARCHAR", "The report that the tracker marks this one a duplicate of"),
     "fixed_by": ("VARCHAR", "Address of the pull request or commit that closed the issue"),

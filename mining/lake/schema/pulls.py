@@ -26,6 +26,7 @@ COLUMNS: Columns = {
     "followed": ("VARCHAR[]", "Links in reports that the pull looked up"),
     "resume_state": ("VARCHAR", "What the connector needs in order to go on, as JSON"),
     "outcome": ("VARCHAR", "running, done, paused or failed"),
+    "is_out_of_time": ("BOOLEAN", "Whether the pull paused at its task's deadline, and not for the service"),
     "documents_seen": ("BIGINT", "Documents that the source gave"),
     "documents_stored": ("BIGINT", "Those that were new or changed"),
     "gaps": ("VARCHAR", "Counts of what was skipped, cut or unreadable, by kind, as JSON"),
@@ -39,7 +40,7 @@ PULLS = table(
     key="pull_id",
     columns="""source source_type projects started_at finished_at window_start window_end stored_through moves_cursor
         cursor_key history_start catches_up unfinished resume_state outcome documents_seen documents_stored gaps error
-        stored_at purpose is_ci stored_from read_ahead followed""",
+        stored_at purpose is_ci stored_from read_ahead followed is_out_of_time""",
 )
 MARKS = table(
     "marks", "A named value, such as the week of the last summary sent", key="name", columns="value stored_at"

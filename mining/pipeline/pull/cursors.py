@@ -60,7 +60,7 @@ def read_cursor(lake: Lake, source: SourceSettings) -> Cursor | None:
 
 def is_first(pulls: Sequence[Row]) -> bool:
     """Whether no pull has reached the present yet. A CI source starts there."""
-    own = [row for row in pulls if row["purpose"] in (None, "first", "update")]
+    own = [row for row in pulls if row["purpose"] in ("first", "update")]
     if not own:
         return True
     newest = max(own, key=lambda row: (row["window_start"] or BEGINNING, row["started_at"]))

@@ -7,7 +7,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
 from mining import dates
@@ -19,7 +19,7 @@ from mining.lake.schema.pulls import PULLS
 from mining.pipeline.pull.store import DocumentWriter
 from mining.progress import Progress
 from mining.records import Document
-from mining.sources.base import OUT_OF_TIME, Checkpoint, Context, Gap, Paused, Pulled, Source, Unchanged
+from mining.sources.base import Checkpoint, Context, Gap, OutOfTime, Paused, Pulled, Source, Unchanged
 from mining.sources.budget import Budget
 from mining.sources.links import links_of
 from mining.sources.registry import connector_for
@@ -49,6 +49,9 @@ class SourcePull:
     stored: int = 0
     gaps: Mapping[str, int] = field(default_factory=dict)
     error: str | None = None
+    # Whether it paused at its task's deadline.
+    is_out_of_time: bool = False
+    is_tracker: bool = False
 
     @property
     def is_filling(self) -> bool:
@@ -57,10 +60,8 @@ class SourcePull:
 
     @property
     def ok(self) -> bool:
-        is_out_of_time = self.outcome == "paused" and (self.error or "").startswith(OUT_OF_TIME)
-        return (
-            self.outcome == "done" or is_out_of_time or (self.is_filling and (self.seen > 0 or self.purpose == "past"))
-        )
+        has_filled = self.is_filling and (self.seen > 0 or self.purpose == "past")
+        return self.outcome == "done" or self.is_out_of_time or has_filled
 
     def then(self, later: "SourcePull") -> "SourcePull":
         gaps = dict(Counter(self.gaps) + Counter(later.gaps))
@@ -146,6 +147,7 @@ class PullRecord:
         except LakeError:
             raise
         except Paused as pause:
+            self.row["is_out_of_time"] = isinstance(pause, OutOfTime)
             self.save()
             return self.finish("paused", ". ".join(filter(None, [str(pause), what_remains()])))
         except (SourceError, UsageError, OSError) as error:
@@ -163,11 +165,18 @@ class PullRecord:
             config.limits,
             self._progress,
             self.writer.log_statuses,
-            self.writer.stored_files,
+            stored_runs=self._stored_runs,
+            stored_files=self.writer.stored_files,
             passing_logs=self._passing_logs,
             trunk_branches=config.trunk_branches,
             budget=self._puller.budget,
         )
+
+    def _stored_runs(self, origin: str, run_ids: Sequence[str], since: datetime) -> set[str]:
+        with reading(self._lake) as database:
+            return {
+                row["run_id"] for row in database.rows("pulls/stored_runs", origin=origin, run_ids=run_ids, since=since)
+            }
 
     def _passing_logs(self, day: date) -> Sequence[Mapping[str, Any]]:
         with reading(self._lake) as database:
@@ -179,7 +188,7 @@ class PullRecord:
             for item in items:
                 self._take(item)
                 if deadline and dates.now() >= deadline:
-                    raise Paused(OUT_OF_TIME)
+                    raise OutOfTime
         finally:
             if isinstance(items, Generator):
                 items.close()
@@ -242,6 +251,8 @@ class PullRecord:
             stored=stored,
             gaps=self._all_gaps(),
             error=error,
+            is_out_of_time=bool(self.row["is_out_of_time"]),
+            is_tracker=self._is_service and not self._source.service.is_ci,
         )
 
     def _reach(self, checkpoint: Checkpoint) -> None:

@@ -40,8 +40,7 @@ def pull_runs(
     from mining.sources.ci.builds import Selection
 
     def selected(connector: Source) -> Iterator[Pulled]:
-        service = cast("CiSource", connector)
-        return service.pull_builds(service.selected(Selection(run=run, commit=commit, pull_request=pull_request)))
+        return cast("CiSource", connector).pull_selected(Selection(run=run, commit=commit, pull_request=pull_request))
 
     sources = [source for source in config.sources if source.service.is_ci and _may_hold(source, project)]
     if not sources or not (run or pull_request or commit):

@@ -14,7 +14,7 @@ from mining.pipeline.pull.plan import PullTask, check_span, parts_left, plan
 from mining.pipeline.pull.record import Puller, PullRecord, PullSummary, SourcePull
 from mining.pipeline.pull.runs import follow_links_with
 from mining.progress import Progress
-from mining.sources.base import OUT_OF_TIME, Window
+from mining.sources.base import Window
 from mining.sources.budget import Budget
 from mining.sources.durations import spoken
 from mining.sources.settings import SourceSettings
@@ -52,10 +52,6 @@ def pull(
     for source, task in tasks:
         if task["purpose"] == "past" and _is_done(results[source.name]):
             results[source.name] = results[source.name].then(_pull(puller, source, task))
-    if any(results[source.name].stored for source in sources if source.host and not source.service.is_ci):
-        from mining.pipeline.curate.tickets import link_tickets
-
-        link_tickets(config)
     names = dict.fromkeys([*(source.name for source in sources), *results])
     return PullSummary(tuple(results[name] for name in names))
 
@@ -91,10 +87,10 @@ def plan_rest(config: Config, *, began_at: datetime, windows: int = 1) -> list[P
         # A task that was tried again is as its last try left it. A CI source has only one.
         new = [row for row in rows if row["purpose"] in ("first", "update")]
         last_tries = new[-1:] if source.service.is_ci else list({row["window_start"]: row for row in new}.values())
-        errors = [row["error"] or "" for row in last_tries if row["outcome"] != "done"]
-        if last_tries and all(error.startswith(OUT_OF_TIME) for error in errors):
+        stopped = [row for row in last_tries if row["outcome"] != "done"]
+        if last_tries and all(row["is_out_of_time"] for row in stopped):
             planned = plan(lake, source, None, None, windows, _QUIET)
-            tasks += [task for task in planned if errors or task["purpose"] == "past"]
+            tasks += [task for task in planned if stopped or task["purpose"] == "past"]
     return tasks
 
 
@@ -144,7 +140,7 @@ def _window(lake: Lake, source: SourceSettings, task: PullTask) -> Window:
     if cursor is None:
         return window
     history = cursor.history_start if cursor.history_start < span.since else None
-    return dataclasses.replace(window, catch_up_from=history, unfinished=cursor.unfinished)
+    return dataclasses.replace(window, catch_up_from=history, holes=cursor.holes, unfinished=cursor.unfinished)
 
 
 def _what_remains(lake: Lake, source: SourceSettings, record: PullRecord) -> str | None:

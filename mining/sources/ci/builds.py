@@ -19,7 +19,7 @@ _SHARD = re.compile(r"(?<![\w./])([1-9]\d{0,2})/([1-9]\d{0,2})(?![\w./])")
 
 @dataclass(frozen=True)
 class Job:
-    """A finished attempt. `log_path` is None for one that never ran."""
+    """An attempt. Its document has no conclusion until it has ended. `log_path` is None for one that never ran."""
 
     document: Document
     log_path: str | None
@@ -42,6 +42,8 @@ class Build:
     gaps: Sequence[Gap] = ()
     # The external id that it has as one job. Where the lake holds that, its parts would count it twice.
     whole_id: str | None = None
+    # Stands for the jobs that the service does not list yet, or for a build that is red or cancelled without any.
+    stand_in: Document | None = None
 
 
 class Unread(NamedTuple):

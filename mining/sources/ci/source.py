@@ -19,6 +19,7 @@ from mining.sources.ci.builds import Build, Job, Listed, Remember, Selection, Un
 from mining.sources.ci.filters import admits, is_trunk
 from mining.sources.ci.order import Mark, in_reading_order, tag_of
 from mining.sources.ci.samples import DailySamples, is_in_share
+from mining.sources.ci.unended import unended_jobs
 from mining.sources.http.client import HttpError
 from mining.sources.http.reply import Reply
 from mining.sources.http.source import HttpSource, span_of
@@ -62,6 +63,9 @@ class CiSource(HttpSource):
     LOG_HEADERS: ClassVar[Mapping[str, str]] = {}
     # How many listed builds are held in memory to be put in order.
     MOST_HELD: ClassVar[int] = 20_000
+
+    # Set while the runs that a person asked about are pulled. Those are worth more requests.
+    selection: Selection | None = None
 
     @abstractmethod
     def builds(self, start: datetime, end: datetime) -> Iterator[Listed | Gap]:
@@ -114,10 +118,18 @@ class CiSource(HttpSource):
 
     def pull_builds(self, builds: Iterable[Unread], linked: Collection[str] = ()) -> Iterator[Pulled]:
         """Just these, outside any window. A job whose address is in `linked` gets its log even if it passed."""
-        try:
-            yield from (step for step in self._read(builds, set(), linked) if isinstance(step, Document | Gap))
-        finally:
-            self.client.close()
+        return self.given(step for step in self._read(builds, set(), linked) if isinstance(step, Document | Gap))
+
+    def pull_selected(self, selection: Selection) -> Iterator[Pulled]:
+        """With the jobs that have not ended. What is stored already comes again, without its log."""
+        self.selection = selection
+        for item in self.pull_builds(self.selected(selection)):
+            if selection.pull_request and isinstance(item, Document) and item.commit and not self.is_trunk(item.branch):
+                item = dataclasses.replace(item, pull_request=selection.pull_request)
+            yield item
+
+    def is_trunk(self, branch: str | None) -> bool:
+        return is_trunk(self.context.trunk_branches, branch)
 
     def again(self, key: str) -> Unread:
         return Unread(key, partial(self.revisit, key))
@@ -130,7 +142,7 @@ class CiSource(HttpSource):
             self.builds(start, end),
             start,
             read_before=window.read_ahead,
-            is_trunk=partial(is_trunk, self.context.trunk_branches),
+            is_trunk=self.is_trunk,
             most_held=self.MOST_HELD,
         )
         # Late changes come first, because the first mark lets the next pull start after them.
@@ -150,7 +162,9 @@ class CiSource(HttpSource):
         self._failed_in_a_row: Counter[str] = Counter()
         self._samples, self._linked = DailySamples(self.context), linked
         tried_before = frozenset(unfinished)
-        builds = self.in_parallel(_read_build, listing, only=lambda item: isinstance(item, Unread))
+        builds = self.in_parallel(
+            partial(self._read_build, tried_before), listing, only=lambda item: isinstance(item, Unread)
+        )
         steps = (step for batch in _batches(builds) for step in self._steps(batch))
         for step in self.in_parallel(self._downloaded, steps, only=lambda step: isinstance(step, _Download)):
             if isinstance(step, _Seen):
@@ -161,9 +175,21 @@ class CiSource(HttpSource):
             else:
                 yield step
 
+    def _read_build(self, tried_before: Collection[str], item: Unread | Mark | Remember | Gap) -> Build | _Step:
+        assert isinstance(item, Unread)
+        try:
+            with self.odd_rows.left_out():
+                return item.read() or _Seen(item.key, is_unfinished=False)
+        except HttpError as error:
+            if not error.may_pass:
+                raise
+            return _Seen(item.key, is_unfinished=True, error=error)
+        return _Seen(item.key, is_unfinished=item.key not in tried_before)
+
     def _steps(self, batch: Sequence[Build | _Step]) -> Iterator[_Step]:
         builds = [item for item in batch if isinstance(item, Build)]
-        documents = [job.document for build in builds for job in build.jobs if job.log_path]
+        documents = [job.document for build in builds for job in build.jobs]
+        documents += [build.stand_in for build in builds if build.stand_in]
         ids = [document.external_id for document in documents] + [build.whole_id for build in builds if build.whole_id]
         busy = set(self._on_their_way)
         stored = self.context.stored(documents[0].origin, ids) if documents else {}
@@ -182,20 +208,35 @@ class CiSource(HttpSource):
         is_busy = any(job.document.external_id in busy for job in build.jobs)
         yield _Seen(build.key, is_busy or not (build.is_finished or is_stuck))
         has_failed = any(job.document.conclusion in FAILED_CONCLUSIONS for job in build.jobs)
-        for job in () if build.whole_id in stored else build.jobs:
-            document, job_id = job.document, job.document.external_id
-            is_linked = bool(self._linked) and any(own in self._linked for own in addresses_of(document.url or "")[:1])
-            is_admitted = is_linked or admits(self.settings.jobs, document.job_name, job.other_name)
-            if not is_admitted or job_id in busy or stored.get(job_id) in _FINAL:
-                continue
-            wants_tests = is_linked or self._wants_all_of(document)
-            if job.log_path and (wants_tests or self._is_sample(document, has_failed)):
-                busy.add(job_id)
-                self._on_their_way.add(job_id)
-                yield _Download(build.key, job, job_id in stored, wants_tests)
-            else:
-                unread: LogStatus = "missing" if document.conclusion in FAILED_CONCLUSIONS else "not_wanted"
-                yield dataclasses.replace(document, text=job.last_words, log_status=document.log_status or unread)
+        jobs = [job for job in build.jobs if self._is_wanted(job) and build.whole_id not in stored]
+        waiting = [job.document for job in jobs if job.document.conclusion is None]
+        yield from unended_jobs(build, waiting, stored, is_asked_for=self.selection is not None)
+        for job in jobs:
+            if job.document.conclusion and job.document.external_id not in busy:
+                yield from self._steps_of_job(build, job, stored, busy, has_build_failed=has_failed)
+
+    def _steps_of_job(
+        self, build: Build, job: Job, stored: Mapping[str, LogStatus], busy: set[str], *, has_build_failed: bool
+    ) -> Iterator[_Step]:
+        document, job_id = job.document, job.document.external_id
+        if document.conclusion in ("success", "skipped"):
+            document = dataclasses.replace(document, steps=(), changed_paths=())
+        wants_tests = self._is_linked(document) or self._wants_all_of(document)
+        if stored.get(job_id) in _FINAL:
+            yield from [dataclasses.replace(document, log_status=stored[job_id])] if self.selection else ()
+        elif job.log_path and (wants_tests or self._is_sample(document, has_build_failed)):
+            busy.add(job_id)
+            self._on_their_way.add(job_id)
+            yield _Download(build.key, dataclasses.replace(job, document=document), job_id in stored, wants_tests)
+        else:
+            unread: LogStatus = "missing" if document.conclusion in FAILED_CONCLUSIONS else "not_wanted"
+            yield dataclasses.replace(document, text=job.last_words, log_status=document.log_status or unread)
+
+    def _is_wanted(self, job: Job) -> bool:
+        return self._is_linked(job.document) or admits(self.settings.jobs, job.document.job_name, job.other_name)
+
+    def _is_linked(self, document: Document) -> bool:
+        return bool(self._linked) and any(own in self._linked for own in addresses_of(document.url or "")[:1])
 
     def _wants_all_of(self, document: Document) -> bool:
         if document.conclusion == "success":
@@ -266,16 +307,6 @@ class CiSource(HttpSource):
 
 def _end_of(document: Document) -> datetime:
     return (document.created_at or dates.now()) + timedelta(seconds=document.duration_s or 0)
-
-
-def _read_build(item: Unread | Mark | Remember | Gap) -> Build | _Step:
-    assert isinstance(item, Unread)
-    try:
-        return item.read() or _Seen(item.key, is_unfinished=False)
-    except HttpError as error:
-        if not error.may_pass:
-            raise
-        return _Seen(item.key, is_unfinished=True, error=error)
 
 
 def _batches(items: Iterable[Build | _Step]) -> Iterator[list[Build | _Step]]:

@@ -2,32 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from mining import dates
-from mining.records import FAILED_CONCLUSIONS, Conclusion, Document
+from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, Step
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci import junit
 from mining.sources.ci.builds import Build, Job, Listed, Remember, Selection, Unread, once, seconds_between, shard_in
+from mining.sources.ci.changes import Change
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
 from mining.sources.github.api import PAGE_SIZE, GitHubSource
-from mining.sources.github.changes import Change, Changes, own_branch
+from mining.sources.github.changes import Changes, Pull, own_branch
+from mining.sources.github.late import LateRuns, sweep_state, was_rerun
 from mining.sources.github.runs import RunList, slim
 from mining.sources.github.timeouts import Timeouts
-from mining.sources.http.listing import Row, stamp
-from mining.sources.http.source import span_of
+from mining.sources.http.listing import Row
 from mining.sources.settings import SourceSettings
 
 _SECOND = timedelta(seconds=1)
-# A re-run keeps its run's place in the list. Most come within days, and none after a month.
-_USUAL_RERUN = timedelta(days=2)
-_LATEST_RERUN = timedelta(days=30)
-# A pull sweeps this many runs, or this many times the length of its window.
-_LEAST_RUNS_SWEPT = 2000
-_SWEEP_SPEED = 4
-_SWEEP_KEYS = ("swept_at", "sweep_began_at", "sweep_position")
 _USUAL_RETENTION = timedelta(days=90)
 # Runs that ended like this never had a job.
 _NEVER_STARTED = ("skipped", "action_required")
@@ -44,7 +39,7 @@ _CONCLUSIONS: dict[str, Conclusion] = {
 class GitHubActionsSource(GitHubSource, CiSource):
     def __init__(self, settings: SourceSettings, context: Context) -> None:
         super().__init__(settings, context)
-        self._changes = Changes(self.client, self.repository_path)
+        self._changes = Changes(self.client, self.repository_path, self.is_trunk)
         self._timeouts = Timeouts(self.client, self.repository_path)
         self._workflow_names = once(self._fetch_workflow_names)
         self._runs_path = f"{self.repository_path}/actions/runs"
@@ -58,7 +53,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
                 continue
             oldest = dates.parse_time(run["created_at"])
             if self._admits(run):
-                is_suspect = run["conclusion"] != "success" or _was_rerun(run)
+                is_suspect = run["conclusion"] != "success" or was_rerun(run)
                 version = f"{run['run_attempt']}/{run['updated_at']}"
                 yield Listed(self._unread(run), oldest, version, is_suspect, own_branch(run))
         kept_from = self.client.started_at - _USUAL_RETENTION
@@ -67,17 +62,14 @@ class GitHubActionsSource(GitHubSource, CiSource):
             yield Gap("runs_expired", f"GitHub lists no run {span}; it deletes them after 90 days by default")
 
     def late_changes(self, window: Window) -> Iterator[Unread | Remember | Gap]:
-        start = span_of(window)[0]
-        if window.catch_up_from:
-            recent = self._run_list(window.resume.get("etags"))
-            runs = recent.between(max(window.catch_up_from, start - _USUAL_RERUN), start, newest_first=True)
-            yield from (item for run in runs for item in self._if_rerun(run, start))
-            yield Remember({"etags": recent.pages})
-            yield from self._sweep(window, window.catch_up_from)
+        if history_start := window.catch_up_from:
+            late = LateRuns(window, self._run_list, self._admits, partial(self.context.stored_runs, self.origin))
+            yield from map(self._unread_if_run, late.recent(history_start))
+            yield from map(self._unread_if_run, late.swept(history_start, self.end_of(window)))
         elif window.until is None:
             # After a first request the service's time is known. What was re-run before it is in this pull's list.
             self._workflow_names()
-            yield Remember(_sweep_state(self.client.started_at, None, None))
+            yield sweep_state(self.client.started_at)
 
     def revisit(self, key: str) -> Build | None:
         run = self.client.json(f"{self._runs_path}/{key}", shape="id", allow=_GONE)
@@ -89,15 +81,20 @@ class GitHubActionsSource(GitHubSource, CiSource):
             return
         commit, pull = selection.commit, None
         if selection.pull_request:
-            pull = self.client.json(f"{self.repository_path}/pulls/{selection.pull_request}", shape="head", allow=_GONE)
-            commit = pull and pull["head"]["sha"]
+            row = self.client.json(f"{self.repository_path}/pulls/{selection.pull_request}", shape="head", allow=_GONE)
+            pull = Pull.of(row) if row else None
+            commit = pull.head if pull else None
         elif commit and len(commit) < 40:
             found = self.client.json(f"{self.repository_path}/commits/{commit}", shape="sha", allow=(*_GONE, 422))
             commit = found and found["sha"]
         params = {"head_sha": commit, "per_page": PAGE_SIZE}
-        for run in map(slim, self.client.rows(self._runs_path, params, key="workflow_runs") if commit else ()):
+        rows = self.client.rows(self._runs_path, params, key="workflow_runs") if commit else []
+        runs = sorted(self.odd_rows.each(slim, rows), key=lambda run: run["id"])
+        latest = {(run["workflow_id"], run["event"]): run for run in runs}
+        for run in runs:
             if run["conclusion"] not in _NEVER_STARTED and self._admits_workflow(run):
-                yield Unread(str(run["id"]), partial(self._build, run, pull))
+                is_superseded = latest[run["workflow_id"], run["event"]] is not run
+                yield Unread(str(run["id"]), partial(self._build, run, pull, is_superseded=is_superseded))
 
     def linked(self, address: str) -> Unread | None:
         hosts = "|".join(map(re.escape, ["github.com", self.settings.host.removeprefix("api.")]))
@@ -110,31 +107,14 @@ class GitHubActionsSource(GitHubSource, CiSource):
         job = self.client.json(f"{self.repository_path}/actions/jobs/{job_id}", shape="run_id", allow=_GONE)
         return self.revisit(str(job["run_id"])) if job else None
 
-    def _sweep(self, window: Window, history_start: datetime) -> Iterator[Unread | Remember | Gap]:
-        """Looks for late re-runs. In a big repository one round of the month is spread over several pulls."""
-        start, through = span_of(window)[0], self.end_of(window)
-        swept_at, began_at, position = (dates.parse_optional_time(window.resume.get(key)) for key in _SWEEP_KEYS)
-        swept_at, began_at = swept_at or history_start, began_at or through
-        position = position or max(history_start, swept_at - _LATEST_RERUN)
-        far_enough = stamp(position + _SWEEP_SPEED * (through - start))
-        for count, run in enumerate(self._run_list().between(position, start - _USUAL_RERUN, newest_first=False)):
-            if not isinstance(run, Gap) and count >= _LEAST_RUNS_SWEPT and run["created_at"] > far_enough:
-                yield Remember(_sweep_state(swept_at, stamp(began_at), run["created_at"]))
-                return
-            yield from self._if_rerun(run, span_of(Window(swept_at))[0])
-        yield Remember(_sweep_state(began_at, None, None))
-
-    def _if_rerun(self, run: Row | Gap, since: datetime) -> Iterator[Unread | Gap]:
-        if isinstance(run, Gap):
-            yield run
-        elif _was_rerun(run) and dates.parse_time(run["updated_at"]) >= since and self._admits(run):
-            yield self._unread(run)
+    def _unread_if_run(self, item: Row | Remember | Gap) -> Unread | Remember | Gap:
+        return self._unread(item) if isinstance(item, dict) else item
 
     def _unread(self, run: Row) -> Unread:
         return Unread(str(run["id"]), partial(self._build, run))
 
     def _admits(self, run: Row) -> bool:
-        has_jobs = run["conclusion"] not in _NEVER_STARTED or _was_rerun(run)
+        has_jobs = run["conclusion"] not in _NEVER_STARTED or was_rerun(run)
         return has_jobs and admits(self.settings.branches, run["head_branch"]) and self._admits_workflow(run)
 
     def _admits_workflow(self, run: Row) -> bool:
@@ -152,17 +132,19 @@ class GitHubActionsSource(GitHubSource, CiSource):
     def _fetch_workflow_names(self) -> dict[int, str]:
         path = f"{self.repository_path}/actions/workflows"
         rows = self.client.rows(path, {"per_page": PAGE_SIZE}, key="workflows", allow=(404,))
-        return {row["id"]: row["name"] for row in rows}
+        return dict(self.odd_rows.each(lambda row: (row["id"], row["name"]), rows))
 
-    def _build(self, run: Row, pull: Row | None = None) -> Build:
+    def _build(self, run: Row, pull: Pull | None = None, *, is_superseded: bool = False) -> Build:
         path = f"{self._runs_path}/{run['id']}"
-        rows = self.client.rows(f"{path}/jobs", {"filter": "all", "per_page": PAGE_SIZE}, key="jobs", allow=_GONE)
-        finished = _attempts([row for row in rows if row["status"] == "completed"])
+        listed = self.client.rows(f"{path}/jobs", {"filter": "all", "per_page": PAGE_SIZE}, key="jobs", allow=_GONE)
+        rows = _attempts(list(self.odd_rows.each(_whole_job, listed)))
+        finished = [row for row in rows if row["status"] == "completed"]
         timeouts, gaps = self._timeouts.among(finished)
-        finished = [row | {"conclusion": "timed_out"} if row["id"] in timeouts else row for row in finished]
-        change = self._changes.of(run)
-        if pull and own_branch(run) is None and change.commit:
-            change = change._replace(pull_request=pull["number"], base_commit=pull["base"]["sha"])
+        for row in finished:
+            row["conclusion"] = "timed_out" if row["id"] in timeouts else row["conclusion"]
+        change = self._changes.of(run, pull)
+        if self.selection and change.pull_request and any(row["conclusion"] != "success" for row in rows):
+            change = change._replace(changed_paths=self._changes.paths_of(change.pull_request))
         artifacts = once(
             lambda: self.client.rows(f"{path}/artifacts", {"per_page": PAGE_SIZE}, key="artifacts", allow=(404,))
         )
@@ -173,18 +155,23 @@ class GitHubActionsSource(GitHubSource, CiSource):
                 partial(self._failed_tests, row, finished, artifacts),
                 f"##[error]{timeouts[row['id']]}\n" if row["id"] in timeouts else None,
             )
-            for row in finished
+            for row in rows
         ]
-        if not rows and _CONCLUSIONS.get(run["conclusion"]) == "failure":
+        whole = self._document(run, change, run | {"name": self._workflow(run)})
+        if not listed and whole.conclusion == "failure":
             # The workflow's file is broken, so no job exists to carry the failure.
-            stand_in = {"id": f"run-{run['id']}-{run['run_attempt']}", "name": self._workflow(run)}
-            jobs.append(Job(self._document(run, change, run | stand_in), None))
-        is_finished = run["status"] == "completed" and all(row["status"] == "completed" for row in rows)
-        return Build(str(run["id"]), jobs, is_finished, dates.parse_time(run["updated_at"]), gaps)
+            jobs.append(Job(replace(whole, external_id=f"run-{run['id']}-{run['run_attempt']}"), None))
+        never_ran = not listed and whole.conclusion == "cancelled" and not is_superseded
+        stand_in = replace(whole, external_id=f"run-{run['id']}", conclusion="cancelled" if never_ran else None)
+        is_finished = run["status"] == "completed" and len(finished) == len(rows)
+        return Build(str(run["id"]), jobs, is_finished, dates.parse_time(run["updated_at"]), gaps, stand_in=stand_in)
 
     def _document(self, run: Row, change: Change, job: Row) -> Document:
         started_at = dates.parse_optional_time(job.get("started_at") or job.get("created_at"))
-        workflow = self._workflow(run)
+        workflow, attempt = self._workflow(run), job.get("run_attempt") or 1
+        conclusion = _CONCLUSIONS.get(job["conclusion"], "skipped") if job["status"] == "completed" else None
+        # GitHub does not show `continue-on-error`, but for the run that passes all the same.
+        has_run_passed = run["conclusion"] == "success" and attempt == (run["run_attempt"] or 1)
         return Document(
             origin=self.origin,
             external_id=str(job["id"]),
@@ -197,8 +184,10 @@ class GitHubActionsSource(GitHubSource, CiSource):
             workflow=workflow,
             event=run["event"],
             run_id=str(run["id"]),
-            attempt=job.get("run_attempt") or 1,
-            conclusion=_CONCLUSIONS.get(job["conclusion"], "skipped"),
+            attempt=attempt,
+            conclusion=conclusion,
+            is_allowed_to_fail=(has_run_passed and conclusion in FAILED_CONCLUSIONS) or None,
+            steps=tuple(map(_step, job.get("steps") or ())),
             runner=job.get("runner_name") or None,
             runner_labels=tuple(job.get("labels") or ()),
             duration_s=seconds_between(started_at, dates.parse_optional_time(job.get("completed_at"))),
@@ -216,8 +205,16 @@ class GitHubActionsSource(GitHubSource, CiSource):
         ]
 
 
-def _was_rerun(run: Row) -> bool:
-    return bool((run["run_attempt"] or 1) > 1)
+def _whole_job(job: Row) -> Row:
+    """With every field that is read later, so that an odd job is found here and costs its run no other."""
+    needed = ("id", "name", "status", *(["conclusion"] if job["status"] == "completed" else []))
+    return {"conclusion": None, "started_at": None, "completed_at": None} | job | {key: job[key] for key in needed}
+
+
+def _step(step: Row) -> Step:
+    started_at = dates.parse_optional_time(step.get("started_at"))
+    conclusion = _CONCLUSIONS.get(step["conclusion"], "skipped") if "conclusion" in step else None
+    return Step(step.get("name", ""), conclusion, started_at.timestamp() if started_at else None)
 
 
 def _file_name(run: Row) -> str:
@@ -257,7 +254,3 @@ def _uploader(artifact: Row, jobs: Sequence[Row]) -> Row | None:
 
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[a-z0-9]+", name.lower()))
-
-
-def _sweep_state(swept_at: datetime, began_at: str | None, position: str | None) -> dict[str, str | None]:
-    return dict(zip(_SWEEP_KEYS, [stamp(swept_at), began_at, position], strict=True))

@@ -16,12 +16,16 @@ _MOST_RUNS_A_QUERY = 1000
 _RUNS_A_SLICE = 800
 _MOST_SLICES = 64
 _SECOND = timedelta(seconds=1)
-_FIELDS = """id name path event status conclusion head_branch head_sha html_url created_at updated_at run_attempt
-    workflow_id display_title pull_requests""".split()  # noqa: SIM905
+_NEEDED = ("id", "event", "head_sha", "created_at", "updated_at")
+_OPTIONAL = """name path status conclusion head_branch html_url run_attempt workflow_id display_title
+    pull_requests""".split()  # noqa: SIM905
 
 
 class RunList:
-    """With `known`, the `pages` of an earlier list, a page that has not changed costs no quota and gives no runs."""
+    """With `known`, the `pages` of an earlier list, a page that has not changed costs no quota and gives no runs.
+
+    An ETag holds for one token only, so an App, whose tokens last an hour, pays for each page.
+    """
 
     def __init__(self, client: Client, path: str, branch: str | None, known: Mapping[str, Any] | None = None) -> None:
         # The ETag and total count of each page that was read, by a digest of its query.
@@ -49,7 +53,7 @@ class RunList:
     def _slice(self, start: datetime, end: datetime, *, reads_all: bool) -> tuple[int, int, list[Row]]:
         """How many runs there are, how many of them were not listed, and the runs unless they are too many."""
         created = f"{stamp(start)}..{stamp(end - _SECOND)}"
-        runs: dict[int, Row] = {}
+        runs: dict[int | None, Row] = {}
         # A run that is deleted or arrives between two pages shifts the others; the counts then differ.
         for _ in range(3):
             totals, has_skipped = [], False
@@ -59,12 +63,13 @@ class RunList:
                 if totals[0] >= _MOST_RUNS_A_QUERY and not reads_all:
                     return totals[0], 0, []
                 has_skipped |= rows is None
-                runs |= {run["id"]: slim(run) for run in rows or ()}
+                runs |= {row.get("id"): row for row in rows or ()}
                 if rows == [] or not has_more:
                     break
             if len(set(totals) - {0}) <= 1:
                 break
-        return totals[0], 0 if has_skipped else max(totals[-1] - len(runs), 0), list(runs.values())
+        unlisted = 0 if has_skipped else max(totals[-1] - len(runs), 0)
+        return totals[0], unlisted, list(self._client.odd_rows.each(slim, runs.values()))
 
     def _page(self, created: str, number: int) -> tuple[int, list[Row] | None, bool]:
         """The total count, the runs unless they have not changed, and whether a page follows."""
@@ -85,7 +90,9 @@ class RunList:
 
 def slim(run: Row) -> Row:
     """A run carries two whole repositories, and a day's runs are held at once."""
-    return {key: run.get(key) for key in _FIELDS} | {
+    return {
+        **{key: run[key] for key in _NEEDED},
+        **{key: run.get(key) for key in _OPTIONAL},
         "author": _at(run, "head_commit", "author", "name") or _at(run, "actor", "login"),
         "repository_id": _at(run, "repository", "id"),
         "head_owner": _at(run, "head_repository", "owner", "login"),

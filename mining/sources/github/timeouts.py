@@ -10,6 +10,7 @@ from mining.sources.github.api import PAGE_SIZE
 from mining.sources.http.client import Client
 from mining.sources.http.listing import Row
 
+NEEDS_CHECKS = "that needs Checks: read, which a fine-grained token cannot have; use a classic token or an App"
 _WORDS = "exceeded the maximum execution time"
 _SHORTEST_TIMEOUT_S = 60
 _DEFAULT_TIMEOUT_S = 6 * 3600
@@ -34,7 +35,7 @@ class Timeouts:
             if any(reasons.get(job["id"]) for job in group):
                 reasons |= {job["id"]: self._reason(job) for job in group if job["id"] not in reasons}
         gaps = [
-            Gap("timeout_unchecked", f"cannot tell whether {job['html_url']} timed out: the token needs Checks: read")
+            Gap("timeout_unchecked", f"cannot tell whether {job.get('html_url')} timed out: {NEEDS_CHECKS}")
             for job in cancelled
             if self._is_refused and not reasons.get(job["id"])
         ]
@@ -45,7 +46,7 @@ class Timeouts:
             path = f"{self._path}/check-runs/{job['id']}/annotations"
             reply = self._client.get_json(path, {"per_page": PAGE_SIZE}, shape=list, allow=(403, 404, 410))
             if reply.status != 403:
-                return next((note["message"] for note in reply.data or () if _WORDS in (note["message"] or "")), None)
+                return next((note["message"] for note in reply.data or () if _WORDS in note.get("message", "")), None)
             self._is_refused = True
         return f"The job has {_WORDS} of 360 minutes." if _duration(job) >= _DEFAULT_TIMEOUT_S else None
 

@@ -4,18 +4,20 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from urllib.parse import urlsplit
 
 from mining import dates
-from mining.records import Conclusion, Document, LogStatus
+from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, LogStatus
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci import junit
 from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, once, shard_in
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
 from mining.sources.gitlab.api import PAGE, GitLabSource, project_in
+from mining.sources.gitlab.changes import Changes
 from mining.sources.http.listing import Row, rows_by_time, stamp
 from mining.sources.http.source import span_of
 from mining.sources.settings import SourceSettings
@@ -41,7 +43,6 @@ _TIMEOUTS = (
 )
 # Its name from GitLab 19.2, and before.
 _TRIGGER_LISTS: tuple[str, ...] = ("trigger_jobs", "bridges")
-_MERGE_REQUEST_REF = re.compile(r"refs/merge-requests/(\d+)/(head|merge|train)")
 _MERGE_REQUEST_EVENTS = ("merge_request_event", "external_pull_request_event")
 _CHILD = "parent_pipeline"
 _DEEPEST_CHILD = 3
@@ -56,7 +57,7 @@ class GitLabCiSource(GitLabSource, CiSource):
         self._projects = once(lambda: self._projects_of_group() if self._is_group() else [self.project])
         # The name that works comes first.
         self._trigger_lists = _TRIGGER_LISTS
-        self._versions: dict[str, list[Row]] = {}
+        self._changes = Changes(self.client, self.is_trunk)
 
     def builds(self, start: datetime, end: datetime) -> Iterator[Listed]:
         lists = [self._pipelines(project, None, start, end) for project in self._projects()]
@@ -121,38 +122,48 @@ class GitLabCiSource(GitLabSource, CiSource):
             # In a group, a project may have its pipelines turned off.
             allow=(403, 404) if self._is_group() else (),
         )
-        for row in pipelines:
-            if source in (None, row.get("source")) and admits(self.settings.branches, row["ref"]):
-                build = Unread(f"{project}/{row['id']}", partial(self._build, project, row))
-                at = dates.parse_time(row["updated_at"])
-                yield Listed(build, at, row["updated_at"], row["status"] != "success", row["ref"])
+        return self.odd_rows.each(partial(self._listed, project, source), pipelines)
+
+    def _listed(self, project: str, source: str | None, row: Row) -> Listed | None:
+        if source not in (None, row.get("source")) or not admits(self.settings.branches, row["ref"]):
+            return None
+        build = Unread(f"{project}/{row['id']}", partial(self._build, project, row))
+        return Listed(
+            build, dates.parse_time(row["updated_at"]), row["updated_at"], row["status"] != "success", row["ref"]
+        )
 
     def _build(self, project: str, pipeline: Row, depth: int = 0) -> Build:
         project_url = self.url_of("projects", project)
         url = f"{project_url}/pipelines/{pipeline['id']}"
-        rows = self.client.rows(f"{url}/jobs", {"include_retried": "true", **PAGE}, allow=(404,))
-        rows = sorted({row["id"]: row for row in rows}.values(), key=lambda row: row["id"])
+        listed = self.client.rows(f"{url}/jobs", {"include_retried": "true", **PAGE}, allow=(404,))
+        rows = [row for _, row in sorted(dict(self.odd_rows.each(lambda row: (row["id"], row), listed)).items())]
+        whole = self._whole(project_url, pipeline, rows)
         report = once(lambda: self.client.json(f"{url}/test_report", allow=(404,)) or {})
         attempts: Counter[str] = Counter()
-        jobs = []
-        for row in rows:
+
+        def job_of(row: Row) -> Job | None:
             attempts[row["name"]] += 1
-            if row["status"] in _CONCLUSIONS and admits(self.settings.workflows, row.get("stage")):
-                has_log = row.get("started_at") and not row.get("erased_at")
-                log_path = f"{project_url}/jobs/{row['id']}/trace" if has_log else None
-                document = self._document(
-                    pipeline, row, attempts[row["name"]], self._base_commit(project_url, pipeline, row)
-                )
-                jobs.append(Job(document, log_path, partial(_failed_tests, row, rows, report)))
+            if not admits(self.settings.workflows, row.get("stage")):
+                return None
+            has_log = row.get("started_at") and not row.get("erased_at")
+            log_path = f"{project_url}/jobs/{row['id']}/trace" if has_log else None
+            return Job(
+                _document(whole, row, attempts[row["name"]]), log_path, partial(_failed_tests, row, rows, report)
+            )
+
+        jobs = list(self.odd_rows.each(job_of, rows))
         triggers = self._triggers(url) if depth < _DEEPEST_CHILD else []
         children = [self._build(project, child, depth + 1) for child in self._children(pipeline, triggers or [])]
+        jobs += [job for child in children for job in child.jobs]
+        stand_in = replace(whole, conclusion=_own_conclusion(pipeline, rows, children))
         unlisted = Gap("children_unlisted", f"GitLab does not list the child pipelines of {pipeline['web_url']}")
         return Build(
             f"{project}/{pipeline['id']}",
-            [*jobs, *(job for child in children for job in child.jobs)],
+            jobs,
             pipeline["status"] in _AT_REST and all(child.is_finished for child in children),
             dates.parse_time(pipeline["updated_at"]),
             [unlisted] if rows and triggers is None else [gap for child in children for gap in child.gaps],
+            stand_in=stand_in,
         )
 
     def _triggers(self, pipeline_url: str) -> list[Row] | None:
@@ -162,19 +173,6 @@ class GitLabCiSource(GitLabSource, CiSource):
                 self._trigger_lists = names if name == names[0] else names[::-1]
                 return [row for page in pages for row in page.data]
         return None
-
-    def _base_commit(self, project_url: str, pipeline: Row, job: Row) -> str | None:
-        found = _MERGE_REQUEST_REF.fullmatch(pipeline["ref"])
-        if found is None:
-            return None
-        if found[2] != "head":
-            # It ran on a merge of the target branch with the change.
-            return next(iter((job.get("commit") or {}).get("parent_ids") or ()), None)
-        url = f"{project_url}/merge_requests/{found[1]}/versions"
-        if url not in self._versions:
-            self._versions[url] = self.client.rows(url, PAGE, allow=(401, 403, 404))
-        bases = (row["base_commit_sha"] for row in self._versions[url] if row["head_commit_sha"] == pipeline["sha"])
-        return next(bases, None)
 
     def _children(self, pipeline: Row, bridges: Sequence[Row]) -> list[Row]:
         """A downstream pipeline in another project belongs to that project's source."""
@@ -186,36 +184,59 @@ class GitLabCiSource(GitLabSource, CiSource):
             if project(child["web_url"]) == project(pipeline["web_url"])
         ]
 
-    def _document(self, pipeline: Row, job: Row, attempt: int, base_commit: str | None) -> Document:
+    def _whole(self, project_url: str, pipeline: Row, jobs: Sequence[Row]) -> Document:
+        commit: Row = next((job["commit"] for job in jobs if "commit" in job), {})
+        change = self._changes.of(
+            project_url, pipeline, commit, self.selection.pull_request if self.selection else None
+        )
+        if self.selection and change.pull_request and any(job.get("status") != "success" for job in jobs):
+            change = change._replace(changed_paths=self._changes.paths_of(project_url, change.pull_request))
         is_merge_request = pipeline.get("source") in _MERGE_REQUEST_EVENTS or "refs/merge-requests/" in pipeline["ref"]
-        has_timed_out = job["status"] == "failed" and job.get("failure_reason") in _TIMEOUTS
-        runner = job.get("runner") or {}
-        merge_request = _MERGE_REQUEST_REF.fullmatch(pipeline["ref"])
         return Document(
             origin=self.origin,
-            external_id=str(job["id"]),
+            external_id=f"pipeline-{pipeline['id']}",
             kind="ci_job",
-            project=project_in(job["web_url"], self.settings.base_url),
-            url=job["web_url"],
-            title=job["name"],
-            created_at=dates.parse_optional_time(job.get("started_at") or job.get("created_at")),
-            job_name=job["name"],
-            workflow=job.get("stage"),
+            project=project_in(pipeline["web_url"], self.settings.base_url),
+            url=pipeline["web_url"],
+            title="pipeline",
+            created_at=dates.parse_time(pipeline.get("created_at") or pipeline["updated_at"]),
+            job_name="pipeline",
             event="pull_request" if is_merge_request else pipeline.get("source"),
             run_id=str(pipeline["id"]),
-            attempt=attempt,
-            conclusion="timed_out" if has_timed_out else _CONCLUSIONS[job["status"]],
-            commit=pipeline["sha"],
-            branch=pipeline["ref"],
-            runner=runner.get("description") or (f"runner {runner['id']}" if runner else None),
-            runner_labels=tuple(job.get("tag_list") or ()),
-            duration_s=job.get("duration"),
-            shard=shard_in(job["name"]),
-            pull_request=int(merge_request[1]) if merge_request else None,
-            base_commit=base_commit,
-            author=(job.get("commit") or {}).get("author_name") or (job.get("user") or {}).get("name"),
-            log_status="expired" if job.get("erased_at") else None,
+            **change._asdict(),
         )
+
+
+def _own_conclusion(pipeline: Row, jobs: Sequence[Row], children: Sequence[Build]) -> Conclusion | None:
+    """A pipeline is red with no red job where its configuration is broken, or it triggered another project's."""
+    stopped = ("failed", "canceled")
+    has_red_job = any(job.get("status") in stopped and not job.get("allow_failure") for job in jobs)
+    has_red_child = any(job.document.conclusion in FAILED_CONCLUSIONS for child in children for job in child.jobs)
+    is_unexplained = pipeline["status"] in stopped and not (has_red_job or has_red_child)
+    return _CONCLUSIONS[pipeline["status"]] if is_unexplained else None
+
+
+def _document(whole: Document, job: Row, attempt: int) -> Document:
+    has_timed_out = job["status"] == "failed" and job.get("failure_reason") in _TIMEOUTS
+    runner = job.get("runner") or {}
+    return replace(
+        whole,
+        external_id=str(job["id"]),
+        url=job["web_url"],
+        title=job["name"],
+        created_at=dates.parse_optional_time(job.get("started_at") or job.get("created_at")),
+        job_name=job["name"],
+        workflow=job.get("stage"),
+        attempt=attempt,
+        conclusion="timed_out" if has_timed_out else _CONCLUSIONS.get(job["status"]),
+        is_allowed_to_fail=job.get("allow_failure") or None,
+        runner=runner.get("description") or (f"runner {runner['id']}" if runner else None),
+        runner_labels=tuple(job.get("tag_list") or ()),
+        duration_s=job.get("duration"),
+        shard=shard_in(job["name"]),
+        author=whole.author or (job.get("user") or {}).get("name"),
+        log_status="expired" if job.get("erased_at") else None,
+    )
 
 
 def _failed_tests(job: Row, jobs: Sequence[Row], report: Callable[[], Row]) -> list[junit.Case]:
@@ -228,7 +249,7 @@ def _failed_tests(job: Row, jobs: Sequence[Row], report: Callable[[], Row]) -> l
         return []
     return [
         junit.case(
-            case.get("classname") or "", case["name"], "", case.get("stack_trace") or case["system_output"] or ""
+            case.get("classname") or "", case["name"], "", case.get("stack_trace") or case.get("system_output", "")
         )
         for suite in report().get("test_suites", ())
         for case in (suite["test_cases"] if suite["name"] in (suite_name, job["name"]) else ())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,13 +32,17 @@ class GitLabIssuesSource(GitLabSource):
     def fetch(self, window: Window) -> Iterator[Pulled]:
         kind = "groups" if self.is_group("issues") else "projects"
         issues = self.changed(f"{self.url_of(kind, self.project)}/issues", {"scope": "all", "state": "all"}, window)
-        changed = (_Thread(f"{issue['project_id']}/issues/{issue['iid']}", issue) for issue in issues)
+        changed = self.odd_rows.each(
+            lambda issue: _Thread(f"{issue['project_id']}/issues/{issue['iid']}", issue), issues
+        )
         without_notes = set(window.unfinished)
         revisited = map(_Thread, window.unfinished if self.client.has_token else ())
         through = window.since
-        for thread, listed in self.in_parallel(self._completed, chain(revisited, changed)):
+        completed = self.in_parallel(partial(self.odd_rows.attempt, self._completed), chain(revisited, changed))
+        for thread, listed in filter(None, completed):
             (without_notes.add if thread.issue and thread.notes is None else without_notes.discard)(thread.key)
-            yield from self._documents(thread)
+            with self.odd_rows.left_out():
+                yield from self._documents(thread)
             through = dates.parse_time(listed["updated_at"]) if listed else through
             if through:
                 yield Checkpoint(through, unfinished=tuple(without_notes))
@@ -109,12 +114,15 @@ class GitLabIssuesSource(GitLabSource):
             duplicate_of=thread.original,
         )
         yield replace(description, fixed_by=thread.fixed_by)
-        for note in thread.notes or ():
-            if not note.get("system"):
-                yield replace(
-                    description,
-                    external_id=f"{issue['id']}#note_{note['id']}",
-                    text=note.get("body") or "",
-                    url=f"{issue['web_url']}#note_{note['id']}",
-                    created_at=dates.parse_time(note["created_at"]),
-                )
+        written = (note for note in thread.notes or () if not note.get("system"))
+        yield from self.odd_rows.each(partial(_note, description), written)
+
+
+def _note(description: Document, note: Row) -> Document:
+    return replace(
+        description,
+        external_id=f"{description.external_id}#note_{note['id']}",
+        text=note.get("body") or "",
+        url=f"{description.url}#note_{note['id']}",
+        created_at=dates.parse_time(note["created_at"]),
+    )

@@ -1,6 +1,8 @@
 """GETs from one service, with retries and waits. One client may be shared by threads."""
 
 import random
+import socket
+import ssl
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -12,9 +14,10 @@ import urllib3
 
 from mining import dates
 from mining.errors import SourceError
-from mining.sources.base import Context
+from mining.sources.base import Context, Paused
 from mining.sources.budget import Pace
 from mining.sources.durations import spoken
+from mining.sources.http.fields import Fields, MissingField, OddRows, with_origin
 from mining.sources.http.pacing import Gate, is_rate_limit, server_time, wait_asked
 from mining.sources.http.reply import NotJsonError, Reply, place_of
 from mining.sources.http.transport import Login, Params, Request, Transport
@@ -56,6 +59,7 @@ class Client:
         # The requests that counted against the service's quota, and how many GitHub allows in an hour.
         self.requests_made = 0
         self.hourly_quota: int | None = None
+        self.odd_rows = OddRows()
         self._settings = settings
         self._progress = context.progress
         self._transport = Transport(settings, headers)
@@ -112,11 +116,13 @@ class Client:
         """As `get`, with the parsed body in `data`. `shape` is `list`, `dict`, or a key that the object must have."""
 
         def parse(reply: Reply) -> None:
-            reply.data = reply.json()
-            is_object = isinstance(reply.data, dict)
-            if not (is_object and shape in reply.data if isinstance(shape, str) else isinstance(reply.data, shape)):
-                said = reply.explanation()
-                raise SourceError(f"{reply.place} gave JSON of another shape than expected ({said}): check url")
+            origin = f"{self._settings.service.name}'s reply to {reply.place}"
+            reply.data = with_origin(reply.json(), origin)
+            problem = f"{origin} has another shape than expected"
+            if type(reply.data) is not (list if shape is list else Fields):
+                raise SourceError(f"{problem} ({reply.explanation()}): check url")
+            if isinstance(shape, str) and shape not in reply.data:
+                raise MissingField(f"{problem}, and lacks the field {shape} ({reply.explanation()}): check url")
 
         return self.get(path, params, check=parse, **options)
 
@@ -155,7 +161,7 @@ class Client:
         return f"name in token_env a variable that holds a token with {scope}"
 
     def close(self) -> None:
-        self._gate.stop("the pull has ended")
+        self._gate.stop(Paused("the pull has ended"))
         self._transport.close()
 
     def _next_page(self, reply: Reply) -> str | None:
@@ -199,7 +205,7 @@ class Client:
         if gives_up or seconds > settings.max_wait_s:
             how_long = "again and again" if gives_up else f"for {spoken(seconds)}, which is over max_wait_s"
             more = "" if self.has_token else f". For a higher limit, {self.token_advice()}"
-            self._gate.stop(f"{limited} {how_long}; the next pull goes on from here{more}")
+            self._gate.stop(Paused(f"{limited} {how_long}; the next pull goes on from here{more}"))
             self._gate.check()
         if self._gate.hold(seconds):
             self._progress.notice(f"{settings.name}: {limited}; waiting {spoken(seconds)}")
@@ -223,21 +229,31 @@ class Client:
 
 def _network_error(url: str, error: Exception, settings: SourceSettings) -> SourceError:
     """Names the cause in our own words, because the library's hold the URL with its query."""
-    place, text = place_of(url), str(error)
-    if "CERTIFICATE_VERIFY_FAILED" in text:
+    place, causes = place_of(url), list(_causes(error))
+
+    def is_from(*kinds: type[BaseException]) -> bool:
+        return any(isinstance(cause, kinds) for cause in causes)
+
+    if is_from(ssl.SSLCertVerificationError):
         return SourceError(f"the certificate of {place} is not trusted: check url, or name your CA's file in ca_file")
     if isinstance(error, requests.exceptions.ProxyError):
         cause = "the proxy failed; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
     elif isinstance(error, requests.exceptions.SSLError):
         cause = "TLS failed"
-    elif isinstance(error, requests.Timeout) or "timed out" in text:
+    elif is_from(requests.Timeout, TimeoutError):
         cause = f"no answer in time (timeout_s is {settings.timeout_s:g})"
-    elif "NameResolutionError" in text:
+    elif is_from(socket.gaierror):
         cause = "the host's name is not known; check url and the network"
-    elif "NewConnectionError" in text:
+    elif is_from(urllib3.exceptions.NewConnectionError):
         cause = "no connection; check url and the network"
     elif isinstance(error, ValueError):
         return SourceError(f"{place} is, or redirects to, an address that is not valid")
     else:
         cause = "the connection was dropped before the reply ended"
     return HttpError(f"cannot read {place}: {cause}")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__

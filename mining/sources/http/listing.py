@@ -35,6 +35,10 @@ def rows_by_time(
     By offset, an edited row would move and let an unread one slide into a page already read. So each request starts
     at the last time seen, and offsets are used only for a crowd of rows within the same seconds.
     """
+
+    def placed(row: Row) -> tuple[Row, Any, datetime]:
+        return row, row["id"], dates.parse_time(row[field])
+
     direction = -1 if newest_first else 1
     start = start.replace(microsecond=0)
     seen: set[tuple[Any, datetime]] = set()
@@ -42,13 +46,13 @@ def rows_by_time(
         restart, crowd_grew, pages = None, False, 0
         for rows, has_more in _pages(client, path, {**params, bound: stamp(start)}, options):
             pages += 1
-            for row in rows:
-                moment = dates.parse_time(row[field])
-                if (row["id"], moment) not in seen:
-                    seen.add((row["id"], moment))
+            reached = start
+            for row, row_id, moment in client.odd_rows.each(placed, rows):
+                reached = moment.replace(microsecond=0) - direction * _MARGIN
+                if (row_id, moment) not in seen:
+                    seen.add((row_id, moment))
                     crowd_grew |= abs(moment - start) <= 2 * _MARGIN
                     yield row
-            reached = moment.replace(microsecond=0) - direction * _MARGIN if rows else start
             if has_more and (reached - start) * direction > timedelta(0):
                 restart = reached
                 break

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from mining import dates
-from mining.sources.base import OUT_OF_TIME, Paused
+from mining.sources.base import OutOfTime, Paused
 from mining.sources.budget import Budget, Pace
 from mining.sources.http.reply import Reply
 
@@ -36,7 +36,7 @@ class Gate:
         self._deadline = budget.deadline
         self._lock = threading.Lock()
         self._stop = threading.Event()
-        self._why_stopped = ""
+        self._pause: Paused | None = None
         self._opens_at = 0.0
         self._sent = [(budget.latest_requests(host, pace), pace[1]) for pace in paces]
 
@@ -68,21 +68,23 @@ class Gate:
         self.check()
 
     def check(self) -> None:
-        if self._stop.is_set():
-            raise Paused(self._why_stopped)
+        if self._pause:
+            raise self._pause
 
-    def stop(self, why: str) -> None:
-        """Wake every thread that waits, and make it raise Paused."""
-        self._why_stopped = self._why_stopped or why
+    def stop(self, pause: Paused) -> None:
+        """Wake every thread that waits, and make it raise this."""
+        self._pause = self._pause or pause
         self._stop.set()
 
     def _stop_if_late(self, wait_s: float) -> None:
         if self._deadline and dates.now() + timedelta(seconds=wait_s) >= self._deadline:
-            self.stop(OUT_OF_TIME)
+            self.stop(OutOfTime())
 
 
 def is_rate_limit(reply: Reply) -> bool:
-    if reply.status == 403:
+    # GraphQL refuses with a 200.
+    is_refused_query = reply.ok and reply.url.endswith("/graphql") and b'"errors"' in reply.head()
+    if reply.status == 403 or is_refused_query:
         is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
         return is_spent or "Retry-After" in reply.headers or bool(_LIMIT_WORDS.search(reply.explanation()))
     return reply.status == 429 or (reply.status == 503 and "Retry-After" in reply.headers)

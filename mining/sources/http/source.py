@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from mining import dates
 from mining.errors import SourceError
+from mining.records import Document
 from mining.sources.base import Checkpoint, Context, Pulled, Source, Window
 from mining.sources.budget import Pace
 from mining.sources.http.client import Client
@@ -31,6 +32,7 @@ class HttpSource(Source):
     def __init__(self, settings: SourceSettings, context: Context) -> None:
         super().__init__(settings, context)
         self.client = Client(settings, context, self.login(), self.HEADERS, self.PACES)
+        self.odd_rows = self.client.odd_rows
 
     def login(self) -> Login:
         token = secret_of(self.settings)
@@ -50,12 +52,22 @@ class HttpSource(Source):
     def fetch(self, window: Window) -> Iterator[Pulled]: ...
 
     def pull(self, window: Window) -> Iterator[Pulled]:
+        return self.given(self.fetch(window))
+
+    def given(self, items: Iterable[Pulled]) -> Iterator[Pulled]:
+        """The items, with a gap for each odd row. The client is closed after them."""
+        has_documents = False
         try:
-            for item in self.fetch(window):
-                if isinstance(item, Checkpoint) and item.through > self.client.started_at:
+            for item in items:
+                yield from self.odd_rows.take_gaps()
+                has_documents = has_documents or isinstance(item, Document)
+                if not isinstance(item, Checkpoint):
+                    yield item
+                # Where no row at all can be read, the service has changed, and the cursor must not pass them.
+                elif has_documents or not self.odd_rows.count:
                     # What changed in mid-pull may be in one listing and not in another.
-                    item = dataclasses.replace(item, through=self.client.started_at)
-                yield item
+                    yield dataclasses.replace(item, through=min(item.through, self.client.started_at))
+            yield from self.odd_rows.take_gaps()
         finally:
             self.client.close()
 

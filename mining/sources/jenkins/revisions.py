@@ -1,24 +1,19 @@
 """Which change a build tested. A pipeline's shared libraries are checked out in the same build, usually first."""
 
 import re
-from typing import NamedTuple
 
+from mining.sources.ci.changes import Change
 from mining.sources.http.listing import Row
 from mining.sources.jenkins.items import Item
 
 # What the API's `tree` must ask of a build's actions, and of the build.
-ACTION_FIELDS = "lastBuiltRevision[SHA1,branch[name]],libraries[version],revision[hash,pullHash,baseHash]"
+ACTION_FIELDS = (
+    "lastBuiltRevision[SHA1,branch[name]],libraries[version],"
+    "revision[hash,pullHash,origin[hash],target[hash,head[name]]]"
+)
 BUILD_FIELDS = "changeSet[items[commitId,author[fullName]]],changeSets[items[commitId,author[fullName]]]"
 _PULL_REQUEST = re.compile(r"(?:PR|MR)-(\d+)(?:-head|-merge)?|(?:refs/)?(?:pr|pull)/(\d+)/\w+")
 _REMOTE_PREFIX = re.compile(r"^(?:refs/)?(?:remotes/)?(?:heads/|origin/)")
-
-
-class Change(NamedTuple):
-    commit: str | None
-    branch: str | None
-    author: str | None
-    pull_request: int | None
-    base_commit: str | None
 
 
 def actions_of(build: Row) -> list[Row]:
@@ -29,11 +24,19 @@ def change_of(job: Item, build: Row) -> Change:
     # A multibranch project states the revision that it meant to build.
     stated: Row = next((action["revision"] for action in actions_of(build) if action.get("revision")), {})
     checkout = _own_checkout(job, build)
-    commit = stated.get("hash") or stated.get("pullHash") or checkout.get("SHA1")
-    branch = job.branch or _branch(checkout)
-    number = _PULL_REQUEST.fullmatch(branch or "")
-    pull_request = int(number[1] or number[2]) if number else None
-    return Change(commit, branch, _author(build, commit), pull_request, stated.get("baseHash"))
+    # GitHub's plugin calls a pull request's own commit `pullHash`, and GitLab's `origin`.
+    commit = (
+        stated.get("hash") or stated.get("pullHash") or stated.get("origin", {}).get("hash") or checkout.get("SHA1")
+    )
+    change = Change(commit, job.branch or _branch(checkout), _author(build, commit))
+    number, target = _PULL_REQUEST.fullmatch(change.branch or ""), stated.get("target", {})
+    if number is None:
+        return change.as_its_branch_says()
+    return change._replace(
+        pull_request=int(number[1] or number[2]),
+        base_commit=target.get("hash"),
+        target_branch=target.get("head", {}).get("name"),
+    )
 
 
 def _own_checkout(job: Item, build: Row) -> Row:
@@ -50,7 +53,7 @@ def _own_checkout(job: Item, build: Row) -> Row:
 
 
 def _raw_branch(checkout: Row) -> str | None:
-    return next((branch["name"] for branch in checkout.get("branch") or ()), None)
+    return next((branch.get("name") for branch in checkout.get("branch") or ()), None)
 
 
 def _branch(checkout: Row) -> str | None:

@@ -11,17 +11,16 @@ from urllib.parse import unquote, urlsplit
 from mining import dates
 from mining.errors import SourceError
 from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, LogStatus
-from mining.sources.base import Context, Window
-from mining.sources.ci import junit
+from mining.sources.base import Context, Gap, Window
 from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, once
 from mining.sources.ci.filters import admits
 from mining.sources.ci.source import CiSource
 from mining.sources.http.listing import Row
 from mining.sources.http.source import span_of
-from mining.sources.jenkins import revisions
+from mining.sources.jenkins import reports, revisions
 from mining.sources.jenkins.items import Item, path_of
 from mining.sources.jenkins.revisions import actions_of, change_of
-from mining.sources.jenkins.stages import Stage, Stages
+from mining.sources.jenkins.stages import NO_LOG, Stage, Stages
 from mining.sources.links import jenkins_path
 from mining.sources.settings import SourceSettings
 
@@ -38,8 +37,6 @@ _BUILD = (
 _ITEM = (
     f"name,property[_class],labelExpression,jobs[name],activeConfigurations[name],builds[{_BUILD}]{{0,{_PAGE_SIZE}}}"
 )
-_CASES = "cases[className,name,status,errorDetails,errorStackTrace,flakyFailures[message,type,stackTrace]]"
-_SUITES = f"suites[enclosingBlocks,enclosingBlockNames,{_CASES}]"
 _CONCLUSIONS: dict[str, Conclusion] = {
     "SUCCESS": "success",
     "FAILURE": "failure",
@@ -50,6 +47,7 @@ _CONCLUSIONS: dict[str, Conclusion] = {
 _EVENTS = {"Timer": "schedule", "UserId": "manual", "SCMTrigger": "push", "Branch": "push", "Upstream": "upstream"}
 # The Build Timeout plugin aborts a build without a cause, and says so only in the log.
 _TIMED_OUT = re.compile(r"Build timed out \(after [\d,.]+ minutes\)")
+_NEEDS_PLUGIN = "its stages stay mixed in one log, until the server has the Pipeline Graph View plugin"
 _LOG_ENDS_BYTES = 2**21
 _LINKED_BUILD = re.compile(r"((?:/job/[^/]+)+)(/[^/]+=[^/]+)?/(\d+)(?:#\d+)?")
 
@@ -76,16 +74,17 @@ class JenkinsSource(CiSource):
             return self._build(job, build)
         runs = [run for item in configurations if (run := self.revisit(f"{item.path}/{number}"))]
         is_finished = _is_finished(build) and all(run.is_finished for run in runs)
-        return Build(key, [job for run in runs for job in run.jobs], is_finished, _start_of(build))
+        jobs = [job for run in runs for job in run.jobs]
+        return Build(key, jobs, is_finished, _start_of(build), stand_in=self._stand_in(job, build))
 
     def selected(self, selection: Selection) -> list[Unread]:
-        chosen: dict[str, Unread] = {}
-        for job, build in self._all_builds(dates.now() - _SEARCHED, span_of(Window())[1]):
-            if _is_selected(job, build, selection):
-                # Of a pull request, only each job's newest build.
-                unread = self._listed(job, build).build
-                chosen.setdefault(job.path if selection.pull_request else unread.key, unread)
-        return list(chosen.values())
+        builds = list(self._all_builds(dates.now() - _SEARCHED, span_of(Window())[1]))
+        chosen = [(job, build) for job, build in builds if _is_selected(job, build, selection)]
+        if selection.pull_request:
+            # Each job's newest build of the pull request, or of its commit on a branch.
+            commits = {change_of(*newest).commit for newest in _newest_of_each_job(chosen)} - {None}
+            chosen = _newest_of_each_job([*chosen, *(pair for pair in builds if change_of(*pair).commit in commits)])
+        return [self._listed(job, build).build for job, build in chosen]
 
     def linked(self, address: str) -> Unread | None:
         site = self.settings.host.removeprefix("www.") + urlsplit(self.settings.base_url).path
@@ -98,7 +97,7 @@ class JenkinsSource(CiSource):
         return self.again(f"{path_of(names)}{found[2] or ''}/{found[3]}")
 
     def status_of(self, log: str) -> LogStatus:
-        if log.strip() == "No logs found":
+        if log.strip() == NO_LOG:
             return "missing"
         return "expired" if log.startswith("No such file: ") else super().status_of(log)
 
@@ -121,7 +120,9 @@ class JenkinsSource(CiSource):
                 builds = [build for build in page or () if not _is_finished(build)]
             elif admits(self.settings.workflows, job.names[0]) and admits(self.settings.jobs, job.name):
                 builds = self._history(job, page or [], start)
-            yield from ((job, build) for build in builds if start <= _start_of(build) < end)
+            for build in builds:
+                with self.odd_rows.left_out():
+                    yield from [(job, build)] if build["number"] and start <= _start_of(build) < end else ()
 
     def _jobs_in(self, item: Item, found: Row | None) -> Iterator[tuple[Item, Row]]:
         if found is None:
@@ -159,30 +160,43 @@ class JenkinsSource(CiSource):
 
     def _build(self, job: Item, build: Row) -> Build:
         path = f"{job.path}/{build['number']}"
+        stand_in = self._stand_in(job, build)
         if not _is_finished(build):
-            return Build(path, [], False, _start_of(build))
-        document = self._document(job, build, path)
-        suites = once(partial(self._suites, path))
-        whole = Job(document, f"{path}/consoleText", lambda: _failed_cases(suites()))
+            return Build(path, [], False, _start_of(build), stand_in=stand_in)
+        document = self._document(job, build, self._result(path, build))
+        suites = once(partial(reports.suites_of, self.client, path))
         stages = self._stages.of(job, build["number"]) if "WorkflowRun" in build.get("_class", "") else []
-        parts = list(self._stage_jobs(document, stages, suites))
-        if any(part.document.conclusion in FAILED_CONCLUSIONS for part in parts):
-            return Build(path, parts, True, _start_of(build), whole_id=document.external_id)
+        parts = list(self._stage_jobs(document, stages or [], suites))
+        ended = Build(path, parts, True, _start_of(build), whole_id=document.external_id, stand_in=stand_in)
+        results = {stage.result for stage in stages or () if _conclusion(stage, document) in FAILED_CONCLUSIONS}
+        # An unstable stage does not explain a failed build.
+        if results and (build["result"] != "FAILURE" or "FAILURE" in results):
+            return ended
         # The build itself then stands for all that happens outside its stages.
-        return Build(path, [whole, *parts], True, _start_of(build))
+        whole = Job(document, f"{path}/consoleText", lambda: reports.failed_cases(suites()))
+        is_mixed = stages is None and document.conclusion in FAILED_CONCLUSIONS
+        gaps = [Gap("stages_unlisted", f"{document.url}: {_NEEDS_PLUGIN}")] if is_mixed else []
+        return replace(ended, jobs=[whole, *parts], gaps=gaps, whole_id=None)
 
-    def _document(self, job: Item, build: Row, path: str) -> Document:
+    def _stand_in(self, job: Item, build: Row) -> Document:
+        document = self._document(job, build, None)
+        return replace(document, external_id=f"{document.external_id}/running")
+
+    def _result(self, path: str, build: Row) -> Conclusion:
+        if build["result"] == "ABORTED" and ("Timeout" in _causes(build) or self._log_shows_timeout(path, build)):
+            return "timed_out"
+        return _CONCLUSIONS.get(build["result"], "skipped")
+
+    def _document(self, job: Item, build: Row, conclusion: Conclusion | None) -> Document:
         change = change_of(job, build)
-        causes = " ".join(cause.get("_class", "") for action in actions_of(build) for cause in action.get("causes", ()))
-        event = next((event for word, event in _EVENTS.items() if word in causes), None)
-        has_timed_out = build["result"] == "ABORTED" and ("Timeout" in causes or self._log_shows_timeout(path, build))
+        event = next((event for word, event in _EVENTS.items() if word in _causes(build)), None)
         return Document(
             origin=f"jenkins:{self.settings.base_url.partition('://')[2].lower()}",
             # A job that is made again counts from 1 again.
             external_id=f"{'/'.join(job.names)}#{build['number']}@{build['timestamp']}",
             kind="ci_job",
             project=job.names[0],
-            url=f"{self.settings.base_url}{path}/",
+            url=f"{self.settings.base_url}{job.path}/{build['number']}/",
             title=f"{'/'.join(map(unquote, job.names))} #{build['number']}",
             created_at=_start_of(build),
             job_name=job.name,
@@ -190,7 +204,7 @@ class JenkinsSource(CiSource):
             event="pull_request" if change.pull_request else event,
             run_id=str(build["number"]),
             attempt=1,
-            conclusion="timed_out" if has_timed_out else _CONCLUSIONS.get(build["result"], "skipped"),
+            conclusion=conclusion,
             runner=build.get("builtOn") or None,
             runner_labels=(job.label,) if job.label else (),
             duration_s=build.get("duration", 0) / 1000,
@@ -206,9 +220,11 @@ class JenkinsSource(CiSource):
     def _stage_jobs(self, whole: Document, stages: Sequence[Stage], suites: Callable[[], list[Row]]) -> Iterator[Job]:
         failed = [stage for stage in stages if _conclusion(stage, whole) in FAILED_CONCLUSIONS]
         attempts: Counter[tuple[str, ...]] = Counter()
+        last_tries = {stage.names: stage for stage in stages}
         for stage in stages:
             name = " / ".join(dict.fromkeys(stage.names))
             attempts[stage.names] += 1
+            is_caught = whole.conclusion == "success" and stage in failed and stage is last_tries[stage.names]
             document = replace(
                 whole,
                 external_id=f"{whole.external_id}/{stage.id}",
@@ -218,17 +234,12 @@ class JenkinsSource(CiSource):
                 job_name=f"{whole.job_name} / {name}",
                 attempt=attempts[stage.names],
                 conclusion=_conclusion(stage, whole),
+                is_allowed_to_fail=is_caught or None,
                 runner=stage.agent or None,
                 duration_s=None if stage.duration_ms is None else stage.duration_ms / 1000,
             )
-            tests = partial(_cases_of_stage, stage, stages, failed, suites)
+            tests = partial(reports.cases_of_stage, stage, stages, failed, suites)
             yield Job(document, stage.log_path, tests, other_name=whole.job_name)
-
-    def _suites(self, build_path: str) -> list[Row]:
-        tree = {"tree": f"{_SUITES},childReports[result[{_SUITES}]]"}
-        report = self.client.json(f"{build_path}/testReport/api/json", tree, allow=(404,)) or {}
-        results = [report, *(child.get("result") or {} for child in report.get("childReports", ()))]
-        return [suite for result in results for suite in result.get("suites", ())]
 
 
 def _is_selected(job: Item, build: Row, selection: Selection) -> bool:
@@ -240,37 +251,17 @@ def _is_selected(job: Item, build: Row, selection: Selection) -> bool:
     return change.pull_request == selection.pull_request
 
 
+def _newest_of_each_job(builds: Iterable[tuple[Item, Row]]) -> list[tuple[Item, Row]]:
+    return list({job.path: (job, build) for job, build in sorted(builds, key=lambda pair: pair[1]["number"])}.values())
+
+
+def _causes(build: Row) -> str:
+    return " ".join(cause.get("_class", "") for action in actions_of(build) for cause in action.get("causes", ()))
+
+
 def _conclusion(stage: Stage, whole: Document) -> Conclusion:
     has_timed_out = stage.result == "ABORTED" and whole.conclusion == "timed_out"
     return "timed_out" if has_timed_out else _CONCLUSIONS.get(stage.result, "skipped")
-
-
-def _cases_of_stage(
-    stage: Stage, stages: Sequence[Stage], failed: Sequence[Stage], suites: Callable[[], list[Row]]
-) -> list[junit.Case]:
-    """A report that was published outside every stage goes to the first that failed."""
-
-    def owner(suite: Row) -> Stage | None:
-        names = set(suite.get("enclosingBlockNames") or ())
-        by_id = (other for other in stages if other.id in (suite.get("enclosingBlocks") or ()))
-        by_name = (other for other in stages if names.issuperset(other.names))
-        return next(by_id, None) or next(by_name, None) or next(iter(failed), None)
-
-    return _failed_cases([suite for suite in suites() if owner(suite) is stage])
-
-
-def _failed_cases(suites: Sequence[Row]) -> list[junit.Case]:
-    return [failure for suite in suites for case in suite["cases"] for failure in _failures(case)]
-
-
-def _failures(case: Row) -> Iterator[junit.Case]:
-    names = case.get("className") or "", case["name"]
-    # A test that passed last time is a REGRESSION, and FIXED is a pass.
-    if case["status"] in ("FAILED", "REGRESSION"):
-        yield junit.case(*names, case.get("errorDetails") or "", case.get("errorStackTrace") or "")
-    for flake in case.get("flakyFailures") or ():
-        message, trace, error_type = (flake.get(key) or "" for key in ("message", "stackTrace", "type"))
-        yield junit.case(*names, message, trace, "flakyFailure", error_type)
 
 
 def _is_finished(build: Row) -> bool:

@@ -11,6 +11,7 @@ from mining import dates
 from mining.errors import SourceError
 from mining.records import Document
 from mining.sources.base import Checkpoint, Gap, Pulled, Window
+from mining.sources.http.fields import OddRows
 from mining.sources.http.source import HttpSource
 from mining.sources.http.transport import Credentials, Login, Params
 from mining.sources.quotes import without_bugzilla_quotes
@@ -26,6 +27,8 @@ _PAGE = 500
 _BUGS_A_COMMENT_CALL = 25
 # Bugzilla's codes for a bug that does not exist and one that may not be seen.
 _UNSEEN_CODES = (100, 101, 102, 304)
+# Its codes for a login or an API key that is wrong, revoked or missing.
+_LOGIN_CODES = (300, 301, 305, 306, 307, 410)
 _LONGEST_CHAIN = 10
 _LARGEST_ATTACHMENT_BYTES = 32 * 2**20
 
@@ -51,7 +54,7 @@ class BugzillaSource(HttpSource):
         self._choose_login()
         found_any = False
         since = window.since and window.since - _OVERLAP
-        for batch in by_update_time(self._search, lambda bug: bug["last_change_time"], since):
+        for batch in by_update_time(self._search, lambda bug: bug["last_change_time"], since, self.odd_rows):
             found_any = found_any or bool(batch.rows)
             yield from self._posts(
                 [bug for bug in batch.rows if is_within(dates.parse_time(bug["last_change_time"]), until=window.until)]
@@ -72,7 +75,7 @@ class BugzillaSource(HttpSource):
             return body[key]
         if body.get("code") in _UNSEEN_CODES and path != "/rest/bug":
             return None
-        advice = self.client.token_advice() if reply.status == 401 or "key" in reply.explanation() else "check url"
+        advice = self.client.token_advice() if reply.status == 401 or body.get("code") in _LOGIN_CODES else "check url"
         raise SourceError(f"{reply.place} answered {reply.status} ({reply.explanation()}): {advice}")
 
     def _search(self, place: Place, size: int = _PAGE) -> Page:
@@ -106,15 +109,20 @@ class BugzillaSource(HttpSource):
                 if comments is None:
                     yield Gap("deleted", f"{description.url}: deleted or hidden during the pull")
                     continue
-                yield from _comments_as_posts(description, comments)
-                if any(comment.get("attachment_id") for comment in comments):
-                    yield from self._attachments(bug, description)
+                yield from _comments_as_posts(description, comments, self.odd_rows)
+                with self.odd_rows.left_out():
+                    if any(comment.get("attachment_id") for comment in comments):
+                        yield from self._attachments(bug, description)
 
     def _threads(self, bugs: list[Row]) -> list[tuple[Row, Document, list[Row] | None]]:
         together = self._comments([bug["id"] for bug in bugs]) if len(bugs) > 1 else {}
-        # One hidden bug fails the call for all, so whatever is missing is asked for alone.
-        found = [together if bug["id"] in together else self._comments([bug["id"]]) for bug in bugs]
-        return [(bug, self._description(bug), among.get(bug["id"])) for bug, among in zip(bugs, found, strict=True)]
+
+        def thread(bug: Row) -> tuple[Row, Document, list[Row] | None]:
+            # One hidden bug fails the call for all, so whatever is missing is asked for alone.
+            among = together if bug["id"] in together else self._comments([bug["id"]])
+            return bug, self._description(bug), among.get(bug["id"])
+
+        return list(self.odd_rows.each(thread, bugs))
 
     def _comments(self, ids: list[int]) -> dict[int, list[Row]]:
         bugs = self._call(f"/rest/bug/{ids[0]}/comment", {"ids": ids[1:]}, "bugs") or {}
@@ -194,15 +202,16 @@ def _may_be_log(attachment: Row) -> bool:
     return is_text and not attachment.get("is_patch")
 
 
-def _comments_as_posts(description: Document, comments: list[Row]) -> Iterator[Document]:
+def _comments_as_posts(description: Document, comments: list[Row], odd_rows: OddRows) -> Iterator[Document]:
     # Old servers give no count; there the description is simply first.
     numbered = {comment.get("count", position): comment for position, comment in enumerate(comments)}
     yield replace(description, text=numbered.pop(0, {}).get("text") or "")
     for count, comment in numbered.items():
-        yield replace(
-            description,
-            external_id=f"{description.external_id}#comment-{comment['id']}",
-            text=without_bugzilla_quotes(comment.get("text") or ""),
-            url=f"{description.url}#c{count}",
-            created_at=dates.parse_time(comment.get("creation_time") or comment["time"]),
-        )
+        with odd_rows.left_out():
+            yield replace(
+                description,
+                external_id=f"{description.external_id}#comment-{comment['id']}",
+                text=without_bugzilla_quotes(comment.get("text") or ""),
+                url=f"{description.url}#c{count}",
+                created_at=dates.parse_time(comment.get("creation_time") or comment["time"]),
+            )

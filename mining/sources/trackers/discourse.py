@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
+from functools import partial
 from itertools import count
+from typing import Any
 
 from mining import dates
 from mining.errors import SourceError
@@ -45,7 +47,8 @@ class DiscourseSource(HttpSource):
             if topic is None:
                 yield Gap("deleted", f"{self.settings.base_url}/t/{topic_id}: deleted or private")
             else:
-                yield from self._posts(topic)
+                with self.odd_rows.left_out():
+                    yield from self._posts(topic)
         yield Checkpoint(self.end_of(window))
 
     def _changes(self, window: Window) -> dict[int, datetime]:
@@ -91,10 +94,10 @@ class DiscourseSource(HttpSource):
             query = {"page": page, "category": category}
             listing = self.client.json("/latest.json", query, shape="topic_list", allow=(400,) if page else ())
             topics = (listing["topic_list"].get("topics") if listing else None) or []
-            times = [dates.parse_time(row.get("bumped_at") or row["created_at"]) for row in topics]
-            yield from ((row["id"], row.get("category_id"), time) for row, time in zip(topics, times, strict=True))
+            yield from (bumps := list(self.odd_rows.each(_bump, topics)))
             # Pinned topics come first whatever their age.
-            unpinned = [time for row, time in zip(topics, times, strict=True) if not row.get("pinned")]
+            pinned = {row.get("id") for row in topics if row.get("pinned")}
+            unpinned = [time for topic_id, _, time in bumps if topic_id not in pinned]
             if not topics or topics == previous or (since and unpinned and unpinned[-1] < since):
                 return
             previous = topics
@@ -104,10 +107,9 @@ class DiscourseSource(HttpSource):
         while empty_pages < _MOST_EMPTY_PAGES and (before is None or before > 1):
             page = self.client.json("/posts.json", {"before": before}, shape="latest_posts")["latest_posts"]
             # Some versions include `before` itself.
-            posts = [post for post in page if before is None or post["id"] < before]
-            times = [dates.parse_time(post["created_at"]) for post in posts]
-            yield from ((row["topic_id"], row.get("category_id"), time) for row, time in zip(posts, times, strict=True))
-            if posts and not (since and max(times) < since):
+            posts = [post for post in page if "id" in post and (before is None or post["id"] < before)]
+            yield from (news := list(self.odd_rows.each(_new_post, posts)))
+            if news and not (since and max(time for _, _, time in news) < since):
                 before, empty_pages = min(post["id"] for post in posts), 0
             elif posts or before is None:
                 return
@@ -135,7 +137,7 @@ class DiscourseSource(HttpSource):
                 if post is None:
                     yield Gap("deleted", f"{thread.url}: post {number} is deleted or hidden")
                 elif post.get("post_type", _ORDINARY_POST) == _ORDINARY_POST:
-                    yield _post(thread, post)
+                    yield from self.odd_rows.each(partial(_post, thread), [post])
 
     def _with_raw(self, topic_id: int, numbers: list[int]) -> dict[int, Row]:
         query = {"post_ids[]": numbers, "include_raw": 1}
@@ -158,6 +160,14 @@ class DiscourseSource(HttpSource):
             state="closed" if topic.get("closed") or topic.get("archived") else "open",
             resolution="solved" if is_solved else None,
         )
+
+
+def _bump(topic: Row) -> tuple[int, Any, datetime]:
+    return topic["id"], topic.get("category_id"), dates.parse_time(topic.get("bumped_at") or topic["created_at"])
+
+
+def _new_post(post: Row) -> tuple[int, Any, datetime]:
+    return post["topic_id"], post.get("category_id"), dates.parse_time(post["created_at"])
 
 
 def _post(thread: Document, post: Row) -> Document:

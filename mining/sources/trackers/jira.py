@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
@@ -37,11 +38,12 @@ class JiraSource(HttpSource):
         self._meet_server()
         since = window.since and window.since - (_CLOUD_OVERLAP if self._is_cloud else OVERLAP)
         found_any = False
-        for batch in by_update_time(partial(self._search, window.until), lambda row: row["fields"]["updated"], since):
+        search, posts = partial(self._search, window.until), partial(self.odd_rows.attempt, self._posts)
+        for batch in by_update_time(search, lambda row: row["fields"]["updated"], since, self.odd_rows):
             found_any = found_any or bool(batch.rows)
-            for issue, items in zip(batch.rows, self.in_parallel(self._posts, batch.rows), strict=True):
-                yield from items
-                yield from self._attachments(issue)
+            for issue, items in zip(batch.rows, self.in_parallel(posts, batch.rows), strict=True):
+                with self.odd_rows.left_out():
+                    yield from chain(items, self._attachments(issue)) if items else ()
             if batch.through:
                 yield Checkpoint(min(batch.through, self.end_of(window)))
         if not found_any:
@@ -95,7 +97,7 @@ class JiraSource(HttpSource):
         comments = self._comments(issue)
         if comments is None:
             return [description, Gap("deleted", f"{description.url}: deleted or hidden during the pull")]
-        return [description, *(_comment(description, comment) for comment in comments)]
+        return [description, *self.odd_rows.each(partial(_comment, description), comments)]
 
     def _attachments(self, issue: Row) -> Iterator[Document | Gap]:
         attached = filter(_may_be_log, issue["fields"].get("attachment") or ())

@@ -1,0 +1,24 @@
+"""Jobs that have not ended. Only a verdict needs them, so they are stored only when their run is asked for."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from mining.records import Document
+from mining.sources.ci.builds import Build
+
+
+def unended_jobs(
+    build: Build, waiting: Sequence[Document], stored: Collection[str], *, is_asked_for: bool
+) -> Iterator[Document]:
+    """`waiting` are the build's jobs with no conclusion. One stored as running is always brought up to date."""
+    stand_in = build.stand_in
+    if stand_in and (stand_in.conclusion or stand_in.external_id in stored or not waiting):
+        waiting = [*waiting, stand_in]
+    for document in waiting:
+        if document.conclusion is None:
+            # What the build has ended without, such as a job that waits for a person, did not run.
+            document = (
+                replace(document, conclusion="skipped") if build.is_finished else replace(document, state="running")
+            )
+        if document.external_id in stored or (is_asked_for and document.conclusion != "skipped"):
+            yield replace(document, log_status="missing" if document.conclusion == "failure" else "not_wanted")
