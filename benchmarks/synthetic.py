@@ -21,7 +21,8 @@ from mining.lake.schema.failures import DIAGNOSES, FAILURES, JOB_LABELS
 from mining.lake.schema.pulls import PULLS
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
 from mining.lake.schema.spec import TableSpec
-from mining.pipeline.upkeep.compact import after_mining
+from mining.pipeline.building import build_answers
+from mining.pipeline.mine.pending import mark_mined_files
 
 START = datetime(2025, 1, 6, tzinfo=UTC)
 _BATCH_JOBS = 250_000
@@ -209,7 +210,8 @@ def build_lake(
             _store(database, relation, lake, spec, jobs)
     if has_texts:
         _store_texts(lake)
-    after_mining(Config(lake=str(folder)))
+    mark_mined_files(lake)
+    build_answers(Config(lake=str(folder)))
     return lake
 
 

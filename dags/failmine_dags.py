@@ -68,9 +68,11 @@ def _task(work: Callable[..., Any], task_id: str | None = None, **options: Any) 
     @task(task_id=task_id or work.__name__, doc_md=work.__doc__, **options)
     def call(item: Any = ...) -> Any:
         from mining.lake.lake import NoLakeError
+        from mining.pipeline.upgrade.steps import upgrade
 
         # No retry can mend a wrong parameter, or find a lake that the first nightly run has yet to make.
         try:
+            upgrade(config)
             return work(_this_run()) if item is ... else work(_this_run(), item)
         except (NoLakeError, tasks.NothingToDoError) as error:
             raise AirflowSkipException(str(error)) from None

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import duckdb
 
+    from mining.config import Config
+
 _Path = str | os.PathLike[str]
 
 
@@ -32,14 +34,13 @@ def match(
 
     `log` is the text as a string, or a `pathlib.Path` to a file. The lake is not changed.
     """
-    from mining.config import load_config
     from mining.matching import match as matching
     from mining.matching.pasted import pasted_document
     from mining.progress import Progress
 
     if limit < 1:
         raise ValueError(f"limit must be at least 1, not {limit}")
-    settings = load_config(config, lake)
+    settings = _settings(config, lake)
     return matching.match(settings, pasted_document(log, settings.limits, Progress()), limit)
 
 
@@ -63,7 +64,6 @@ def verdict(
     are judged. With `pull`, they are first fetched from the configured CI and mined.
     """
     from mining import dates
-    from mining.config import load_config
     from mining.progress import Progress
     from mining.verdicts.asking import ask, fetch
     from mining.verdicts.formats import as_record
@@ -78,7 +78,7 @@ def verdict(
         base=base,
         at=None if at is None else dates.parse_moment(str(at)),
     )
-    settings = load_config(config, lake)
+    settings = _settings(config, lake)
     if pull:
         fetch(settings, question, Progress())
     return as_record(ask(settings, question, log, Progress()))
@@ -87,8 +87,16 @@ def verdict(
 def connect(lake: _Path | None = None, *, config: _Path | None = None) -> "duckdb.DuckDBPyConnection":
     """An in-memory DuckDB connection with every view, over the lake as it is now. Connect again to see later runs."""
     from mining.analytics import connection
-    from mining.config import load_config
     from mining.lake.lake import Lake
 
-    settings = load_config(config, lake)
+    settings = _settings(config, lake)
     return connection.connect(Lake.open(settings.location), settings.trunk_branches)
+
+
+def _settings(config: _Path | None, lake: _Path | None) -> "Config":
+    from mining.config import load_config
+    from mining.pipeline.upgrade.steps import upgrade
+
+    settings = load_config(config, lake)
+    upgrade(settings)
+    return settings

@@ -4,9 +4,9 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 
 from mining.analytics.connection import columns_of, connect
-from mining.lake import catalog
 from mining.lake.lake import Lake
 from mining.lake.location import Location
+from mining.warehouse import catalog
 
 _INTRODUCTION = """\
 # Data dictionary

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from mining.cli.app import invoke
+from mining.warehouse import derived
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -56,3 +57,10 @@ class Failmine:
 def failmine(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Failmine(capsys)
+
+
+@pytest.fixture(autouse=True)
+def builds_only_on_request(request, monkeypatch):
+    """A lake that is read once or twice is quicker without its build: its readers compute the few tables they need."""
+    if not request.node.get_closest_marker("builds"):
+        monkeypatch.setattr(derived, "build", lambda database: False)

@@ -1,4 +1,4 @@
-"""Opens the views of `sql/views/` over a snapshot of the lake."""
+"""Opens the views of `sql/` over a snapshot of the lake."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,19 +6,18 @@ from datetime import datetime
 
 import duckdb
 
-from mining.lake import catalog, schema
-from mining.lake.database import Database, Row, lake_errors, rows_of, sql_text
+from mining.lake import schema
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
+from mining.warehouse import catalog, derived
+from mining.warehouse.database import Database, Row, lake_errors, rows_of, sql_text
 
 __all__ = ["Database", "Row"]
 
-# The weekly report on 5 million jobs runs within this. Each thread needs a share of it.
+# The build on 5 million jobs runs within this. Each thread needs a share of it.
 _FRUGAL_BYTES = 10**9
 _FRUGAL_BYTES_A_DOCUMENT = 200
 _FRUGAL_THREADS = 4
-# With fewer documents, the views are computed about as soon as they are read.
-_LEAST_TO_SAVE = 200_000
 
 
 def open_views(
@@ -32,12 +31,13 @@ def open_views(
     # Texts have by far the longest log, and being written first they may be read last.
     database.pin(spec for spec in schema.TABLES if spec != TEXTS)
     size = sum(file.rows for file in database.snapshot(DOCUMENTS).files)
-    # A look at the past would only displace the present.
-    database.saves = as_of is None and size >= _LEAST_TO_SAVE
     if is_frugal:
         limit = max(_FRUGAL_BYTES, size * _FRUGAL_BYTES_A_DOCUMENT)
         threads = f"least(current_setting('threads'), {_FRUGAL_THREADS})"
         database.connection.execute(f"set memory_limit = '{limit}B'; set threads = {threads}")
+    with lake_errors():
+        place = derived.place_of(database)
+    database.built = place if derived.is_built(place) else None
     return database
 
 
@@ -56,7 +56,7 @@ def reading_views(
 
 def open_for_person(lake: Lake, trunk_branches: Sequence[str] = (), views: Iterable[str] | None = None) -> Database:
     """For a person's own SQL: every view, with its comments, and every named query. Or, sooner, only `views`."""
-    database = Database(lake, trunk_branches, materializes=False)
+    database = open_views(lake, trunk_branches, is_frugal=False)
     # A schema of their own, so that a person's table may have a named query's name.
     database.connection.execute("set search_path = 'main,queries'")
     if views is not None:

@@ -9,11 +9,11 @@ from duckdb import DuckDBPyConnection
 from mining.analytics.connection import add_comments, reading_views
 from mining.analytics.files import staged_in
 from mining.errors import FailmineError
-from mining.lake import catalog
-from mining.lake.database import lake_errors, sql_text
 from mining.lake.lake import Lake
 from mining.lake.location import one_line
 from mining.progress import Progress
+from mining.warehouse import catalog
+from mining.warehouse.database import lake_errors, sql_text
 
 DATABASE = "failmine.duckdb"
 # So that a BI tool's older DuckDB opens the file. Asking for 1.0 gives a file that 1.0 cannot read.
@@ -24,7 +24,7 @@ def export(
     lake: Lake, trunk_branches: Sequence[str], folder: Path, *, text: bool, progress: Progress
 ) -> dict[str, int]:
     """Write NAME.parquet for each view and named query, and DATABASE, from one snapshot. Gives their counts of rows."""
-    sources = _in_order_of_need({view.name: view for view in catalog.public_views()} | catalog.selectable_queries())
+    sources = {view.name: view for view in catalog.public_views()} | catalog.selectable_queries()
     progress.begin("Exporting", len(sources))
     rows = {}
     # Text needs room: one log can be a hundred megabytes.
@@ -45,18 +45,11 @@ def export(
     return rows
 
 
-def _in_order_of_need(sources: dict[str, catalog.SqlFile]) -> dict[str, catalog.SqlFile]:
-    return {name: sources[name] for name in catalog.in_order_of_need(sources) if name in sources}
-
-
 def _copy(connection: DuckDBPyConnection, source: str, view: catalog.SqlFile, folder: Path, *, text: bool) -> int:
     columns = "* replace (null::varchar as text)" if view.name == "documents" and not text else "*"
     ((count,),) = connection.execute(f"create table copied.{view.name} as select {columns} from {source}").fetchall()
     if source == view.name:
         add_comments(connection, view, "table", "copied.")
-        if not view.is_materialized:
-            # What is built on the view then reads the copy, and need not compute it again.
-            connection.execute(f"create or replace view {view.name} as from copied.{view.name}")
     else:
         connection.execute(f"comment on table copied.{view.name} is {sql_text(view.description)}")
     file = sql_text(str(folder / f"{view.name}.parquet"))

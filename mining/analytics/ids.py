@@ -8,6 +8,16 @@ from mining.errors import UsageError
 _CANDIDATES_SHOWN = 8
 
 
+class UnknownFamilyError(UsageError):
+    """What was typed names no family, or several. `candidates` has the id and title of those that may be meant."""
+
+    def __init__(self, problem: str, lead_in: str, candidates: list[tuple[str, str]]) -> None:
+        self.problem, self.candidates = problem, candidates[:_CANDIDATES_SHOWN]
+        listed = [f"{name} ({title[:60]})" for name, title in self.candidates]
+        listed += [f"and {len(candidates) - len(listed)} more"] * (len(candidates) > len(listed))
+        super().__init__(problem + lead_in + "; ".join(listed))
+
+
 def resolve_family(database: Database, text: str) -> str:
     """The live id for a whole id or a unique prefix of one, live or retired, in any letter case."""
     typed = text.strip().lower()
@@ -18,13 +28,9 @@ def resolve_family(database: Database, text: str) -> str:
     if len(families) == 1:
         return str(families.pop())
     if matches:
-        raise UsageError(f"{text!r} starts the ids of {len(families)} families: {_listed(matches, known)}")
+        problem = f"{text!r} starts the ids of {len(families)} families"
+        raise UnknownFamilyError(problem, ": ", [(name, known[name][1]) for name in matches])
     titled = [name for name, (live, title) in known.items() if typed and name == live and typed in title.lower()]
     nearest = titled or difflib.get_close_matches(typed, known, n=3, cutoff=0.5)
-    advice = f"did you mean {_listed(nearest, known)}" if nearest else "`failmine top --all` lists them"
-    raise UsageError(f"no family has the id {text!r}; {advice}")
-
-
-def _listed(names: list[str], known: dict[str, tuple[str, str]]) -> str:
-    shown = "; ".join(f"{name} ({known[name][1][:60]})" for name in names[:_CANDIDATES_SHOWN])
-    return shown + (f"; and {len(names) - _CANDIDATES_SHOWN} more" if len(names) > _CANDIDATES_SHOWN else "")
+    advice = "; did you mean " if nearest else "; `failmine top --all` lists them"
+    raise UnknownFamilyError(f"no family has the id {text!r}", advice, [(name, known[name][1]) for name in nearest])

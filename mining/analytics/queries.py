@@ -16,9 +16,9 @@ from mining import dates
 from mining.analytics import ids
 from mining.analytics.connection import Database, open_for_person
 from mining.errors import UsageError
-from mining.lake import catalog
-from mining.lake.database import lake_errors
 from mining.lake.lake import Lake
+from mining.warehouse import catalog
+from mining.warehouse.database import lake_errors
 
 # These can only read, or change the session's own memory: no other database can be attached to it.
 _HARMLESS = {"SELECT", "CREATE", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "ALTER", "DROP", "EXPLAIN", "TRANSACTION"}

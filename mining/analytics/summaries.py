@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from mining.lake.database import Database
+from mining.warehouse.database import Database
 
 
 @dataclass(frozen=True, kw_only=True)

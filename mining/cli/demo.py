@@ -24,6 +24,7 @@ def demo(folder: Path, lake: str | None) -> int:
     """
     from mining.config import DEFAULT_FILE, load_config
     from mining.lake.location import Location
+    from mining.pipeline.upgrade.steps import upgrade
     from mining.sample.generate import write_sample
 
     config_file = folder / DEFAULT_FILE
@@ -35,7 +36,9 @@ def demo(folder: Path, lake: str | None) -> int:
     config_file.write_text(f"{_HEADER}lake = {_quoted(own_lake)}\n{''.join(sources)}", encoding="utf-8")
     warn("This sample is made up: the CI, tracker, list and forum of a project that does not exist.")
     # Named outright, so that FAILMINE_LAKE cannot steer made-up data into a real lake.
-    is_whole = run_and_tell(load_config(config_file, Location.parse(own_lake, folder.resolve()).uri), other_weeks="all")
+    config = load_config(config_file, Location.parse(own_lake, folder.resolve()).uri)
+    upgrade(config)
+    is_whole = run_and_tell(config, other_weeks="all")
     say(f"Next:   cd {shlex.quote(str(folder))}, then try `failmine top --new`, `failmine show ID` or `failmine sql`")
     say("        `failmine verdict --pr 2750` tells which of a pull request's red jobs are its own fault")
     say(f"Browse: failmine serve --config {shlex.quote(str(config_file))}, then open http://127.0.0.1:8765")

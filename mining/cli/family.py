@@ -210,6 +210,7 @@ def list_corrections(config: "Config", family_id: str | None, output_format: str
     \b
     failmine family list
     """
+    from mining.lake.lake import Lake
     from mining.pipeline.curate import correct
 
     found = correct.corrections(config, family_id)
@@ -217,6 +218,8 @@ def list_corrections(config: "Config", family_id: str | None, output_format: str
         print_rows(_LISTED, ([getattr(correction, name) for name in _LISTED] for correction in found), output_format)
     else:
         warn("No corrections have been made.")
+    for number in sorted(correct.unapplied(Lake.open(config.location))):
+        warn(f"Correction {number} was stopped halfway. Repeat it, or run `failmine mine`, to complete it.")
 
 
 @family.command()

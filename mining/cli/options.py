@@ -25,16 +25,20 @@ format_option = click.option(
 )
 
 
-def lake_options(command: Command) -> Command:
-    """Adds --lake and --config, and passes the command `config: Config` in their place."""
+def lake_options(command: Command, *, upgrades: bool = True) -> Command:
+    """Adds --lake and --config, and passes the command `config: Config` in their place. An older lake is upgraded."""
 
     @click.option("--lake", metavar="PATH_OR_S3_URL", help="The lake [default: FAILMINE_LAKE or ./lake].")
     @config_option
     @functools.wraps(command)
     def with_config(*args: Any, lake: str | None, config_file: str | None, **kwargs: Any) -> Any:
         from mining.config import load_config
+        from mining.pipeline.upgrade.steps import upgrade
 
-        return command(*args, config=load_config(config_file, lake), **kwargs)
+        config = load_config(config_file, lake)
+        if upgrades:
+            upgrade(config)
+        return command(*args, config=config, **kwargs)
 
     return with_config
 

@@ -39,6 +39,7 @@ def report(config: "Config", week: date | None, is_all: bool, out: str | None, s
     with shown_progress() as progress:
         exported = report(config, week, out=folder, send=send, others="all" if is_all else "none", progress=progress)
     content = exported.content
+    assert content
     for line in (*wording.summary(content), *wording.cautions(content)):
         warn(line)
     for action in content.actions:
@@ -46,7 +47,7 @@ def report(config: "Config", week: date | None, is_all: bool, out: str | None, s
     if is_all:
         warn(f"Wrote {counted(exported.weeks_written, 'week')}.")
     if exported.was_sent is not None:
-        warn("Sent the summary." if exported.was_sent else f"The summary of {exported.content.name} was sent before.")
+        warn("Sent the summary." if exported.was_sent else f"The summary of {content.name} was sent before.")
     say(str(exported.page))
 
 
@@ -55,7 +56,7 @@ def report_and_tell(config: "Config", others: "Others" = "recent") -> None:
     from mining.pipeline.publish.report import report
 
     with shown_progress() as progress:
-        exported = report(config, others=others, progress=progress)
+        exported = report(config, others=others, only_if_changed=True, progress=progress)
     if exported.weeks_left:
         warn(f"Missing or out of date: {counted(exported.weeks_left, 'other week')}. Run `failmine report --all`.")
     say(f"\nReport: {exported.page}")

@@ -12,9 +12,9 @@ from mining.analytics.files import outside, staged_in
 from mining.cli import layout
 from mining.cli.output import print_rows, say, warn
 from mining.errors import UsageError
-from mining.lake import catalog
-from mining.lake.database import Database
 from mining.lake.lake import Lake
+from mining.warehouse import catalog
+from mining.warehouse.database import Database
 
 _FORMAT_OF_SUFFIX = {
     ".csv": "csv",

@@ -10,8 +10,8 @@ from mining.cli import layout
 from mining.cli.output import FORMATS, say, warn
 from mining.cli.sql_output import print_catalog, print_result
 from mining.errors import FailmineError, UsageError
-from mining.lake import catalog
-from mining.lake.database import Database
+from mining.warehouse import catalog
+from mining.warehouse.database import Database
 
 _HELP = f"""\
 End a statement with ; or type the name of a view or named query.

@@ -1,5 +1,6 @@
 """`failmine verify`"""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("--quick", is_flag=True, help="Check files' sizes only, without reading them against their checksums.")
 @click.option("--repair", "repairs", is_flag=True, help="First give up the files that are missing or damaged.")
-@lake_options
+@partial(lake_options, upgrades=False)
 def verify(config: "Config", quick: bool, repairs: bool) -> int:
     """Check the lake for missing or damaged files, and say what to do.
 

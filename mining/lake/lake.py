@@ -21,8 +21,10 @@ class NoLakeError(UsageError):
 class Lake:
     """A set of Delta tables. Get one from `open` or `open_or_create`."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, format_reached: int) -> None:
         self.location = location
+        # The format that all of it has. While an upgrade is unfinished, its marker states the next one.
+        self.format_reached = format_reached
         self._tables: dict[str, Table] = {}
 
     def __getitem__(self, spec: TableSpec) -> "Table":
@@ -34,8 +36,8 @@ class Lake:
         return self._tables[spec.name]
 
     @classmethod
-    def open(cls, location: Location, *, migrates: bool = True) -> "Lake":
-        """Without `migrates`, an older lake is left as it is: only its files can then be relied on, not its rows."""
+    def open(cls, location: Location, *, of_any_format: bool = False) -> "Lake":
+        """An older lake is refused, unless `of_any_format`: then only its files can be relied on, not its rows."""
         if escape := re.search(r"%[0-9A-Fa-f]{2}", location.uri):
             raise UsageError(f"a lake cannot be at {location}: Delta would read {escape[0]} as a URL escape")
         marker = (location / LAKE_MARKER).read_bytes()
@@ -43,42 +45,26 @@ class Lake:
             raise NoLakeError(
                 f"there is no lake at {location}: start one with `failmine run FOLDER_OR_URL`, or try `failmine demo`"
             )
-        lake = cls(location)
         found, done = _formats_in(marker, location)
         if found > schema.FORMAT_VERSION:
             raise LakeError(
                 f"the lake at {location} has format {found}, and this failmine reads up to "
                 f"{schema.FORMAT_VERSION}: upgrade failmine. The lake was not touched"
             )
-        if migrates and done < schema.FORMAT_VERSION:
-            lake._migrate_from(done)
-        return lake
+        if done < schema.FORMAT_VERSION and not of_any_format:
+            raise LakeError(f"the lake at {location} has format {done}: `failmine status` upgrades it")
+        return cls(location, done)
 
     @classmethod
     def open_or_create(cls, location: Location) -> "Lake":
         try:
             return cls.open(location)
         except NoLakeError:
-            lake = cls(location)
-            lake._mark(format_version=schema.FORMAT_VERSION)
+            lake = cls(location, schema.FORMAT_VERSION)
+            lake.mark(format_version=schema.FORMAT_VERSION)
             return lake
 
-    def _migrate_from(self, done: int) -> None:
-        from mining.lake.migration import MIGRATIONS
-
-        try:
-            for version in range(done, schema.FORMAT_VERSION):
-                # The new number comes first, so that an older failmine refuses a half migrated lake.
-                self._mark(format_version=version + 1, migrating_from=version)
-                MIGRATIONS[version](self)
-                self._mark(format_version=version + 1)
-        except LakeError as error:
-            raise LakeError(
-                f"the lake at {self.location} must be upgraded from format {done}, and the next command will go on "
-                f"with that: {error}"
-            ) from error
-
-    def _mark(self, **versions: int) -> None:
+    def mark(self, **versions: int) -> None:
         (self.location / LAKE_MARKER).write_bytes(json.dumps(versions).encode() + b"\n")
 
 

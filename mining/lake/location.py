@@ -68,6 +68,17 @@ class Location:
         with storage_errors(f"cannot read {self}"):
             return bool(self.filesystem.get_file_info(self.path).is_file) if self.is_s3 else Path(self.uri).exists()
 
+    def stamp(self) -> tuple[int, int] | None:
+        """The file's size and time, or None if there is no such file."""
+        with storage_errors(f"cannot read {self}"):
+            if self.is_s3:
+                info = self.filesystem.get_file_info(self.path)
+                return (info.size, info.mtime_ns) if info.is_file else None
+            with suppress(FileNotFoundError):
+                found = Path(self.uri).stat()
+                return found.st_size, found.st_mtime_ns
+            return None
+
     def read_bytes(self) -> bytes | None:
         """The file's content, or None if there is no such file."""
         with storage_errors(f"cannot read {self}"):
@@ -102,6 +113,11 @@ class Location:
         """Remove the file, unless another run has."""
         with storage_errors(f"cannot delete {self}"), suppress(FileNotFoundError):
             self.filesystem.delete_file(self.path)
+
+    def delete_folder(self) -> None:
+        """Remove the folder with all that it holds, unless another run has."""
+        with storage_errors(f"cannot delete {self}"), suppress(FileNotFoundError):
+            self.filesystem.delete_dir(self.path)
 
     def names(self) -> list[str]:
         """The names directly inside this folder. On a disk this loads no pyarrow, which a query does not need."""

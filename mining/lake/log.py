@@ -43,13 +43,19 @@ class Snapshot:
 
     delta: DeltaTable | None
     files: tuple[DataFile, ...]
+    version: int = -1
+    # Of its latest entry in the log, so that a table that was put back from a backup is not taken for the same.
+    stamp: object = None
 
-    @property
-    def version(self) -> int:
-        return self.delta.version() if self.delta else -1
+
+_loaded: dict[str, Snapshot] = {}
 
 
 def load(location: Location) -> Snapshot:
+    """Reads the log only if it has changed: a run asks for it a hundred times, and it takes 5 ms or more."""
+    known = _loaded.get(location.uri)
+    if known and is_latest(location, known):
+        return known
     if not location.is_s3 and not Path(location.uri, "_delta_log").is_dir():
         return Snapshot(None, ())
     with delta_errors(f"cannot read {location}"):
@@ -57,15 +63,21 @@ def load(location: Location) -> Snapshot:
             delta = DeltaTable(_delta_uri(location), storage_options=location.delta_options)
         except TableNotFoundError:
             return Snapshot(None, ())
-        files = _files(delta.get_add_actions(flatten=True))
-    return Snapshot(delta, tuple(sorted(files, key=lambda file: file.name)))
+        files = tuple(sorted(_files(delta.get_add_actions(flatten=True)), key=lambda file: file.name))
+    loaded = _loaded[location.uri] = Snapshot(delta, files, delta.version(), _entry(location, delta.version()).stamp())
+    return loaded
 
 
 def is_latest(location: Location, snapshot: Snapshot) -> bool:
     """Whether nothing has been committed since. It costs two looks at the storage, however large the table."""
-    entry, following = (location / f"_delta_log/{snapshot.version + step:020d}.json" for step in (0, 1))
+    if _entry(location, snapshot.version + 1).exists():
+        return False
     # Old entries are deleted, so the absence of the next one alone proves nothing.
-    return not following.exists() and (snapshot.delta is None or entry.exists())
+    return snapshot.delta is None or (_entry(location, snapshot.version).stamp() or False) == snapshot.stamp
+
+
+def _entry(location: Location, version: int) -> Location:
+    return location / f"_delta_log/{version:020d}.json"
 
 
 def create(location: Location, arrow_schema: Any, description: str) -> None:

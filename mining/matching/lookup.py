@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
-from mining.lake.database import Database, Row
 from mining.lake.lake import Lake
 from mining.lake.rows import failure_rows, signature_row
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
@@ -17,6 +16,7 @@ from mining.pipeline.grouping import known_signatures
 from mining.records import Diagnosis, Failure, Signature, Trace
 from mining.signatures.masks import first_line, template_of
 from mining.signatures.terms import is_telling, own_words
+from mining.warehouse.database import Database, Row
 
 # seen: a family has this error. not_seen: none has. too_little: the text would fit many unrelated errors.
 # After those come neighbours. similar: a like error. same_test: another error of this test.

@@ -10,12 +10,12 @@ from mining.analytics import summaries
 from mining.analytics.connection import reading_views
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
-from mining.lake.database import Database, Row, reading
 from mining.lake.lake import Lake
 from mining.matching.lookup import Lead, Lookup, joins_of
 from mining.records import UNEXPLAINED, Document, Failure, Platform, Signature, Trace
 from mining.signatures.identity import identify
 from mining.signatures.signature import sign
+from mining.warehouse.database import Database, Row, reading
 
 _FAMILY_FIELDS = ("family_id", "title", "platforms", "incidents", "first_seen", "last_seen", "owner", "tickets")
 COLUMNS = (

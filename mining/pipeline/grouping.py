@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from mining import dates
 from mining.config import Config
 from mining.families.grouping import group
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
 from mining.lake.table import Change
+from mining.warehouse.database import reading
 
 _COMPARED_COLUMNS = ("signature_id", "hard_key", "headline", "signature_frames", "terms", "weights")
 

@@ -25,9 +25,9 @@ def check_folder(out: Location) -> None:
 
 
 def write_week(
-    report: WeeklyReport, out: Location, previous: pages.Previous | None, explorer: Explorer, stamp: str
+    report: WeeklyReport, out: Location, previous: pages.Previous | None, explorer: Explorer, inputs: Row
 ) -> None:
-    """`stamp` is kept with the week, to tell later whether it is out of date."""
+    """`inputs` are kept with the week, to tell later whether it is out of date."""
     data, drawn = tables.tables_of(report), charts.charts_of(report)
     downloads = {
         "md": pages.markdown_page(report, _CHART if drawn else None, explorer).encode(),
@@ -42,7 +42,7 @@ def write_week(
         **({_CHART: charts.png_chart(drawn)} if drawn else {}),
         "report.html": pages.html_page(report, drawn, previous, explorer).encode(),
         # Last, because it is what puts the week in the index.
-        REPORT_MARKER: json.dumps(tables.heading_of(report) | {"stamp": stamp}, indent=1).encode() + b"\n",
+        REPORT_MARKER: json.dumps(tables.heading_of(report) | inputs, indent=1).encode() + b"\n",
     }
     for name, content in files.items():
         (out / report.name / name).write_bytes(content)

@@ -61,7 +61,7 @@ def fetch(config: Config, question: Question, progress: Progress) -> None:
     for source in pulled.sources:
         if source.outcome != "done":
             raise SourceError(f"{source.source} {source.outcome}: {source.error}")
-    for problem in mine(config, progress=progress).problems:
+    for problem in mine(config, builds=False, progress=progress).problems:
         progress.notice(problem)
 
 

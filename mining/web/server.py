@@ -20,7 +20,7 @@ _SHORTEST_TOKEN = 16
 def serve(config: Config, *, host: str, port: int, is_read_only: bool, announce: Callable[[str], None]) -> None:
     access = Access(token=_token(config, host), url=config.serve.url, host=host, is_read_only=is_read_only)
     Lake.open(config.location)
-    with _listening(host, port) as listener, Snapshots(config).kept_warm() as snapshots:
+    with _listening(host, port) as listener, Snapshots(config) as snapshots:
         settings = uvicorn.Config(
             explorer(config, access, snapshots),
             # An access log would hold what people search for.

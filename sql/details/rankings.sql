@@ -1,5 +1,9 @@
 -- One row per backend of a family: its place and rate over all time.
-select platform as backend, * exclude (platform, family_id, title, is_muted)
+select
+    platform as backend,
+    if(is_muted, null, row_number() over (partition by platform, is_muted order by place)) as rank,
+    all_time.* exclude (platform, place, family_id)
 from internal.all_time
-where family_id = $family
+join internal.family_notes using (family_id)
+qualify family_id = $family
 order by incidents desc, platform;

@@ -4,20 +4,20 @@ select
     family_id,
     list_sort(list(distinct backend)) as backends,
     list_sort(list(distinct project)) as projects,
-    sum(last_trends.failed_jobs)::bigint as failed_jobs,
+    sum(family_weeks.failed_jobs)::bigint as failed_jobs,
     sum(total_jobs)::bigint as total_jobs,
     sum(reports)::bigint as reports,
     round(weighted_avg(rate, total_jobs), 9) as rate,
     round(weighted_avg(baseline_rate, total_jobs), 9) as baseline_rate,
     min(outbreak_id) as outbreak_id
-from internal.last_trends
+from family_weeks
 left join (select project, family_id, outbreak_id from outbreaks) using (project, family_id)
 where week = $week and list_contains($changes, trend) and not (trend = 'fixed' and previous_trend = 'fixed')
     and family_id not in (select family_id from internal.family_notes where is_muted)
 group by trend, family_id
 order by
     list_position($changes, trend),
-    sum(last_trends.failed_jobs + reports) desc,
+    sum(family_weeks.failed_jobs + reports) desc,
     baseline_rate desc nulls last,
     family_id <> min(outbreak_id),
     family_id;

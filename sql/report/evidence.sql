@@ -18,7 +18,7 @@ select
         where week = $week and failed and stage_reached <> 'test'
             and job in (select job from internal.attempt_weeks where stage_reached = 'test')
     ) as untested_jobs,
-    (select count(*) > 0 from internal.last_trends where week = $week and q_value is not null) as has_tested_trends,
+    (select count(*) > 0 from family_weeks where week = $week and q_value is not null) as has_tested_trends,
     (
         select coalesce(list(distinct lacks), []) from internal.runner_evidence
         where job in (select job from internal.attempt_weeks where week = $week)

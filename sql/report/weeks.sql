@@ -1,5 +1,6 @@
 -- One row per week with a finished job or a reported failure, the latest first.
--- stamp changes with the totals of the week or the twelve before it, and with its families' names, owners and tickets.
+-- stamp changes with the totals of the week or an earlier one, with its families' names, owners and tickets, and with
+-- the failures that have no date.
 with totals as (
     select
         week,
@@ -15,14 +16,15 @@ with totals as (
 
 named as (
     select week, sum(hash(family_id, failures, title, owner, tickets, is_muted, resolved_at)) as digest
-    from (select internal.week_of(created_at) as week, family_id, count(*) as failures from internal.placed_failures group by all)
+    from internal.failure_weeks
     join internal.family_notes using (family_id)
     group by week
 )
 
 select
     totals.* exclude (digest),
-    hash(sum(totals.digest) over (order by week range interval 84 days preceding), named.digest)::varchar as stamp
+    hash(sum(totals.digest) over (order by week), named.digest, (select digest from named where week is null))::varchar
+        as stamp
 from totals
 left join named using (week)
 order by week desc;

@@ -4,12 +4,17 @@ select
     action,
     corrections.family_id,
     made_by,
-    coalesce(placed.value, 'no failure in the lake belongs to ' || placed.family_id || ' any more') as reason
+    if(
+        subject_id is null,
+        'it was stopped halfway; repeat it, or run `failmine mine`',
+        coalesce(placed.value, 'no failure in the lake belongs to ' || placed.family_id || ' any more')
+    ) as reason
 from stored.corrections
-join stored.overrides as placed on override_kind = 'correction' and subject_id = correction_id::varchar
-where coalesce(corrections.muted_until > now(), true)
+left join stored.overrides as placed on override_kind = 'correction' and subject_id = correction_id::varchar
+where undone_at is null and coalesce(corrections.muted_until > now(), true)
     and (
-        placed.value is not null
-        or placed.family_id not in (select family_id from internal.placed_failures where family_id is not null)
+        subject_id is null
+        or placed.value is not null
+        or placed.family_id not in (select family_id from internal.family_totals)
     )
 order by correction_id;

@@ -1,5 +1,5 @@
 -- One row per project, job name and shard, with the time up to which the lake knows that project's trunk.
-with names as (from summary.job_names where $project is null or project = $project),
+with names as (from internal.job_names where $project is null or project = $project),
 
 pulled as (
     select source, max(stored_through) as stored_through, bool_or(moves_cursor) as has_cursor

@@ -8,8 +8,6 @@
 -- quiet_days: Days from then to the end of the project's data
 -- absent_days: For a recent family, how many days it had been away before the last 7
 -- clean_jobs: Trunk attempts known to be exposed, in the weeks after its latest trunk failure
--- materialized: The queue and every family's page read it
--- saved: Every ranking reads it
 create view family_states as
 with judged as (
     select

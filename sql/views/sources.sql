@@ -42,7 +42,7 @@ cursors as (
 
 held as (
     select source, sum(documents)::bigint as documents, max(newest_at) as newest_document_at
-    from summary.holdings
+    from internal.holdings
     group by source
 )
 

@@ -1,6 +1,8 @@
 import pytest
 
+from mining.config import Config
 from mining.lake.schema.signatures import MEMBERS
+from mining.pipeline.building import build_answers
 from tests.analytics.history import History, at, fault
 
 ROCM = {"name": "test-rocm", "backend": "rocm", "shows": {"gpu_arch": "gfx942"}}
@@ -33,6 +35,7 @@ def story(tmp_path_factory):
     history.report(at(1), oom, title="Out of memory", url="https://example.org/9", state="closed", resolution="fixed")
     folder = tmp_path_factory.mktemp("story") / "lake"
     history.write(folder)
+    build_answers(Config(lake=str(folder)))
     return folder
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from mining.analytics import queries
-from mining.lake import catalog
 from mining.lake.lake import Lake
 from mining.lake.location import Location
+from mining.warehouse import catalog
 from tests.analytics.history import History, monday
 
 LAST_WEEK = {"since": "2026-W07"}

@@ -101,9 +101,3 @@ def test_jobs_whose_passes_are_still_being_pulled_are_in_no_rate(tmp_path):
         found = queue(database)
     assert [(row["failed_jobs"], row["rate"]) for row in found.rows] == [(6, 0.1)]
     assert "5 jobs from a time whose passing jobs are still being pulled" in queue_notes.notes(found)[0]
-
-
-def test_a_server_gets_the_same_details_as_a_command(database):
-    details = family_details(database, "many-1", is_one_of_many=True)
-    assert details["onsets"]
-    assert details == family_details(database, "many-1")

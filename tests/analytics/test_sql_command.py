@@ -11,7 +11,7 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from mining.lake import catalog
+from mining.warehouse import catalog
 
 
 @pytest.fixture
@@ -132,7 +132,7 @@ def test_a_file_of_sql_is_read_as_an_editor_saves_it(failmine, lake):
 
 def test_a_damaged_lake_is_not_the_querys_fault(failmine, lake):
     next(lake.glob("failures/*.parquet")).write_bytes(b"damaged")
-    for command in (["sql", "from failures"], ["top"], ["status"], ["export"]):
+    for command in (["sql", "from failures"], ["top"], ["export"]):
         assert "failmine verify" in failmine(*command, code=1).err
 
 

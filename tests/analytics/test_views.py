@@ -6,8 +6,8 @@ from mining.analytics.connection import connect, fetch, open_views
 from mining.analytics.ids import resolve_family
 from mining.analytics.summaries import family_summaries
 from mining.errors import UsageError
-from mining.lake import catalog
 from mining.lake.schema.signatures import MEMBERS
+from mining.warehouse import catalog
 from tests.analytics.history import History, at, fault
 
 

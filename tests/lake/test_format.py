@@ -1,10 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
-from mining.lake import migration, schema
+from mining.lake import schema
 from mining.records import LAKE_MARKER
+from tests.lake.freeze import RELEASED
 from tests.made_up import OUT_OF_MEMORY, families, job, mine, write_import
 
 
@@ -21,17 +23,14 @@ def test_a_newer_lake_is_refused_untouched(failmine, command):
     assert contents("lake") == before
 
 
-def test_an_older_lake_is_migrated_once(failmine, monkeypatch):
-    mine(failmine, job("1", OUT_OF_MEMORY))
-    before, migrated = families(failmine), []
-    monkeypatch.setitem(migration.MIGRATIONS, schema.FORMAT_VERSION, migrated.append)
-    monkeypatch.setattr(schema, "FORMAT_VERSION", schema.FORMAT_VERSION + 1)
-    assert families(failmine) == families(failmine) == before
-    assert len(migrated) == 1
-
-
-def test_every_older_format_has_a_migration():
-    assert set(migration.MIGRATIONS) == set(range(1, schema.FORMAT_VERSION))
+@pytest.mark.parametrize("version", range(1, schema.FORMAT_VERSION))
+def test_an_older_lake_is_migrated_once(failmine, version):
+    shutil.unpack_archive(RELEASED / f"format-{version}.zip")
+    before = families(failmine)
+    assert json.loads(Path("lake", LAKE_MARKER).read_text()) == {"format_version": schema.FORMAT_VERSION}
+    migrated = contents("lake")
+    assert families(failmine) == before
+    assert contents("lake") == migrated
 
 
 def test_a_damaged_marker_is_named(failmine):

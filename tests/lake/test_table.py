@@ -6,12 +6,12 @@ import pytest
 from deltalake import DeltaTable
 
 from mining.lake import log, parquet
-from mining.lake.compaction import join_small_files, vacuum
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.schema import COLUMNS, TABLES
 from mining.lake.schema.pulls import MARKS
+from mining.pipeline.upkeep.files import join_small_files, vacuum
+from mining.warehouse.database import reading
 
 
 def mark(name, value="1"):

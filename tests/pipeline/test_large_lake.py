@@ -13,14 +13,12 @@ from deltalake import DeltaTable
 from mining.analytics.connection import open_views
 from mining.config import load_config
 from mining.digests import digest
-from mining.lake import catalog, parquet, summaries
+from mining.lake import parquet
 from mining.lake.bloom import Keys
-from mining.lake.database import Database
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
 from mining.pipeline.mine import extract, pending
-from mining.pipeline.upkeep import compact as upkeep
 from tests.faults.test_processes import FAILMINE, finish, sabotage, start
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine, write_import
 
@@ -30,7 +28,6 @@ MONTHS = [job(f"{month}", OUT_OF_MEMORY, created_at=f"2026-{month:02}-15") for m
 @pytest.fixture(autouse=True)
 def few_are_many(monkeypatch, failmine):
     monkeypatch.setattr(pending, "_LEAST_TO_MARK", 1)
-    monkeypatch.setattr(upkeep, "_LEAST_TO_SUMMARISE", 1)
 
 
 def lake():
@@ -126,29 +123,6 @@ def test_compaction_parts_the_rows_by_time_and_tells_other_readers(failmine, mon
     assert max(latest) == datetime(2026, 6, 15, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("as_of", [None, datetime(2026, 4, 15, tzinfo=UTC)])
-def test_saved_counts_equal_those_made_on_the_spot(failmine, monkeypatch, as_of):
-    sql = "select kind, count(*) as jobs from stored.documents group by all"
-    monkeypatch.setattr(catalog, "summaries", lambda: {"summary.kinds": catalog.SqlFile("kinds", "", {}, sql)})
-
-    def counted():
-        with Database(lake(), as_of=as_of) as database:
-            return database.execute("select sum(jobs) from summary.kinds").fetchone()[0]
-
-    for night in (MONTHS[2::2], MONTHS[:2]):
-        mine(failmine, *night)
-    failmine("pull", write_import([MONTHS[3], MONTHS[5], job("undated", created_at=None)]))
-    assert counted() == (4 if as_of else 7)
-    saved = min(Path("lake", summaries.FOLDER).rglob("*.parquet"))
-    saved.write_bytes(b"")
-    assert "nothing is lost" in failmine("verify", code=1).out
-    failmine("verify", "--repair")
-    assert counted() == (4 if as_of else 7)
-    failmine("compact", "--grace-hours", 0)
-    assert len(list(Path("lake", summaries.FOLDER).rglob("*.parquet"))) == 1
-    assert counted() == (4 if as_of else 7)
-
-
 def test_a_server_can_tell_that_the_lake_changed_and_reads_on_through_compaction(failmine):
     mine(failmine, *MONTHS[:3])
     mine(failmine, *MONTHS[3:5])
@@ -158,19 +132,6 @@ def test_a_server_can_tell_that_the_lake_changed_and_reads_on_through_compaction
         failmine("compact")
         assert not database.is_current()
         assert database.execute("select count(*) from failures join documents using (document_id)").fetchone() == (5,)
-
-
-def test_a_server_takes_in_a_note_but_not_a_merge(failmine):
-    mine(failmine, job("1", OUT_OF_MEMORY), job("2", NO_DEVICE))
-    first, second = families(failmine).values()
-    with open_views(lake()) as database:
-        query = "select state from family_states where family_id = ?"
-        assert database.execute(query, [first]).fetchone() != ("resolved",)
-        failmine("family", "resolve", first)
-        assert database.catch_up()
-        assert database.execute(query, [first]).fetchone() == ("resolved",)
-        failmine("family", "merge", first, second)
-        assert not database.catch_up()
 
 
 def test_compaction_frees_space_on_a_disk_that_takes_nothing(failmine):

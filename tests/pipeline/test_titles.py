@@ -1,4 +1,4 @@
-from mining.lake.database import Database
+from mining.warehouse.database import Database
 from tests.made_up import families, job, mine
 
 ARGUMENTS = "TypeError: scale() takes 2 positional arguments but {} were given"

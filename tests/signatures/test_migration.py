@@ -3,10 +3,10 @@ from dataclasses import replace
 from mining import dates
 from mining.lake.lake import Lake
 from mining.lake.location import Location
-from mining.lake.migrate_signatures import migrate_signatures
 from mining.lake.rows import signature_row
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
 from mining.matching.match import known_families
+from mining.pipeline.upgrade.old_signatures import migrate_signatures
 from tests.signatures.failures import signed, trace
 
 FORMAT_1_KEYS = {

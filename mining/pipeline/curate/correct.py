@@ -21,12 +21,12 @@ from mining.families.corrections import Action, Correction, Example
 from mining.families.inheritance import ID_DIGITS
 from mining.families.naming import shared_title
 from mining.families.objections import check_new, check_undo
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
-from mining.lake.schema.corrections import CORRECTIONS
+from mining.lake.schema.corrections import CORRECTIONS, OVERRIDES
 from mining.lake.schema.failures import FAILURES
 from mining.lake.table import Change
+from mining.pipeline.building import build_answers
 from mining.pipeline.curate.examples import EXAMPLE_COLUMNS
 from mining.pipeline.curate.overrides import anchors_of, current_replay, read_corrections, store_replay
 from mining.pipeline.curate.owners import assign_owners
@@ -35,12 +35,14 @@ from mining.pipeline.curate.splits import place_split_failures
 from mining.pipeline.curate.tickets import link_tickets
 from mining.text.decoding import well_formed
 from mining.text.redaction import redact
+from mining.warehouse.database import reading
 
 # Enough to find a family again under any rules, and few enough to read on every run.
 _MOST_ANCHORS = 1000
 _MOST_EXAMPLES = 10
 _TITLED_FROM = 40
 _MOST_CHARS = 2000
+_WHAT_IS_ASKED = ("action", "family_id", "other_family_id", "condition", "value", "other_anchors")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 _Draft = dict[str, Any]
@@ -119,6 +121,10 @@ def undo(config: Config, correction_id: int, *, by: str) -> Correction:
     table = lake[CORRECTIONS]
 
     def plan(snapshot: Snapshot) -> Change:
+        if correction_id in unapplied(lake) and any(
+            one.undone_at for one in read_corrections(lake, snapshot) if one.correction_id == correction_id
+        ):
+            return (), ()
         undoing = check_undo(correction_id, read_corrections(lake, snapshot))
         undone = dataclasses.replace(undoing, undone_at=dates.now(), undone_by=by)
         return table.replacing(snapshot, "correction_id", [correction_id], [undone.as_row()])
@@ -141,6 +147,12 @@ def corrections(config: Config, family: str | None = None) -> list[Correction]:
     return [c for c in found if named & {live_id(c.family_id), live_id(c.other_family_id or c.family_id)}]
 
 
+def unapplied(lake: Lake) -> set[int]:
+    """The corrections whose making or undoing was stopped halfway. Repeating it completes it, and so does mining."""
+    replayed = lake[OVERRIDES].find("override_kind", ["correction"], ["subject_id"])["subject_id"].to_pylist()
+    return {one.correction_id for one in read_corrections(lake) if not one.undone_at} ^ set(map(int, replayed))
+
+
 def _annotate(config: Config, action: Action, family: str, by: str, **fields: Any) -> Correction:
     lake = Lake.open(config.location)
     family_id, failures = _family(lake, family, most_of_a_signature=1)
@@ -157,6 +169,9 @@ def _store(config: Config, by: str, drafts: Sequence[_Draft]) -> list[Correction
     def plan(snapshot: Snapshot) -> Change:
         earlier = read_corrections(lake, snapshot)
         made.clear()
+        if _repeats(drafts, latest := earlier[-len(drafts) :]):
+            made.extend(latest)
+            return (), ()
         for number, draft in enumerate(drafts, earlier[-1].correction_id + 1 if earlier else 1):
             new = Correction(correction_id=number, stored_at=dates.now(), made_by=by, **draft)
             if new.action == "split":
@@ -170,6 +185,16 @@ def _store(config: Config, by: str, drafts: Sequence[_Draft]) -> list[Correction
     return made
 
 
+def _repeats(drafts: Sequence[_Draft], latest: Sequence[Correction]) -> bool:
+    """Whether a merge or split is asked for again, as after a kill between storing and applying it."""
+    return len(latest) == len(drafts) and all(
+        stored.regroups
+        and not stored.undone_at
+        and all(getattr(stored, name) == draft[name] for name in draft.keys() & _WHAT_IS_ASKED)
+        for draft, stored in zip(drafts, latest, strict=True)
+    )
+
+
 def _apply(config: Config, lake: Lake, action: Action) -> None:
     store_replay(lake)
     if action in ("merge", "split"):
@@ -179,6 +204,8 @@ def _apply(config: Config, lake: Lake, action: Action) -> None:
             assign_owners(config, lake)
     if action in ("merge", "split", "link"):
         link_tickets(config)
+    if action in ("merge", "split"):
+        build_answers(config)
 
 
 def _family(lake: Lake, typed: str, most_of_a_signature: int | None = None) -> tuple[str, list[Anchor]]:

@@ -10,7 +10,6 @@ from mining.digests import digest
 from mining.families.anchors import Anchor, FailureFinder
 from mining.families.corrections import Correction, Example
 from mining.families.inheritance import IdHistory, Move, hand_on, largest_flows, lend
-from mining.lake.database import Database, reading
 from mining.lake.lake import Lake
 from mining.lake.schema.corrections import OVERRIDES, SIGNATURE_CHANGES, SPLIT_FAILURES
 from mining.lake.schema.failures import FAILURES
@@ -18,6 +17,7 @@ from mining.lake.schema.signatures import MEMBERS
 from mining.pipeline.curate.examples import EXAMPLE_COLUMNS, sign_again
 from mining.pipeline.curate.overrides import Memory, anchors_of, members_with, store_replay, with_sides_followed
 from mining.pipeline.rules import rules_hash
+from mining.warehouse.database import Database, reading
 
 _TABLES = (MEMBERS, SIGNATURE_CHANGES, FAILURES, OVERRIDES, SPLIT_FAILURES)
 

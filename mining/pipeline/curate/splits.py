@@ -10,7 +10,6 @@ from mining.families.conditions import CONDITION_COLUMNS, LINES_AFTER, LINES_BEF
 from mining.families.replay import Replay, Split
 from mining.families.sides import Member
 from mining.lake.bookmarks import Bookmark, mark_read, unread
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
 from mining.lake.rows import Row
@@ -20,6 +19,7 @@ from mining.lake.schema.failures import FAILURES
 from mining.lake.table import Change
 from mining.pipeline.curate.overrides import current_replay, members_with
 from mining.text.lines import Lines, read_log
+from mining.warehouse.database import reading
 
 _STEP = "split_failures"
 _PLACE_COLUMNS = ("failure_id", "document_id", "content_hash", "signature_id", "error_line", "line_start", "line_end")

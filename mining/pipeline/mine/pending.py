@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 
 from mining.lake import bloom, bookmarks
 from mining.lake.bookmarks import MINED
-from mining.lake.database import Database, Row, reading
 from mining.lake.lake import Lake
 from mining.lake.log import DataFile, Snapshot
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
+from mining.warehouse.database import Database, Row, reading
 
 # A place in the order of storing: (stored_at in microseconds, document_id).
 Position = tuple[int, str]

@@ -19,11 +19,16 @@ class MineSummary:
 
 
 def mine(
-    config: Config, *, redo: bool = False, progress: Progress | None = None, workers: Workers | None = None
+    config: Config,
+    *,
+    redo: bool = False,
+    builds: bool = True,
+    progress: Progress | None = None,
+    workers: Workers | None = None,
 ) -> MineSummary:
     """Mine new and changed documents; with `redo`, all that still have their text.
 
-    `workers` may have begun already, during a pull.
+    `workers` may have begun already, during a pull. `builds` is as for `finish_mining`.
     """
     progress = progress or Progress()
     summary = MineSummary()
@@ -40,5 +45,5 @@ def mine(
             progress.advance(batch["documents"])
     progress.begin("Grouping failures")
     summary.new_families = group_keys(config)
-    finish_mining(config, redo=redo)
+    finish_mining(config, redo=redo, builds=builds)
     return summary

@@ -12,12 +12,12 @@ import pyarrow as pa
 from mining.config import Config
 from mining.families.naming import set_apart, shared_title
 from mining.lake import bookmarks
-from mining.lake.database import Database, Row, reading
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
 from mining.lake.schema.failures import FAILURES
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES, TITLES
 from mining.lake.table import Change
+from mining.warehouse.database import Database, Row, reading
 
 # A wording that a fifth of the failures have is then missed once in 7,000 times.
 _SAMPLE_SIZE = 40

@@ -8,6 +8,7 @@ from typing import Literal
 from mining import dates
 from mining.analytics.connection import Row, reading_views
 from mining.config import Config
+from mining.digests import digest
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.schema.pulls import MARKS
@@ -18,6 +19,7 @@ from mining.reports.links import Explorer
 from mining.reports.model import WeeklyReport
 from mining.reports.pages import Previous
 from mining.reports.webhook import Webhook
+from mining.warehouse import derived
 
 # Each week is a reading of the whole lake as it then stood, so a run cannot afford many.
 MOST_WEEKS_CAUGHT_UP = 3
@@ -29,7 +31,8 @@ Others = Literal["none", "recent", "all"]
 
 @dataclass(frozen=True)
 class Exported:
-    content: WeeklyReport
+    # None if the week's files were up to date, and were left as they are.
+    content: WeeklyReport | None
     page: Location
     # None if no sending was asked for or set up; False if this week's summary had been sent before.
     was_sent: bool | None = None
@@ -45,6 +48,7 @@ def report(
     out: Location | None = None,
     send: bool = False,
     others: Others = "none",
+    only_if_changed: bool = False,
     progress: Progress = _QUIET,
 ) -> Exported:
     """`week` is any day of it; None is the last whole week with data. `send` does nothing without a webhook."""
@@ -52,31 +56,35 @@ def report(
     publishing.check_folder(out)
     with reading_views(lake, config.trunk_branches) as database:
         weeks = database.rows("report/weeks")
+        troubles = digest(repr(database.run("report/source_troubles").fetchall()))
     monday = dates.monday_of(week or gathering.default_week(weeks))
-    stamps = {row["week"]: f"{row['stamp']} {explorer.url or ''}".strip() for row in weeks}
-    published = {dates.parse_week(row["week"]): row.get("stamp") for row in publishing.published_weeks(out)}
+    settings = digest(derived.version(), explorer.url or "", *config.trunk_branches, length=8)
+    stamps = {row["week"]: f"{row['stamp']} {settings}" for row in weeks}
+    markers = {dates.parse_week(row["week"]): row for row in publishing.published_weeks(out)}
+    published = {start: marker.get("stamp") for start, marker in markers.items()}
     due = [each for each in stamps if each != monday and published.get(each) != stamps[each]]
     due = [each for each in due if each < monday or each in published]
     extra = {"none": [], "recent": _recent(due, min(published, default=monday)), "all": due}[others]
     written = {*published, *extra, monday}
+    page = out / dates.week_name(monday) / "report.html"
+    is_unchanged = published.get(monday, "") == stamps.get(monday) and markers[monday].get("troubles") == troubles
+    to_write = sorted(extra if only_if_changed and is_unchanged and page.exists() else [*extra, monday])
 
     def write(start: date) -> WeeklyReport:
         with reading_views(lake, config.trunk_branches, as_of=dates.parse_time(start + timedelta(weeks=1))) as database:
             content = gathering.gather(database, start)
-        publishing.write_week(content, out, _previous(weeks, start, written), explorer, stamps.get(start, ""))
+        inputs = {"stamp": stamps.get(start, ""), "troubles": troubles}
+        publishing.write_week(content, out, _previous(weeks, start, written), explorer, inputs)
         progress.advance()
         return content
 
-    progress.begin("Writing the report" if not extra else "Writing reports", len(extra) + 1)
+    progress.begin("Writing the report" if not extra else "Writing reports", len(to_write))
     # The earliest first, so that a run that is stopped leaves no link to a week that it did not get to.
-    for start in sorted([*extra, monday]):
-        written_now = write(start)
-        if start == monday:
-            content = written_now
+    content = {start: write(start) for start in to_write}.get(monday)
     publishing.write_index(out, weeks)
     variable = config.report.webhook_env
-    was_sent = _send_once(lake, content, variable, explorer) if send and variable else None
-    return Exported(content, out / content.name / "report.html", was_sent, len(extra) + 1, len(due) - len(extra))
+    was_sent = _send_once(lake, content, variable, explorer) if content and send and variable else None
+    return Exported(content, page, was_sent, len(to_write), len(due) - len(extra))
 
 
 def _recent(due: Sequence[date], first_written: date) -> list[date]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.schema.pulls import PULLS
 from mining.sources.settings import SourceSettings
+from mining.warehouse.database import reading
 
 # The start of a window with no lower bound.
 BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)

@@ -13,7 +13,6 @@ from typing import Any, Literal
 from mining import dates
 from mining.config import Config
 from mining.errors import LakeError, SourceError, UsageError
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.schema.pulls import PULLS
 from mining.pipeline.pull.store import DocumentWriter
@@ -26,6 +25,7 @@ from mining.sources.registry import connector_for
 from mining.sources.settings import SourceSettings
 from mining.text.decoding import well_formed
 from mining.text.redaction import redact
+from mining.warehouse.database import reading
 
 Outcome = Literal["running", "done", "paused", "failed"]
 # Only an `update` brings news. The `past` is what an earlier pull left, and a `request` is for single runs.

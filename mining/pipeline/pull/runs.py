@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, cast
 from mining import dates
 from mining.config import Config
 from mining.errors import SourceError
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.pipeline.pull.record import Puller, PullRecord, PullSummary, SourcePull
 from mining.progress import Progress
@@ -15,6 +14,7 @@ from mining.sources.base import Context, Pulled, Source
 from mining.sources.budget import Budget
 from mining.sources.registry import connector_for
 from mining.sources.settings import SourceSettings
+from mining.warehouse.database import reading
 
 if TYPE_CHECKING:
     from mining.sources.ci.source import CiSource

@@ -8,7 +8,6 @@ from typing import Any
 from mining import dates
 from mining.digests import digest
 from mining.lake import bookmarks, keys
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.pipeline.pull import reused_names
@@ -16,6 +15,7 @@ from mining.records import Document, Limits, LogStatus, Step
 from mining.text.cutting import cut_to
 from mining.text.decoding import well_formed
 from mining.text.redaction import redact, redact_utf8
+from mining.warehouse.database import reading
 
 _FLUSH_CHARS = 48 * 2**20
 _FLUSH_DOCUMENTS = 50_000

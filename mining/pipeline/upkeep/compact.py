@@ -8,23 +8,19 @@ import pyarrow as pa
 from mining import dates
 from mining.config import Config
 from mining.errors import LakeError
-from mining.lake import summaries
 from mining.lake.bloom import Keys
-from mining.lake.compaction import join_small_files, shorten_log, vacuum
-from mining.lake.database import reading
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
 from mining.lake.schema import TABLES
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import DIAGNOSES
 from mining.lake.table import Change
+from mining.pipeline.building import GRACE, build_answers
 from mining.pipeline.mine.pending import mark_mined_files
+from mining.pipeline.upkeep.files import join_small_files, shorten_log, vacuum
 from mining.progress import Progress
-
-# Longer than any pull, query or open shell lasts.
-GRACE = timedelta(days=2)
-# A file with fewer rows is counted about as soon as its saved counts are opened.
-_LEAST_TO_SUMMARISE = 10_000
+from mining.warehouse import derived
+from mining.warehouse.database import reading
 
 
 @dataclass
@@ -40,6 +36,7 @@ def compact(config: Config, *, grace: timedelta = GRACE, progress: Progress | No
     lake = Lake.open(config.location)
     progress.begin("Compacting tables", len(TABLES))
     done = Compacted(files_deleted=sum(vacuum(lake[spec], grace) for spec in TABLES))
+    derived.delete_old_builds(lake.location, grace)
     try:
         done.logs_dropped = _expire_logs(lake, config.retention.log_days)
         done.files_deleted += _remove_unused_texts(lake, grace)
@@ -48,46 +45,12 @@ def compact(config: Config, *, grace: timedelta = GRACE, progress: Progress | No
             done.files_deleted += vacuum(lake[spec], grace)
             shorten_log(lake[spec])
             progress.advance()
-        _delete_unused_summaries(lake, grace)
-        _save_summaries(lake)
         mark_mined_files(lake, afresh=True)
+        build_answers(config, grace=grace)
     except (LakeError, OSError) as error:
         more = ". On a full disk, with nothing else running, `--grace-hours 0` frees more" if grace else ""
         raise LakeError(f"stopped after deleting {done.files_deleted:,} old files: {error}{more}") from error
     return done
-
-
-def after_mining(config: Config) -> None:
-    """Spare later runs and queries from reading what has just been mined. A small lake needs nothing."""
-    lake = Lake.open(config.location)
-    mark_mined_files(lake)
-    _save_summaries(lake)
-
-
-def _save_summaries(lake: Lake) -> None:
-    large = {
-        table: [file for file in lake[table].snapshot().files if file.rows >= _LEAST_TO_SUMMARISE]
-        for table in {summary.table for summary in summaries.declared()}
-    }
-    for summary in summaries.declared():
-        saved = set(summary.folder(lake.location).names()) if large[summary.table] else set()
-        for file in large[summary.table]:
-            if file.name not in saved:
-                with reading(lake) as database:
-                    database.save_summary(summary, file)
-
-
-def _delete_unused_summaries(lake: Lake, grace: timedelta) -> None:
-    """Those of deleted files, and those that other SQL made."""
-    needed = {
-        (summary.folder(lake.location) / name).path
-        for summary in summaries.declared()
-        for name in lake[summary.table].location.names()
-    }
-    folder = lake.location / summaries.FOLDER
-    for info in folder.listing(recursive=True):
-        if info.is_file and info.path not in needed and info.mtime <= dates.now() - grace:
-            (folder / info.path.removeprefix(f"{folder.path}/")).delete()
 
 
 def _expire_logs(lake: Lake, days: int | None) -> int:

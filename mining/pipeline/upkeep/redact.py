@@ -15,7 +15,6 @@ from mining import dates
 from mining.config import Config
 from mining.errors import UsageError
 from mining.lake import summaries
-from mining.lake.compaction import vacuum
 from mining.lake.lake import Lake
 from mining.lake.location import Location, storage_errors
 from mining.lake.log import Snapshot
@@ -24,6 +23,7 @@ from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import FAILURES
 from mining.lake.table import Change, Table
 from mining.pipeline.publish.report import report
+from mining.pipeline.upkeep.files import vacuum
 from mining.progress import Progress
 from mining.records import REPORT_MARKER
 from mining.text.redaction import redact, secrets_in, without_pieces

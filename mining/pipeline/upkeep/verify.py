@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from mining.config import Config
 from mining.errors import LakeError
-from mining.lake import bookmarks, saved_views, schema, summaries
-from mining.lake.database import reading
+from mining.lake import bookmarks, schema
 from mining.lake.lake import Lake
-from mining.lake.location import Location
 from mining.lake.log import DataFile
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.spec import TableSpec
 from mining.lake.table import Table
+from mining.pipeline.upgrade.steps import upgrade
 from mining.progress import Progress
+from mining.warehouse import derived
+from mining.warehouse.database import reading
 
 _REPAIR = "`failmine verify --repair`"
 _PULL_AGAIN = "pull that period again (`failmine pull --since DATE`) and run `failmine mine`"
@@ -55,31 +53,35 @@ class Problem:
 def verify(config: Config, *, deep: bool = True, progress: Progress | None = None) -> list[Problem]:
     """With `deep`, reads every page of every file against its checksum; without, checks only that files are whole."""
     progress = progress or Progress()
-    # A migration stops at a damaged file, so the files are checked before it.
-    lake = Lake.open(config.location, migrates=False)
+    # An upgrade stops at a damaged file, so the files are checked before it.
+    lake = Lake.open(config.location, of_any_format=True)
     progress.begin("Checking tables", len(schema.TABLES))
     problems: list[Problem] = []
     for spec in schema.TABLES:
         problems += _table_problems(lake[spec], deep)
         progress.advance()
     problems += [
-        Problem(f"{place} is damaged", f"Run {_REPAIR}; nothing is lost") for place in _damaged_summaries(lake)
+        Problem(f"{place} is damaged", f"Run {_REPAIR}; nothing is lost")
+        for place in derived.damaged_builds(lake.location)
     ]
-    return problems or list(_row_problems(Lake.open(config.location)))
+    if problems:
+        return problems
+    upgrade(config)
+    return list(_row_problems(lake))
 
 
 def repair(config: Config) -> list[str]:
     """Give up the files that cannot be read, so that the rest of the lake works again. Says what is left to do."""
-    lake = Lake.open(config.location, migrates=False)
+    lake = Lake.open(config.location, of_any_format=True)
     steps = []
     for spec in schema.TABLES:
         if damaged := [file for file, _ in _damaged_files(lake[spec], deep=True)]:
             _give_up(lake[spec], damaged)
             steps.append(f"Gave up {sum(file.rows for file in damaged):,} rows of {spec.name}: {_recovery(spec)}.")
-    lake = Lake.open(config.location)
+    upgrade(config)
     bookmarks.forget(lake, bookmarks.MINED)
-    for path in _damaged_summaries(lake):
-        path.delete()
+    for place in list(derived.damaged_builds(lake.location)):
+        derived.delete(place)
     with reading(lake) as database:
         lost = database.arrow("verify/lost_texts")["text_id"].to_pylist()
     # Their failures stay. The hash no longer matches the source's, so the next pull of them stores the text again.
@@ -112,16 +114,6 @@ def _damaged_files(table: Table, deep: bool) -> Iterator[tuple[DataFile, str]]:
             yield file, f"has {sizes[file.name]:,} bytes, not {file.size:,}"
         elif deep and not table.files.is_intact(file):
             yield file, "is damaged"
-
-
-def _damaged_summaries(lake: Lake) -> Iterator[Location]:
-    folders = [summary.folder(lake.location) for summary in summaries.declared()]
-    for folder in [*folders, lake.location / saved_views.FOLDER]:
-        for place in (folder / name for name in folder.names() if name.endswith(".parquet")):
-            try:
-                pq.ParquetFile(pa.BufferReader(place.read_bytes() or b""), page_checksum_verification=True).read()
-            except (OSError, pa.ArrowException):
-                yield place
 
 
 def _row_problems(lake: Lake) -> Iterator[Problem]:

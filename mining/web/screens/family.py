@@ -1,6 +1,5 @@
 """One family: its error, where and when it strikes, and what people have done about it."""
 
-import re
 from datetime import timedelta
 
 from starlette.responses import RedirectResponse, Response
@@ -12,8 +11,6 @@ from mining.analytics.family_words import FamilyWords
 from mining.analytics.occurrences import occurrences
 from mining.analytics.queue import Selection
 from mining.analytics.summaries import FamilySummary, family_summaries
-from mining.errors import UsageError
-from mining.families.inheritance import ID_DIGITS
 from mining.lake.schema.corrections import CORRECTIONS
 from mining.pipeline.curate import correct
 from mining.web import charts
@@ -27,7 +24,6 @@ _PAGE_SIZE = 25
 _CHART_PERIODS = 120
 # A chart starts this long before the family did, to show that it was not there.
 _LEAD_IN = timedelta(days=14)
-_NAMED_FAMILY = re.compile(rf"\b([0-9a-f]{{{ID_DIGITS}}}) \((.*?)\)(?=; |$)")
 
 
 def family_screen(visit: Visit) -> Data | Response:
@@ -45,7 +41,7 @@ def _screen(snapshot: Snapshot, visit: Visit) -> Data | Response:
     data = {"family_id": family_id, "family": summary, "corrections": [described(one) for one in reversed(made)]}
     if summary is None:
         return data
-    details = family_details(database, family_id, is_one_of_many=True)
+    details = family_details(database, family_id)
     limit = None if fields.flag("all") else _FIRST_FEW
     return data | {
         "details": details,
@@ -60,11 +56,10 @@ def _screen(snapshot: Snapshot, visit: Visit) -> Data | Response:
 def _live_id(database: Database, typed: str) -> str:
     try:
         return ids.resolve_family(database, typed)
-    except UsageError as error:
-        named = _NAMED_FAMILY.findall(str(error))
-        suggestions = [Suggestion(f"/families/{name}", f"{name} {title}") for name, title in named]
+    except ids.UnknownFamilyError as error:
+        suggestions = [Suggestion(f"/families/{name}", f"{name} {title}") for name, title in error.candidates]
         suggestions.append(Suggestion("/search" + Fields([]).changed(q=typed), f"Search for {typed}"))
-        raise NotFound(re.split("; did you mean|; `failmine|(?<=families): ", str(error))[0], suggestions) from None
+        raise NotFound(error.problem, suggestions) from None
 
 
 def _history(snapshot: Snapshot, family: FamilySummary) -> Row | None:

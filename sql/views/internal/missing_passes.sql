@@ -3,7 +3,6 @@
 --
 -- since: Start of the stretch (UTC), included
 -- until: Its end (UTC), excluded
--- materialized: It is tiny, and planning it for each use took 7 ms
 create view internal.missing_passes as
 with ci_spans as (
     select

@@ -1,7 +1,5 @@
 -- One row per project and resolved family that has since failed on later code: on the trunk, at a commit that was
 -- first tested after it was resolved, or no earlier than the commit named as its fix. A new thread counts too.
---
--- materialized: It is tiny, and nearly free while no family is resolved
 create view internal.recurrences as
 with resolved as materialized (
     select family_id, resolved_at, lower(resolved_commit) as fix
@@ -9,28 +7,20 @@ with resolved as materialized (
 ),
 
 fixes as (
-    select family_id, min(created_at) as fixed_at
+    select family_id, min(tested_at) as fixed_at
     from (from resolved where fix is not null)
-    join (select lower(commit) as sha, created_at from stored.documents where pull_request is null)
-        on left(sha, 4) = left(fix, 4)
+    join internal.first_tests on left(sha, 4) = left(fix, 4)
     where starts_with(sha, fix) or starts_with(fix, sha)
     group by family_id
 ),
 
-their_hits as materialized (from internal.hits join resolved using (family_id) where is_trunk or job is null),
-
-first_tests as (
-    select internal.code_of(commit, base_commit, document_id) as code, min(created_at) as tested_at
-    from stored.documents
-    where pull_request is null and code in (select code from their_hits)
-    group by code
-)
+their_hits as materialized (from internal.hits join resolved using (family_id) where is_trunk or job is null)
 
 select project, family_id, min(created_at) as recurred_at
 from (
     select *, coalesce(tested_at, min(created_at) over (partition by family_id, incident)) as begun_at
     from their_hits
-    left join first_tests using (code)
+    left join internal.first_tests using (code)
 )
 left join fixes using (family_id)
 where if(job is not null and fixed_at is not null, begun_at >= fixed_at, begun_at > resolved_at)

@@ -1,13 +1,13 @@
--- One row per family in a table of hits, job and commit that failed with it and ran again, as far as the family strikes.
+-- One row per family, job and commit that failed with it and ran again, as far as the family strikes.
 -- It went away if a later attempt was exposed and did not have it: on the same machine, or only on another.
-create macro internal.retries(their_hits) as table
+create view internal.retries as
 -- Picked out first, or the join below would hold every attempt in memory.
 with on_bad_code as materialized (
     select placed_jobs.*
     from internal.placed_jobs
     -- Through a list, or DuckDB would take the jobs for the smaller side.
     semi join (
-        select unnest(list({'bad_code': hash(job, code), 'hit': document})) as bad from query_table(their_hits)
+        select unnest(list({'bad_code': hash(job, code), 'hit': document})) as bad from internal.hits
     ) on bad.bad_code = hash(job, internal.code_of(commit, base_commit, document_id)) and bad.hit <> hash(document_id)
     where job_key is not null
 ),
@@ -37,7 +37,7 @@ reruns as materialized (
         hits.machine <> later.machine as is_elsewhere,
         internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) as is_exposed
     from tried as later
-    join query_table(their_hits) as hits using (job, code)
+    join internal.hits using (job, code)
     -- Some services give all of a run's attempts one time.
     where if(hits.document = later.document, false, coalesce(later.created_at >= hits.created_at, true))
 )
@@ -53,7 +53,7 @@ select
 from (
     select reruns.*, again.document is not null as had_it
     from reruns
-    left join (select family_id, document from query_table(their_hits)) as again using (family_id, document)
+    left join (select family_id, document from internal.hits) as again using (family_id, document)
 )
 where had_it or is_exposed
 group by family_id, project, job, code;

@@ -1,11 +1,10 @@
--- One row per series and week, as in internal.count_weeks: the trunk attempts of the jobs where it was ever seen,
+-- One row per series and week, as in internal.weekly_counts: the trunk attempts of the jobs where it was ever seen,
 -- and of their successors.
 -- In the weighted sums a job counts by how often it hits the family, so that retiring the job that fails fixes nothing.
-create macro internal.weekly_exposures(wanted) as table
+create view internal.weekly_exposures as
 with weights as (
     select
         series,
-        from_week,
         hash(job, stage, suite) as target,
         coalesce(trunk_hits / attempts / nullif(sum(trunk_hits) over whole / sum(attempts) over whole, 0), 0) as weight
     from (
@@ -13,7 +12,6 @@ with weights as (
         from internal.sightings
         group by all
     )
-    join query_table(wanted) using (series)
     join internal.targets using (family_id, job)
     join (select job, sum(attempts) as attempts
         from internal.attempt_weeks where is_trunk and not is_picked group by job) using (job)
@@ -21,13 +19,12 @@ with weights as (
 ),
 
 job_weeks as (
-    select series, from_week, week, attempts, exposed, surely_exposed, blind, weight
+    select series, week, attempts, exposed, surely_exposed, blind, weight
     from weights
     join internal.target_weeks using (target)
     union all
-    select series, from_week, week, attempts, attempts, attempts, 0, 1
+    select series, week, attempts, attempts, attempts, 0, 1
     from internal.successors
-    join query_table(wanted) using (series)
     join internal.attempt_weeks using (job)
     where is_trunk and not is_picked and week >= start_week and list_contains(suites_ran, suite)
 )
@@ -42,5 +39,4 @@ select
     round(sum(exposed * weight))::bigint as weighted,
     round(sum(surely_exposed * weight))::bigint as weighted_sure
 from job_weeks
-where week >= from_week or from_week is null
 group by all;

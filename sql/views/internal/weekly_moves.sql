@@ -1,7 +1,7 @@
--- The rows of a table made by internal.count_weeks, from a week on (null is all), each tested against the eight before it.
+-- The rows of internal.weekly_counts, each tested against the eight weeks before it.
 -- move is rising or falling where the rate changed at least 1.5-fold, at a false discovery rate of 5% among all of
 -- the project's families that week.
-create macro internal.weekly_moves(counts, since) as table
+create view internal.weekly_moves as
 with baselines as (
     select
         *,
@@ -13,8 +13,7 @@ with baselines as (
         count(nullif(trials, 0)) over before as base_weeks,
         lag(hits) over so_far as last_hits,
         lag(trials) over so_far as last_trials
-    from query_table(counts)
-    where since is null or week >= since::date - 56
+    from internal.weekly_counts
     window
         so_far as (partition by series order by week),
         before as (so_far rows between 8 preceding and 1 preceding)
@@ -27,7 +26,6 @@ shares as materialized (
         base_hits / nullif(base_trials, 0) as base_share,
         (base_squares - base_hits * base_share) / nullif(base_share * (1 - base_share), 0) as pearson
     from baselines
-    where since is null or week >= since::date
 ),
 
 clumps as (

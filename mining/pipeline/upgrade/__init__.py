@@ -1,0 +1,1 @@
+"""Takes a lake of an older format to the current one."""

@@ -1,0 +1,102 @@
+"""Builds the tables of `sql/derived/` as Parquet, in a folder that is named for all that their rows depend on.
+
+So a build cannot go stale unnoticed: after a change to the lake, its readers look for another folder, and compute in
+memory what is not there. Any build can be deleted at any time.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import duckdb
+
+from mining import dates
+from mining.digests import digest
+from mining.lake.location import Location
+from mining.lake.schema.spec import TableSpec
+from mining.warehouse import catalog
+from mining.warehouse.database import STORED, Database
+
+FOLDER = "_derived"
+# Written last, with each file's digest.
+_MARKER = "built.json"
+_INPUTS = "build/inputs"
+
+
+def place_of(database: Database) -> Location:
+    """Where the build for this database's snapshot and settings belongs."""
+    files = {spec: database.snapshot(spec).files for spec in _tables_read()}
+    # A time that leaves out no row asks for the present.
+    as_of = database.as_of if any(database.has_later_rows(*table) for table in files.items()) else None
+    settings = (database.trunk_branches, as_of, database.run(_INPUTS).fetchall())
+    names = (f"{spec.name}/{file.name}" for spec, its_files in files.items() for file in its_files)
+    return database.lake.location / FOLDER / digest(version(), repr(settings), *names)
+
+
+def is_built(place: Location) -> bool:
+    return (place / _MARKER).exists()
+
+
+def build(database: Database) -> bool:
+    """True if it was not there yet. Two runs may build the same at once, as they write the same rows."""
+    place = place_of(database)
+    if is_built(place):
+        return False
+    database.define(catalog.derived_tables())
+    digests = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in catalog.derived_tables():
+            file = Path(scratch, f"{name}.parquet")
+            database.connection.sql(f"from {name}").to_parquet(str(file), compression="zstd")
+            data = file.read_bytes()
+            (place / file.name).write_bytes(data)
+            digests[file.name] = digest(data)
+    (place / _MARKER).write_bytes(json.dumps(digests).encode())
+    return True
+
+
+def delete_old_builds(lake: Location, grace: timedelta) -> None:
+    """Those that a later build replaced more than `grace` ago. Until then a reader may still have them open."""
+    folder = lake / FOLDER
+    files = sorted((info.mtime, Path(info.path).parent.name) for info in folder.listing(recursive=True) if info.is_file)
+    written = {name: time for time, name in files}
+    for name, successor in pairwise(sorted(written, key=written.__getitem__)):
+        if written[successor] <= dates.now() - grace:
+            delete(folder / name)
+
+
+def delete(place: Location) -> None:
+    (place / _MARKER).delete()
+    place.delete_folder()
+
+
+def damaged_builds(lake: Location) -> Iterator[Location]:
+    for place in (lake / FOLDER / name for name in (lake / FOLDER).names()):
+        try:
+            digests = json.loads((place / _MARKER).read_bytes() or "{}")
+        except ValueError:
+            yield place
+        else:
+            # The marker is deleted first, so a build that still has it was not just being deleted.
+            if any(digest((place / name).read_bytes() or b"") != digests[name] for name in digests) and is_built(place):
+                yield place
+
+
+@cache
+def _tables_read() -> list[TableSpec]:
+    """The stored tables that the build reads, other than through the views whose rows `_INPUTS` digests."""
+    digested = catalog.sources_in(catalog.statement(_INPUTS))
+    used = catalog.in_order_of_need(catalog.derived_tables(), digested.__contains__)
+    return [spec for name, spec in STORED.items() if name in used]
+
+
+@cache
+def version() -> str:
+    """Changes with any statement that the build runs."""
+    used = (catalog.definition_of(name) for name in catalog.in_order_of_need(catalog.derived_tables()))
+    # DuckDB's hashes stand for ids in these tables, and may differ between its versions.
+    return digest(duckdb.__version__, *(file.statement for file in used if file))

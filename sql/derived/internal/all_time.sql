@@ -1,0 +1,3 @@
+-- The rows of internal.measured with no filter.
+create view internal.all_time as
+from internal.measured('backend', 'incidents', null, null, null, null, null, null, null, null);

@@ -1,0 +1,147 @@
+-- One row per family and line: where its latest run of failures began, and the last good commit.
+-- A run begins with the first hit, or with one that ends a gap far too long for the rate around it.
+-- Documents are hashed, as in internal.hits.
+create view internal.onsets as
+with bad_commits as (
+    select
+        family_id,
+        line,
+        code,
+        count(distinct document) as failed_jobs,
+        min({'at': created_at, 'document': document, 'stage': stage, 'suite': suite, 'backend': backend}) as first_hit
+    from internal.hits
+    where is_trunk and internal.week_of(created_at) is not null
+    group by all
+),
+
+starts as materialized (
+    select * exclude (first_hit), unnest(first_hit)
+    from (
+        select
+            family_id,
+            line,
+            place,
+            first_hit,
+            place - lead(place) over onward - 1 as gap,
+            count(*) over onward as bad_since,
+            first(place) over onward - place + 1 as commits_since,
+            count(*) over shortly_before as bad_before,
+            max(place) over shortly_before - min(place) over shortly_before + 1 as commits_before,
+            (sum(failed_jobs) over onward)::bigint as failed_jobs,
+            count(*) over (onward rows between unbounded preceding and unbounded following) as gaps
+        from internal.trunk_commits
+        join bad_commits using (line, code)
+        window
+            onward as (partition by line, family_id order by place desc),
+            shortly_before as (onward rows between 1 following and 10 following)
+    )
+    where if(gap is null, true, internal.is_long_gap(gap, bad_since, commits_since, bad_before, commits_before, gaps))
+),
+
+-- The commits with no plain pass, which are far fewer than those with one. A stretch is a run of them.
+others as materialized (
+    select line, place, others_so_far, min(place) over (partition by line, place - others_so_far) as stretch_from
+    from (
+        select line, place, row_number() over (partition by line order by place) as others_so_far
+        from internal.trunk_commits
+        where not is_plain_pass
+    )
+),
+
+-- Each start with the plain passes in its gap. Logs are searched back to the latest of them, or through a gap.
+searched as materialized (
+    select
+        starts.*,
+        nullif(if(other.place = starts.place - 1, other.stretch_from, starts.place) - 1, 0) as latest_pass,
+        if(latest_pass >= starts.place - coalesce(gap, starts.place), latest_pass, null) as pass_place,
+        coalesce(gap - coalesce(other.others_so_far, 0) + coalesce(before_gap.others_so_far, 0), 0) as passes_in_gap,
+        greatest(starts.place - 500, coalesce(starts.place - gap, latest_pass + 1, 1)) as searched_from
+    from starts
+    asof left join others as other on other.line = starts.line and other.place < starts.place
+    asof left join others as before_gap
+        on before_gap.line = starts.line and before_gap.place < starts.place - coalesce(gap, 0)
+),
+
+passes as materialized (
+    select line, place as pass_place, document as pass_document
+    from internal.trunk_commits
+    semi join (select line, pass_place as place from searched) using (line, place)
+),
+
+looks as materialized (
+    select family_id, line, place, stage, suite, unnest(range(searched_from, place)) as earlier from searched
+),
+
+looked_at as not materialized (
+    from internal.placed_jobs
+    join (
+        select line, code, place from internal.trunk_commits
+        semi join (select line, earlier as place from looks) using (line, place)
+    ) on line = hash(job, branch) and code = internal.code_of(commit, base_commit, document_id)
+    where is_trunk
+),
+
+-- The attempts whose logs decide what they were exposed to.
+logged as materialized (
+    select line, place, hash(document_id) as document, failed, stage_reached, tests_finished, suites_ran
+    from internal.diagnosed('looked_at')
+    -- A run that was cut short never reported its results, which is too little to clear a commit.
+    where tests_finished is not false
+        and (suites_ran is not null or failed and coalesce(stage_reached is not null or tests_finished, false))
+),
+
+findings as (
+    select
+        family_id,
+        line,
+        place,
+        count(distinct earlier) filter (is_exposed and other is not null) as exposed_commits,
+        max((earlier, logged_document)) filter (is_exposed) as latest_exposed,
+        max((earlier, logged_document)) filter (not failed) as latest_passed
+    from (
+        select
+            family_id,
+            back.line,
+            back.place,
+            earlier,
+            failed,
+            logged.document as logged_document,
+            internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) as is_exposed
+        from looks as back
+        join logged on logged.line = back.line and logged.place = earlier
+    ) as found
+    left join (select line, place as earlier, place as other from others) using (line, earlier)
+    group by all
+),
+
+judged as (
+    select
+        searched.*,
+        case
+            when latest_exposed[1] > coalesce(pass_place, 0) then latest_exposed[2]
+            when pass_place is not null then pass_document
+            -- A suite that never ran before came with a commit after the latest pass.
+            else latest_passed[2]
+        end as good_document,
+        passes_in_gap + coalesce(exposed_commits, 0) as exposed_gap
+    from searched
+    left join findings using (family_id, line, place)
+    left join passes using (line, pass_place)
+)
+
+select
+    family_id,
+    line,
+    unnest(arg_max(
+        {
+            'onset_at': "at",
+            'document': document,
+            'good_document': good_document,
+            'failed_jobs': failed_jobs,
+            'backend': backend
+        },
+        place
+    ))
+from judged
+where if(gap is null, true, internal.is_long_gap(exposed_gap, bad_since, commits_since, bad_before, commits_before, gaps))
+group by family_id, line;

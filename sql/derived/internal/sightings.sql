@@ -1,0 +1,19 @@
+-- One row per family, platform and job where it was ever seen; a project's reports count as one job, which is null.
+create view internal.sightings as
+select
+    family_id,
+    project,
+    job,
+    backend,
+    gpu_arch,
+    gpu_model,
+    os,
+    count(*) as hits,
+    count(*) filter (is_trunk and not is_picked) as trunk_hits,
+    bool_and(is_status_only) as is_status_only,
+    bool_or(is_gpu_error) as is_gpu_error,
+    bool_or(is_sure) as is_sure,
+    min(created_at) as first_seen,
+    max(created_at) as last_seen
+from internal.hits
+group by all;
