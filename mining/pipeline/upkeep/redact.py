@@ -14,19 +14,19 @@ import pyarrow as pa
 from mining import dates
 from mining.config import Config
 from mining.errors import UsageError
-from mining.lake import summaries
 from mining.lake.lake import Lake
-from mining.lake.location import Location, storage_errors
 from mining.lake.log import Snapshot
 from mining.lake.schema import COLUMNS, TABLES
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import FAILURES
 from mining.lake.table import Change, Table
+from mining.pipeline.building import build_answers
 from mining.pipeline.publish.report import report
 from mining.pipeline.upkeep.files import vacuum
 from mining.progress import Progress
 from mining.records import REPORT_MARKER
 from mining.text.redaction import redact, secrets_in, without_pieces
+from mining.warehouse import derived
 
 # Mining cuts, splits and masks what it puts in these, so a piece of a secret can be there without its name.
 _MINED_TEXT = frozenset(
@@ -65,7 +65,8 @@ def redact_lake(config: Config, *, progress: Progress | None = None) -> Redacted
         done.other_rows += changed * (spec is not TEXTS)
         done.files_deleted += vacuum(lake[spec], timedelta(0))
         progress.advance()
-    _empty(config.location / summaries.FOLDER)
+    (config.location / derived.FOLDER).delete_folder()
+    build_answers(config)
     progress.begin("Writing reports again")
     done.reports = _rewrite_reports(config, progress)
     return done
@@ -164,8 +165,3 @@ def _rewrite_reports(config: Config, progress: Progress) -> int:
             (out / name / REPORT_MARKER).delete()
             progress.notice(f"the report of {name} is deleted, and cannot be written again: {error}")
     return count
-
-
-def _empty(folder: Location) -> None:
-    with storage_errors(f"cannot delete {folder}"):
-        folder.filesystem.delete_dir_contents(folder.path, missing_dir_ok=True)
