@@ -18,6 +18,7 @@ from mining.text import margins, unfolding
 from mining.text.line_starts import line_starts
 from mining.text.markup import without_broken_colours, without_control_codes, without_markup
 from mining.text.prefixes import Level, Prefixes, level_in, prefixes
+from mining.text.redaction import redact_utf8
 from mining.text.scanner import Numbers, Scanner
 
 # How many lines of other processes may lie between two lines of one.
@@ -234,7 +235,8 @@ def _read(data: bytes, learnt: tuple[str, ...], line_chars: int, *, is_report: b
             drawn = data[start:end].decode(errors="replace").split("\r")
             mended = (_mended(each, known, is_coloured=is_coloured, is_report=is_report) for each in drawn)
             pieces.append("\r".join(mended).encode())
-    return Lines(b"".join([*pieces, data[end:]]), known, line_chars, is_report=is_report)
+    # Cleaning can lay a secret bare, and all that is shown of a failure comes from these lines.
+    return Lines(redact_utf8(b"".join([*pieces, data[end:]])), known, line_chars, is_report=is_report)
 
 
 @cache

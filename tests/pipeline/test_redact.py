@@ -7,19 +7,21 @@ import pytest
 from mining.pipeline.curate import correct
 from mining.pipeline.pull import store
 from mining.pipeline.upkeep import redact
+from mining.text import lines
 from tests.files.reading import jsonl, write
 
-SECRETS = ("opensesame", "Zq" + "wxyzWXYZ" * 3)
+SECRETS = ("opensesame", "Zq" + "wxyzWXYZ" * 3, "Kp4Rv8Tz2Mq6")
 
 
 def log(test):
-    return (
+    return f"DB_PASSWORD   = '{SECRETS[2]}'\n" + (
         f"Traceback (most recent call last):\n"
         f'  File "/src/{test}.py", line 7, in {test}\n'
         f"    run()\n"
         f"subprocess.CalledProcessError: Command '['twine', '--password', '{SECRETS[0]}']' returned non-zero exit status 1.\n"
         if test == "upload"
-        else f"RuntimeError: CUDA error: cannot fetch the kernels from https://{SECRETS[1]}@git.example.com/kiln.git\n"
+        else f"RuntimeError: CUDA error: cannot fetch the kernels from https://{SECRETS[1]}@git.example.com/kiln.git"
+        f" with \x1b[36mAPI_KEY\x1b[0m=&quot;my.{SECRETS[2]}&quot; as {SECRETS[2]}\n"
     )
 
 
@@ -44,6 +46,7 @@ def leaky(failmine, monkeypatch):
     write(Path("rows.jsonl"), jsonl(*(job | {"id": test, "body": log(test)} for test in ("upload", "fetch"))))
     with monkeypatch.context() as unaware:
         unaware.setattr(store, "redact_utf8", bytes)
+        unaware.setattr(lines, "redact_utf8", bytes)
         unaware.setattr(correct, "redact", str)
         failmine("run", "rows.jsonl")
         first, second = (row["family_id"] for row in failmine.sql("select family_id from families order by is_gpu"))

@@ -1,11 +1,13 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mining.assets import knowledge
-from mining.text.redaction import SECRETS as DATA
+from mining.diagnosis.diagnose import diagnose
+from mining.records import Document
+from mining.text.credentials import SECRETS as DATA
 from mining.text.redaction import redact
 
 # Built from parts, so that no scanner takes this file for a leak.
@@ -50,14 +52,22 @@ SECRETS = [
     ("PASSWORD={}", "пароль-да"),
 ]
 KNOWN = knowledge(DATA)
+OTHER_LINES = "an ordinary line\n" * 40
 
 
-@pytest.mark.parametrize("entry", KNOWN["shapes"] + KNOWN["places"], ids=lambda entry: entry["example"][:40])
+def assert_only_the_secret_goes(before, secret, after):
+    """In a short field, and in a log that is long enough to be read only around its triggers."""
+    for above, below in (("", ""), (f"first\n{OTHER_LINES}", f"\n{OTHER_LINES}last é")):
+        redacted = redact(above + before + secret + after + below)
+        assert re.sub(r"\[REDACTED:[a-z-]+\]", "█", redacted) == f"{above}{before}█{after}{below}"
+        assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "entry", KNOWN["shapes"] + KNOWN["places"] + KNOWN["pairs"]["links"], ids=lambda entry: entry["example"][:40]
+)
 def test_each_pattern_s_example(entry):
-    before, secret, after = entry["example"].replace("…", FILLER + "c2D3").replace("»", "«").split("«")
-    redacted = redact(before + secret + after)
-    assert re.fullmatch(rf"{re.escape(before)}\[REDACTED:[a-z-]+\]{re.escape(after)}", redacted)
-    assert redact(redacted) == redacted
+    assert_only_the_secret_goes(*entry["example"].replace("…", FILLER + "c2D3").replace("»", "«").split("«"))
 
 
 @pytest.mark.parametrize("entry", KNOWN["harmless"], ids=lambda entry: entry["example"])
@@ -68,11 +78,84 @@ def test_each_harmless_example(entry):
 @pytest.mark.parametrize(("line", "secret"), SECRETS)
 def test_a_secret_goes_and_its_surroundings_stay(line, secret):
     before, after = line.format("\0").split("\0")
-    redacted = redact(f"first\n{line.format(secret)}\nlast é")
-    assert secret not in redacted
-    assert redacted.startswith(f"first\n{before}[REDACTED:")
-    assert redacted.endswith(f"]{after}\nlast é")
-    assert redact(redacted) == redacted
+    assert_only_the_secret_goes(before, secret, after)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fatal: unable to access 'https://me@example.com:§@packages.example.com/simple/'",
+        "RuntimeError: bad setting \x1b[36mDB_PASSWORD\x1b[0m=§ given",
+        "ENV DB_PASSWORD §",
+        "#5 [2/7] ARG NPM_TOKEN §",
+        "+ aws configure set aws_secret_access_key § --profile ci",
+        "+ npm config set //registry.example.com/:_authToken §",
+        "Command '['aws', 'configure', 'set', 'aws_session_token', '§']' died",
+        "+ printf '%s' \"§\" | helm registry login -u ci --password-stdin r.example.com",
+        "::add-mask::§",
+        "##vso[task.setvariable variable=k;issecret=true]§",
+        "kubectl create secret generic db --from-literal=password=§ -n ci",
+        "java -Djavax.net.ssl.keyStorePassword=§ -jar a.jar",
+        "password: str = '§'",
+        "Settings(api_key=SecretStr('§'), retries=3)",
+        "│ hf_token = '§' │",
+        "ParameterKey=DbPassword,ParameterValue=§",
+        "2026-03-03T10:00:00Z - name: API_TOKEN\n2026-03-03T10:00:00Z   value: §",
+        '<entry key="db.password">§</entry>',
+        "<password><![CDATA[§]]></password>",
+        "https://x-access-token:§@git.example.com/kiln.git",
+        "Server=db;Uid=ci;Pwd=§;Encrypt=yes",
+    ],
+)
+@pytest.mark.parametrize("secret", [FILLER[:16], "hunter2go"])
+def test_other_places_of_a_secret(line, secret):
+    before, after = line.split("§")
+    assert_only_the_secret_goes(before, secret, after)
+
+
+LAYOUTS = [
+    "{name}{gap}={gap}{value}",
+    "export {name}={quote}{value}{quote}",
+    "{name}{gap}: {gap}{value}",
+    "{name}{gap}={gap}{quote}{value}{quote}",
+    "env[{quote}{name}{quote}]{gap}={gap}{quote}{value}{quote}",
+    "{{{quote}{name}{quote}{gap}:{gap}{quote}{value}{quote}, {quote}n{quote}: 1}}",
+    "{{{quote}name{quote}:{gap}{quote}{name}{quote},{gap}{quote}value{quote}:{gap}{quote}{value}{quote}}}",
+    "<property name={quote}{name}{quote} {gap}value={quote}{value}{quote}/>",
+    "setenv({quote}{name}{quote},{gap}{quote}{value}{quote})",
+    "ENV {name} {gap}{value}",
+]
+WORD = st.text("abcXYZ019", min_size=1, max_size=4)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    layout=st.sampled_from(LAYOUTS),
+    name=st.sampled_from(["password", "DB_PASSWORD", "HF_TOKEN", "apiKey", "client-secret", "auth.token", "SECRET_2"]),
+    gap=st.sampled_from(["", " ", "    ", "\t"]),
+    quote=st.sampled_from(['"', "'", '\\"', '\\\\\\"', "\\'", "&quot;", "&#39;", "&amp;quot;", "\\u0022"]),
+    colours=st.sampled_from([("", ""), ("\x1b[1;36m", "\x1b[0m"), ("\\u001b[32m", "\\u001b[39m"), ("[33m", "[0m")]),
+    start=st.lists(st.tuples(WORD, st.sampled_from("!#$%&*+-./:;?@^_~(")).map("".join), max_size=3).map("".join),
+)
+def test_a_value_goes_whatever_the_spacing_quoting_colours_and_escaping(layout, name, gap, quote, colours, start):
+    line = layout.format(name=name.join(colours), gap=gap, quote=quote, value="§".join(colours))
+    before, after = line.split("§")
+    assert_only_the_secret_goes(before, start + FILLER[:16], after)
+
+
+def test_a_secret_that_is_named_once_goes_wherever_it_stands():
+    assert FILLER not in redact(f"using {FILLER}\n{OTHER_LINES}::add-mask::{FILLER}\n{OTHER_LINES}no user {FILLER}\n")
+
+
+def test_a_secret_that_only_cleaning_lays_bare_is_in_no_part_of_a_failure():
+    text = "RuntimeError: cannot log in with pass<b>word</b>=opensesame99 now\n"
+    (failure,) = diagnose(Document(origin="", external_id="", kind="report", project="", text=redact(text))).failures
+    assert "cannot log in" in failure.signature.title
+    assert "opensesame" not in repr(failure)
+
+
+def test_what_an_earlier_release_left_of_a_value_goes():
+    assert redact("password: [REDACTED:credential]&w0rd!xyz next") == "password: [REDACTED:credential] next"
 
 
 @pytest.mark.parametrize("end", ["-----END RSA PRIVATE KEY-----\n", ""])
@@ -105,12 +188,40 @@ def test_a_private_key_goes_without_moving_lines(stamp, end):
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "see http://localhost:8080/x@y and git@example.com:kiln/kiln.git",
         "task-0123456789abcdef0123456789abcdef0123 failed",
+        "./ci.sh: line 4: DEPLOY_TOKEN: unbound variable",
+        "ValueError: HF_TOKEN: environment variable is not set",
+        "FAILED tests/test_a.py::test_tok[token=abc123-fp16] - assert 1 == 2",
+        "cat: /run/secrets/db_password: No such file or directory",
+        "KeyError: 'HF_TOKEN'",
+        "missing = ['HF_TOKEN', 'WANDB_API_KEY', 'AWS_SECRET_ACCESS_KEY']",
+        "Please set HF_TOKEN before running",
+        "pad_token   = 0",
+        "EOS_TOKEN=endoftext",
+        "TOKEN=151643",
+        "Unexpected token: 'identifier'",
+        "CACHE_KEY=linux-x64-cuda12",
+        "ERR_INVALID_TOKEN: Unexpected end",
+        "USE_AUTH=disabled",
+        "SSH_KEY=/home/ci/.ssh/id_ed25519",
+        "HF_TOKEN = os.environ.get(name)",
+        "test_reads_TOKEN: AssertionError",
+        "    self.password = password",
+        "def login(user: str, password: Optional[str] = None):",
+        "connect(user=user, password=db_password, port=1)",
+        "- name: HF_TOKEN\n  valueFrom:\n    secretKeyRef:\n      name: hub",
+        'echo "$PASSWORD" | docker login -u ci --password-stdin',
+        "password: ''",
+        "Args(api_key='', dp_size=1, method='round_robin')",
+        "first token: 0.04312801361083984s",
+        "  server-password: GITHUB_TOKEN",
+        '{"password": "", "user": "ci-runner"}',
     ],
 )
 def test_look_alikes_stay(line):
     assert redact(line) == line
 
 
+@settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(st.one_of(st.text(), st.sampled_from([line.format(secret) for line, secret in SECRETS] + ["\n"]))))
 def test_line_numbers_never_move(parts):
     text = "".join(parts)

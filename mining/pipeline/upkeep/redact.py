@@ -25,13 +25,15 @@ from mining.pipeline.publish.report import report
 from mining.pipeline.upkeep.files import vacuum
 from mining.progress import Progress
 from mining.records import REPORT_MARKER
+from mining.text.credentials import looks_random
 from mining.text.redaction import redact, secrets_in, without_pieces
 from mining.warehouse import derived
 
 # Mining cuts, splits and masks what it puts in these, so a piece of a secret can be there without its name.
 _MINED_TEXT = frozenset(
     """message excerpt title template terms shared_terms repro_command frames signature_frames test_id suite step
-    platform_evidence hard_key""".split()  # noqa: SIM905
+    platform_evidence hard_key headline split_title shared_title sample_titles examples anchors detail
+    unaccounted suites_ran""".split()  # noqa: SIM905
 )
 # A connector's paging tokens are no secrets, and it needs them.
 _LEFT_ALONE = frozenset({"resume_state", "unfinished"})
@@ -39,6 +41,8 @@ _MAY_BE_JSON = frozenset({"anchors", "examples", "condition", "value"})
 _WEEK_FOLDER = re.compile(r"\d{4}-W\d\d")
 
 # The secrets that were found, by the id of a document or signature that had them.
+# Under `_ANY_ROW` are those that are sought in a table with neither id: the ones that share no piece with a word.
+_ANY_ROW = ""
 _Secrets = Mapping[str, Collection[str]]
 
 
@@ -84,7 +88,7 @@ def _secrets(lake: Lake) -> _Secrets:
                         found[document_id].add(secret)
     for failure in lake[FAILURES].find("document_id", list(found), ["document_id", "signature_id"]).to_pylist():
         found[failure["signature_id"]] |= found[failure["document_id"]]
-    return dict(found)
+    return {**found, _ANY_ROW: {secret for each in found.values() for secret in each if looks_random(secret.encode())}}
 
 
 def _redact_table(table: Table, secrets: _Secrets) -> int:
@@ -105,7 +109,8 @@ def _redact_table(table: Table, secrets: _Secrets) -> int:
 
 def _redacted(part: pa.Table, secrets: _Secrets) -> tuple[pa.Table, int]:
     ids = [part[name].to_pylist() for name in part.column_names if name in ("document_id", "signature_id")]
-    known = [[secret for each in row for secret in secrets.get(each, ())] for row in zip(*ids, strict=True)]
+    rows = zip(*ids, strict=True) if ids else [(_ANY_ROW,)] * part.num_rows
+    known = [[secret for each in row for secret in secrets.get(each, ())] for row in rows]
     changed: set[int] = set()
     for index, name in enumerate(part.column_names):
         if not COLUMNS[name][0].startswith("VARCHAR") or name in _LEFT_ALONE:
@@ -119,11 +124,13 @@ def _redacted(part: pa.Table, secrets: _Secrets) -> tuple[pa.Table, int]:
 
 
 def _redacted_column(name: str, values: list[Any], known: list[list[str]]) -> Iterator[Any]:
-    for at, value in enumerate(values):
-        clean = _each_text(value, _redacted_json if name in _MAY_BE_JSON else redact)
-        if name in _MINED_TEXT and known and (secrets := known[at]):
-            clean = _each_text(clean, partial(without_pieces, secrets=secrets))
-        yield clean
+    for value, secrets in zip(values, known, strict=True):
+        clean = partial(_clean, secrets=secrets) if secrets and name in _MINED_TEXT else redact
+        yield _each_text(value, partial(_redacted_json, clean=clean) if name in _MAY_BE_JSON else clean)
+
+
+def _clean(text: str, secrets: Collection[str]) -> str:
+    return without_pieces(redact(text), secrets)
 
 
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:
@@ -134,14 +141,14 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _redacted_json(text: str) -> str:
+def _redacted_json(text: str, clean: Callable[[str], str] = redact) -> str:
     """Redacting it as text could take away a quote's escape."""
     try:
         value = json.loads(text)
     except ValueError:
-        return redact(text)
-    clean = _each_text(value, redact)
-    return text if clean == value else json.dumps(clean)
+        return clean(text)
+    cleaned = _each_text(value, clean)
+    return text if cleaned == value else json.dumps(cleaned)
 
 
 def _rewrite_reports(config: Config, progress: Progress) -> int:
