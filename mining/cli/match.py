@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mining.analytics import match_words
 from mining.cli.layout import say_wrapped
 from mining.cli.options import format_option, lake_options
 from mining.cli.output import print_rows, say, warn
 from mining.cli.progress import Notices
+from mining.present import match_words
 from mining.text.figures import counted
 
 if TYPE_CHECKING:

@@ -31,10 +31,11 @@ def show(config: "Config", family: str, in_full: bool, only_ticket: bool, output
     failmine show 3f2a
     failmine show 3f2a --ticket
     """
-    from mining.analytics import details, family_words, ids, phrases, summaries, tickets
+    from mining.analytics import details, ids, summaries
     from mining.analytics.connection import reading_views
     from mining.cli import layout
     from mining.lake.lake import Lake
+    from mining.present import family_words, phrases, tickets
 
     with reading_views(Lake.open(config.location), config.trunk_branches) as database:
         family_id = ids.resolve_family(database, family)

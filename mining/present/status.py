@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from mining import dates
 from mining.analytics.connection import Row
 from mining.analytics.health import Health
-from mining.analytics.phrases import EMPTY_LAKE
 from mining.config import Config
+from mining.present.phrases import EMPTY_LAKE
 from mining.text.figures import counted, day, joined, minute, percent
 from mining.text.sections import Line, Section
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from mining.analytics import phrases
 from mining.analytics.connection import Row
 from mining.analytics.queue import Problem
+from mining.present import phrases
 from mining.reports import wording
 from mining.reports.alert import Alert
 from mining.reports.links import Explorer

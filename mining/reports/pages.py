@@ -12,9 +12,9 @@ import jinja2
 from markupsafe import Markup
 
 from mining import dates
-from mining.analytics import phrases
 from mining.analytics.connection import Row
 from mining.assets import PACKAGE
+from mining.present import phrases
 from mining.records import PAGE_MARKER
 from mining.reports import charts, gathering, model, wording
 from mining.reports.links import Explorer, web_url

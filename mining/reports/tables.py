@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import xlsxwriter
 
 from mining import dates
-from mining.analytics import phrases
 from mining.analytics.connection import Row
+from mining.present import phrases
 from mining.reports import wording
 from mining.reports.model import Change, PlatformWeek, WeeklyReport
 from mining.text.cells import cell_text, json_ready, spreadsheet_text

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
 from mining import dates
-from mining.analytics import phrases
 from mining.analytics.connection import Row
+from mining.present import phrases
 from mining.reports.model import CHANGES, PLATFORM_NAMES, Action, Change, Family, PlatformWeek, WeeklyReport
 from mining.text.figures import counted, day, joined, percent
 

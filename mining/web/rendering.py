@@ -12,8 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from mining import dates
-from mining.analytics import family_words, match_words, phrases
 from mining.assets import PACKAGE
+from mining.present import family_words, match_words, phrases
 from mining.text import figures
 from mining.text.cells import json_ready, terminal_text
 from mining.text.sections import Verbatim

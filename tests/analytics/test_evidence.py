@@ -2,8 +2,8 @@
 
 import pytest
 
-from mining.analytics import phrases
 from mining.analytics.connection import fetch, open_views
+from mining.present import phrases
 from tests.analytics.history import History, at, fault
 
 RAN = {"stage_reached": "test", "tests_finished": True, "suites_ran": ["ops", "other"]}

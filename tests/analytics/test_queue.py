@@ -4,14 +4,14 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from mining.analytics import queue_notes
 from mining.analytics.connection import open_views
 from mining.analytics.details import family_details
 from mining.analytics.queue import Choice, Selection, kinds, queue
 from mining.analytics.summaries import family_summaries
-from mining.analytics.tickets import ticket
 from mining.lake.lake import Lake
 from mining.lake.location import Location
+from mining.present import queue_notes
+from mining.present.tickets import ticket
 from tests.analytics.history import History, at, fault
 
 RUN = "https://github.com/example/app/actions/runs/1/job/2"

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mining.analytics import phrases
 from mining.config import load_config
 from mining.lake.lake import Lake
+from mining.present import phrases
 from tests.made_up import ILLEGAL_ACCESS, job, mine, report, traceback
 from tests.web.history import BROKEN_FROM, COMMITS, commit, line_of, long_log
 from tests.web.serving import serving

@@ -4,15 +4,16 @@ from datetime import timedelta
 
 from starlette.responses import RedirectResponse, Response
 
-from mining.analytics import ids, tickets
+from mining.analytics import ids
 from mining.analytics.connection import Database, Row
 from mining.analytics.details import family_details
-from mining.analytics.family_words import FamilyWords
 from mining.analytics.occurrences import occurrences
 from mining.analytics.queue import Selection
 from mining.analytics.summaries import FamilySummary, family_summaries
 from mining.lake.schema.corrections import CORRECTIONS
 from mining.pipeline.curate import correct
+from mining.present import tickets
+from mining.present.family_words import FamilyWords
 from mining.web import charts
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.screens.corrections import described

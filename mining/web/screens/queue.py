@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from mining.analytics import health, queue_notes
+from mining.analytics import health
 from mining.analytics.connection import Database, Row
 from mining.analytics.queue import (
     OPEN_STATES,
@@ -16,6 +16,7 @@ from mining.analytics.queue import (
     problem_id,
     queue,
 )
+from mining.present import queue_notes
 from mining.web import charts
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Visit, Window, page_of, window_of

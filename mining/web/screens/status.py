@@ -2,7 +2,8 @@
 
 import dataclasses
 
-from mining.analytics import health, phrases
+from mining.analytics import health
+from mining.present import phrases
 from mining.present import status as status_sections
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Visit, page_of, window_of

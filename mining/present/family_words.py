@@ -5,10 +5,10 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from mining.analytics import phrases, tickets
 from mining.analytics.connection import Row
 from mining.analytics.details import Details
 from mining.analytics.summaries import FamilySummary, LinkedReport
+from mining.present import phrases, tickets
 from mining.text.figures import counted, day, joined, minute
 from mining.text.prefixes import split_prefix
 from mining.text.sections import Line, Section, Verbatim

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
-from mining.analytics import phrases
 from mining.analytics.details import Details
 from mining.analytics.summaries import FamilySummary
+from mining.present import phrases
 from mining.text.cells import markdown_text
 from mining.text.figures import counted, day, joined
 

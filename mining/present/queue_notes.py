@@ -3,9 +3,9 @@
 import difflib
 from collections.abc import Iterator
 
-from mining.analytics import phrases
 from mining.analytics.connection import Row
 from mining.analytics.queue import Queue, Selection, problem_id
+from mining.present import phrases
 from mining.text.figures import counted, joined, minute
 
 _CHOICES_SHOWN = 5
