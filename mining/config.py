@@ -10,13 +10,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from mining import dates
 from mining.errors import UsageError
 from mining.lake.location import Location, one_line
 from mining.records import Limits, Rules
 from mining.sources.settings import SourceSettings
+
+ChatName = Literal["slack", "mattermost", "teams", "google_chat", "discord"]
 
 DEFAULT_FILE = "failmine.toml"
 _WEB_ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[\w.~-]+)*/?")
@@ -26,6 +28,8 @@ _WEB_ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?
 class ReportSettings:
     out: str | None = None
     webhook_env: str | None = None
+    # None leaves it to the webhook's address.
+    webhook_type: ChatName | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +37,7 @@ class AlertSettings:
     enabled: bool = True
     # None is the report's.
     webhook_env: str | None = None
+    webhook_type: ChatName | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +104,10 @@ class Config:
     def alert_webhook_env(self) -> str | None:
         """None if no alert is to be sent."""
         return (self.alert.webhook_env or self.report.webhook_env or None) if self.alert.enabled else None
+
+    @property
+    def alert_webhook_type(self) -> ChatName | None:
+        return self.alert.webhook_type or (None if self.alert.webhook_env else self.report.webhook_type)
 
 
 def load_config(file: str | os.PathLike[str] | None = None, lake: str | os.PathLike[str] | None = None) -> Config:

@@ -7,9 +7,10 @@ from mining.analytics.queue import Problem
 from mining.present import phrases
 from mining.reports import wording
 from mining.reports.alert import Alert
+from mining.reports.chats import SLACK, Chat
 from mining.reports.links import Explorer
 from mining.reports.model import WeeklyReport
-from mining.reports.webhook import MESSAGE_CHARS, chat_link, chat_text
+from mining.reports.webhook import chat_link, chat_text
 from mining.text.figures import counted, joined, minute
 
 _HEADINGS = {"new": "New on the trunk", "returned": "Returned", "broken": "Newly broken on the trunk"}
@@ -17,9 +18,11 @@ _NAME_CHARS = 60
 _LINE_CHARS = 400
 _LINK_CHARS = 300
 _IDS_NAMED = 4
+# More than any message has room for.
+_MOST_ITEMS = 65
 
 
-def weekly_summary(report: WeeklyReport, explorer: Explorer) -> str:
+def weekly_summary(report: WeeklyReport, explorer: Explorer, chat: Chat = SLACK) -> str:
     subject = wording.subject(report) or "the lake"
     lines = [_line(f"{wording.heading(report)} in {subject}, {report.name} ({wording.period(report)})")]
     lines += [f"• {_line(line)}" for line in (*wording.summary(report), *wording.cautions(report))]
@@ -27,20 +30,20 @@ def weekly_summary(report: WeeklyReport, explorer: Explorer) -> str:
         link = _link(explorer.family(action.family_id))
         lines.append(joined(f"{number}. {_line(wording.action_line(report, action))}", link, between=" "))
     lines.append(_link(explorer.page(f"reports/{report.name}/report.html")))
-    while len(text := joined(*lines, between="\n")) > MESSAGE_CHARS:
+    while not chat.fits(text := joined(*lines, between="\n")):
         lines.remove(max(lines, key=len))
     return text
 
 
-def morning_alert(alert: Alert, explorer: Explorer) -> str:
+def morning_alert(alert: Alert, explorer: Explorer, chat: Chat = SLACK) -> str:
     """What does not fit is counted. The longest section gives way first."""
     sections = {
         **{_HEADINGS[news]: [_problem(each, explorer) for each in found] for news, found in alert.problems.items()},
         "Suspect runners": [_runner(row, explorer) for row in alert.runners],
         "Stale sources": [_source(row, explorer) for row in alert.stale_sources],
     }
-    shown = {heading: items[: MESSAGE_CHARS // _NAME_CHARS] for heading, items in sections.items() if items}
-    while len(text := "\n".join(_alert_lines(alert, sections, shown, explorer))) > MESSAGE_CHARS:
+    shown = {heading: items[:_MOST_ITEMS] for heading, items in sections.items() if items}
+    while not chat.fits(text := "\n".join(_alert_lines(alert, sections, shown, explorer))):
         max(shown.values(), key=lambda items: sum(map(len, items))).pop()
     return text
 
