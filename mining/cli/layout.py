@@ -9,9 +9,9 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from mining.cli.output import say
+from mining.present.sections import Section, Verbatim
 from mining.text.cells import markdown_text
 from mining.text.figures import joined
-from mining.text.sections import Section, Verbatim
 
 _UNLIMITED = 10_000
 _NARROWEST = 40

@@ -9,9 +9,9 @@ from mining.analytics.connection import Row
 from mining.analytics.details import Details
 from mining.analytics.summaries import FamilySummary, LinkedReport
 from mining.present import phrases, tickets
+from mining.present.sections import Line, Section, Verbatim
 from mining.text.figures import counted, day, joined, minute
 from mining.text.prefixes import split_prefix
-from mining.text.sections import Line, Section, Verbatim
 
 _FIRST_FEW = 5
 _WEEKS = 12

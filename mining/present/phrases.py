@@ -3,7 +3,8 @@
 All is plain text, which each format escapes in its own way. A function takes a row of the view that it is named after.
 """
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from mining.analytics.connection import Row
@@ -15,7 +16,23 @@ NO_PASSES = "no passing job is stored with its conclusion"
 PASSES_TO_COME = "passing jobs are still being pulled"
 MAY_BE_OLDER = "It does not fail on every commit, so its cause may be older than the first bad one."
 SCOPE_MARKS = {"specific": "only here", "never_ran_elsewhere": "ran nowhere else"}
+# In the order in which they are listed and coloured.
+PLATFORMS = {
+    "cuda": "CUDA",
+    "rocm": "ROCm",
+    "xpu": "XPU",
+    "mps": "MPS",
+    "other": "Other accelerator",
+    "cpu": "CPU",
+    "unknown": "Unknown",
+}
+# With fewer jobs, one job moves a percentage by more than five points.
+FEWEST_FOR_PERCENT = 20
 
+_WEB_URL = re.compile(r"https?://[^\s\x00-\x1f<>]+", re.IGNORECASE)
+_ACCELERATORS = {"tpu": "TPU"}
+_PLATFORMS_IN_A_SENTENCE = {"other": "another accelerator", "unknown": "an unknown platform"}
+_TITLE_CHARS = 110
 _SHORT_COMMIT = 12
 _PACKAGES_NAMED = 5
 _STATES = {
@@ -53,6 +70,43 @@ _SCOPES = {
     "never_ran_elsewhere": "Seen only on {backend}, but no job that could hit it ran on another backend.",
     "too_few": "Seen only on {backend}, but too rarely to say that other backends are free of it.",
 }
+
+
+def platform(name: str, accelerator: str | None = None) -> str:
+    """A backend as its vendor spells it. Any other name, such as a GPU model's, stays as it is."""
+    if name == "other" and accelerator:
+        return _ACCELERATORS.get(accelerator, accelerator.capitalize())
+    return PLATFORMS.get(name, name)
+
+
+def platforms(backends: Iterable[str]) -> str:
+    """To follow "on"."""
+    wanted = set(backends)
+    return listed([name for backend, name in (PLATFORMS | _PLATFORMS_IN_A_SENTENCE).items() if backend in wanted])
+
+
+def listed(words: Sequence[str]) -> str:
+    return joined(joined(*words[:-1]), *words[-1:], between=" and ")
+
+
+def shortened(text: str, most: int = _TITLE_CHARS) -> str:
+    """Cut between words."""
+    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0].removesuffix(" in").rstrip("…") + "…"
+
+
+def owner(name: str | None) -> str:
+    return f"Owner: {shortened(name)}." if name else "No owner."
+
+
+def web_url(url: str | None) -> str | None:
+    """The URL if it is http or https. No other may become a link."""
+    return url if url and _WEB_URL.fullmatch(url) else None
+
+
+def share(part: int, whole: int, noun: str = "") -> str:
+    """As "30 of 40 jobs (75%)", or with too few for a percentage as "3 of 4 jobs"."""
+    counts = f"{part:,} of {counted(whole, noun)}" if noun else f"{part:,} of {whole:,}"
+    return f"{counts} ({percent(part / whole)})" if whole >= FEWEST_FOR_PERCENT else counts
 
 
 def state(row: Row) -> str:

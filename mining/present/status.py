@@ -8,8 +8,8 @@ from mining.analytics.connection import Row
 from mining.analytics.health import Health
 from mining.config import Config
 from mining.present.phrases import EMPTY_LAKE
+from mining.present.sections import Line, Section
 from mining.text.figures import counted, day, joined, minute, percent
-from mining.text.sections import Line, Section
 
 
 def sections(health: Health, unused_rules: Sequence[str], config: Config) -> list[Section]:

@@ -69,7 +69,7 @@ def _alert_lines(
 
 def _problem(problem: Problem, explorer: Explorer) -> str:
     row, others = problem.rows[0], [other["family_id"] for other in problem.rows[1:]]
-    size = f"{counted(row['failed_jobs'], 'trunk job')} on {wording.platforms(row['backends'])}"
+    size = f"{counted(row['failed_jobs'], 'trunk job')} on {phrases.platforms(row['backends'])}"
     more = len(others) > _IDS_NAMED and f"{len(others) - _IDS_NAMED:,} more"
     facts = joined(
         f"{joined(_name(row['project']), size, between=': ')} since {minute(row['began_at'])} UTC.",
@@ -88,10 +88,10 @@ def _runner(row: Row, explorer: Explorer) -> str:
 def _family_item(row: Row, facts: str, explorer: Explorer) -> str:
     ticket = next(iter(row["tickets"]), None)
     return _item(
-        _line(f"{row['family_id']} {wording.shortened(row['title'])}"),
+        _line(f"{row['family_id']} {phrases.shortened(row['title'])}"),
         _line(facts),
         joined(
-            _line(wording.owner(_name(row["owner"]))),
+            _line(phrases.owner(_name(row["owner"]))),
             _link(explorer.family(row["family_id"]) or row["url"]),
             ticket and f"Ticket: {_link(ticket) or _line(_name(ticket))}",
             between=" ",
@@ -112,11 +112,11 @@ def _item(*lines: str) -> str:
 
 
 def _name(name: str | None) -> str:
-    return wording.shortened(name or "", _NAME_CHARS)
+    return phrases.shortened(name or "", _NAME_CHARS)
 
 
 def _line(text: str) -> str:
-    return chat_text(wording.shortened(text, _LINE_CHARS))
+    return chat_text(phrases.shortened(text, _LINE_CHARS))
 
 
 def _link(url: str | None) -> str:

@@ -1,15 +1,14 @@
 """The report's sentences, as plain text that each format escapes in its own way."""
 
-from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
 from mining import dates
 from mining.analytics.connection import Row
 from mining.present import phrases
+from mining.present.phrases import listed, owner, platforms, shortened
 from mining.reports.model import CHANGES, PLATFORM_NAMES, Action, Change, Family, PlatformWeek, WeeklyReport
 from mining.text.figures import counted, day, joined, percent
 
-_TITLE_CHARS = 110
 _PROJECTS_NAMED = 3
 
 
@@ -97,10 +96,6 @@ def action_line(report: WeeklyReport, action: Action) -> str:
     return f"{what} {action_facts(action)} {owner(family.owner)}"
 
 
-def owner(name: str | None) -> str:
-    return f"Owner: {shortened(name)}." if name else "No owner."
-
-
 def before_onset(family: Family, onset: Row) -> str:
     """Why the family's first sighting is earlier than where it began, if it is."""
     first, on_trunk = family.summary.first_seen, family.first_on_trunk
@@ -173,22 +168,6 @@ def place(log: Row) -> str:
 
 def gaps(source: Row) -> str:
     return ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in sorted(source["gaps"].items()))
-
-
-def platforms(backends: Iterable[str]) -> str:
-    wanted = set(backends)
-    return listed([name for backend, name in PLATFORM_NAMES.items() if backend in wanted]).replace(
-        "Unknown", "an unknown"
-    )
-
-
-def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def shortened(text: str, most: int = _TITLE_CHARS) -> str:
-    """Cut between words."""
-    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0].removesuffix(" in").rstrip("…") + "…"
 
 
 def _volume(report: WeeklyReport) -> str:

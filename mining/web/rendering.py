@@ -13,12 +13,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from mining import dates
 from mining.assets import PACKAGE
-from mining.present import family_words, match_words, phrases
+from mining.present import charts, family_words, match_words, phrases
+from mining.present.sections import Verbatim
 from mining.text import figures
 from mining.text.cells import json_ready, terminal_text
-from mining.text.sections import Verbatim
 from mining.verdicts import sentences
-from mining.web import charts
 from mining.web.visits import DAYS, Data
 
 _WEB_URL = re.compile(r"(https?://[^\s\x00-\x1f<>\"]*[^\s\x00-\x1f<>\".,;)])", re.IGNORECASE)

@@ -12,9 +12,8 @@ from mining.analytics.queue import Selection
 from mining.analytics.summaries import FamilySummary, family_summaries
 from mining.lake.schema.corrections import CORRECTIONS
 from mining.pipeline.curate import correct
-from mining.present import tickets
+from mining.present import charts, tickets
 from mining.present.family_words import FamilyWords
-from mining.web import charts
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.screens.corrections import described
 from mining.web.snapshots import Snapshot

@@ -4,8 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from mining.analytics.connection import Row
-from mining.present import phrases
-from mining.web import charts
+from mining.present import charts, phrases
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Visit, page_of
 

@@ -16,8 +16,7 @@ from mining.analytics.queue import (
     problem_id,
     queue,
 )
-from mining.present import queue_notes
-from mining.web import charts
+from mining.present import charts, queue_notes
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Visit, Window, page_of, window_of
 
