@@ -119,6 +119,7 @@ select
     ) as family,
     if(family > 0 and chance(n, 'tests') < 0.25 / 0.9, 2, 1) as failure_count,
     0 as failures_left_out,
+    family > 0 as is_accounted_for,
     case family % 20 when 0 then null when 7 then 'build' when 11 then 'setup' else 'test' end as stage_reached,
     if(stage_reached = 'test', family % 10 <> 1, null) as tests_finished,
     if(tests_finished, ['tests/test_' || suite || '.py' for suite in range(8)], null) as suites_ran,

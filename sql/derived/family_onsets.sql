@@ -1,10 +1,10 @@
 -- One row per project, family, job and trunk branch: where its latest run of failures began, and what changed there.
--- That is its first failure, or a later one that ends a gap far too long for the rate around it.
+-- That is its first failure, or the one with which it came back: after a fix, or a gap far too long for its rate.
 -- Each _before is from the job's latest log that names it, up to the last good commit, else up to the onset.
 -- Machines differ, so a log of the same runner is taken if there is one within a week of that time.
 --
 -- onset_at: When the first bad commit first failed with the family (UTC)
--- last_good_commit: The latest earlier commit with an exposed attempt that did not have the family
+-- last_good_commit: The latest earlier commit with an exposed attempt that is accounted for, and without the family in any role
 -- first_bad_commit: The commit that the run of failures began at
 -- failed_jobs: Attempts that failed with the family, from the onset on
 -- url: The first of those attempts
@@ -20,6 +20,8 @@
 -- last_good_at: When the last good commit was tested (UTC)
 -- compare_url: The page that lists the commits in between, where the job's address shows the repository
 -- backend: The backend of the first bad attempt
+-- came_back: Whether the family had been there before, and this is where it came back
+-- is_current: False if the family has since gone and come back in other jobs only, so that this onset is of an older episode
 create view family_onsets as
 with ends as materialized (
     select hash(document_id) as document, project, workflow, job_name, shard, branch, commit, url, runner, image, created_at
@@ -117,8 +119,11 @@ select
     shard,
     good_at as last_good_at,
     internal.compare_url(url, good_commit, commit) as compare_url,
-    backend
+    backend,
+    came_back,
+    coalesce(last_at >= returned_in, true) as is_current
 from compared
+left join (select project, family_id, returned_in from internal.trunk_lulls) using (project, family_id)
 left join setups as later on later.document = compared.document
 left join listings as old on old.listing = earlier.listing
 left join listings as new on new.listing = later.listing;

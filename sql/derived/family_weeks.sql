@@ -15,6 +15,8 @@
 -- q_value: Significance of the change, adjusted for the project's other families; 1 if it is small, null if untested
 -- unexposed_jobs: Other trunk attempts of those jobs, which stopped before the family strikes
 -- weeks_absent: Weeks without it, just before this one; null in the first week
+-- last_seen: When it was last there on the trunk, in any role, up to the week's end (UTC): the date of a fix
+-- is_news: Whether the trend is a change to tell of; a fix is, once, if it is confirmed within four weeks
 create view family_weeks as
 with looked_back as (
     select
@@ -74,5 +76,8 @@ select
     if(has_rates, base_share, null) as baseline_rate,
     q_value,
     greatest(attempts - total_jobs, 0) as unexposed_jobs,
-    (week - hit_before) // 7 - 1 as weeks_absent
+    (week - hit_before) // 7 - 1 as weeks_absent,
+    last_seen,
+    trend in ('new', 'returned', 'rising', 'falling')
+        or trend = 'fixed' and previous_trend <> 'fixed' and week - internal.week_of(last_seen) <= 28 as is_news
 from trends;

@@ -8,6 +8,7 @@
 -- hours_lost: How long the failed attempts ran
 -- reports: Threads with a failure in a post of this week
 -- status_only_jobs: Failed attempts whose log has a status line, but no line that says why
+-- unaccounted_jobs: Failed attempts that are not accounted for, the unexplained ones among them
 create view project_weeks as
 with activity as (
     select
@@ -17,6 +18,7 @@ with activity as (
         week,
         sum(attempts) as total_jobs,
         sum(attempts) filter (failed) as failed_jobs,
+        sum(attempts) filter (not is_accounted_for) as unaccounted_jobs,
         sum(seconds) filter (failed) as seconds_lost
     from internal.attempt_weeks
     group by all
@@ -47,7 +49,8 @@ select
     greatest(coalesce(sum(failed_jobs), 0) - coalesce(max(explained_jobs), 0), 0)::bigint as unexplained_jobs,
     round(sum(seconds_lost) / 3600, 6) as hours_lost,
     coalesce(max(reports), 0) as reports,
-    coalesce(max(status_only_jobs), 0) as status_only_jobs
+    coalesce(max(status_only_jobs), 0) as status_only_jobs,
+    coalesce(sum(unaccounted_jobs), 0)::bigint as unaccounted_jobs
 from activity
 join internal.coverage using (project, kind, source)
 left join findings using (project, week)

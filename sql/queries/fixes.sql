@@ -1,7 +1,9 @@
--- Every fix, and whether it held.
+-- Every fix, and whether it held. fixed_in is the week of its last failure; confirmed_in, when enough runs had followed.
 --
 -- $project: Only this project
-select project, backend, family_id, title, week as fixed_in, next_week is null as held, next_week as returned_in
+select
+    project, backend, family_id, title, internal.week_of(last_seen) as fixed_in, next_week is null as held,
+    next_week as returned_in, week as confirmed_in, last_seen
 from (
     select *, lead(week) over (partition by project, family_id, backend order by week) as next_week
     from family_weeks

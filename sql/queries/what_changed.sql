@@ -8,8 +8,7 @@ join (
     select project, coalesce($week::date, max(week) filter (not is_partial)) as week from project_weeks group by project
 ) using (project, week)
 join (select family_id, title from families where not is_muted) using (family_id)
-where (trend in ('new', 'returned', 'rising', 'falling') or trend = 'fixed' and previous_trend <> 'fixed')
-    and ($project is null or project = $project)
+where is_news and ($project is null or project = $project)
 order by
     project,
     list_position(['new', 'returned', 'rising', 'falling', 'fixed'], trend),

@@ -2,12 +2,13 @@
 -- Recent means in the last 7 days of that data, on any branch.
 --
 -- state: new, active or returned if it is recent; else fixed, or quiet where that cannot be told; or resolved by a person
--- reason: Why. first_seen, off_trunk, recent, after_absence, after_fix, after_resolve, by_person, clean_runs; for quiet: undated, only_reports, never_on_trunk, not_run, not_exposed, reach_unknown, seen_rarely or too_few_runs
+-- reason: Why. first_seen, off_trunk, other_role, recent, after_absence, after_fix, after_resolve, by_person, clean_runs; for quiet: undated, only_reports, never_on_trunk, not_run, not_exposed, not_accounted_for, reach_unknown, seen_rarely or too_few_runs
 -- first_seen: Its first incident in the project (UTC)
--- last_seen: Its latest incident in the project (UTC)
+-- last_seen: When it was last there in the project, in any role (UTC); for a fixed one, the date of the fix
 -- quiet_days: Days from then to the end of the project's data
 -- absent_days: For a recent family, how many days it had been away before the last 7
--- clean_jobs: Trunk attempts known to be exposed, in the weeks after its latest trunk failure
+-- clean_jobs: Trunk attempts known to be exposed and accounted for, in the weeks after its latest trunk failure
+-- unaccounted_jobs: Trunk attempts in those weeks that could hide it, behind a failure that is not named or that came first
 create view family_states as
 with judged as (
     select
@@ -16,9 +17,10 @@ with judged as (
             when resolved_at < coalesce(internal.as_of(), 'infinity') and recurred_at is null
                 then ['resolved', 'by_person']
             when is_recent and recurred_at is not null then ['returned', 'after_resolve']
-            when is_recent and first_seen >= recent_from and begins_at < recent_from
+            when is_recent and internal.is_new(first_seen, recent_from, begins_at)
                 then ['new', if(is_recent_on_trunk, 'first_seen', 'off_trunk')]
             when is_recent_on_trunk and returned_in >= internal.week_of(recent_from) then ['returned', 'after_fix']
+            when is_recent and not is_recent_cause then ['active', 'other_role']
             when is_recent and not is_recent_on_trunk then ['active', 'off_trunk']
             when is_recent then ['active', if(absent_days >= 21, 'after_absence', 'recent')]
             when is_fixed then ['fixed', 'clean_runs']
@@ -28,6 +30,7 @@ with judged as (
                 when last_on_trunk is null then 'never_on_trunk'
                 when later_attempts = 0 then 'not_run'
                 when 2 * later_exposed < later_attempts and later_clean < 5 then 'not_exposed'
+                when later_blind > 0 and (later_clean < 5 or 4 * later_blind > later_clean) then 'not_accounted_for'
                 when 2 * later_clean < later_exposed and later_clean < 5 then 'reach_unknown'
                 when hits < 3 then 'seen_rarely'
                 else 'too_few_runs'
@@ -49,5 +52,6 @@ select
     last_seen,
     greatest(floor(quiet_days), if(quiet_days is null, null, 0))::bigint as quiet_days,
     floor(absent_days)::bigint as absent_days,
-    coalesce(later_clean, 0) as clean_jobs
+    coalesce(later_clean, 0) as clean_jobs,
+    coalesce(later_blind, 0) as unaccounted_jobs
 from judged;

@@ -4,6 +4,7 @@
 -- conclusion: success, failure, timed_out, cancelled or skipped; the log's verdict where the service gave none
 -- image: Container image that the job ran in: as its service states it, else as its log does
 -- backend: cuda, rocm, xpu, mps, other, cpu or unknown: from its own log, else from the other logs and labels of its job
+-- is_accounted_for: Whether its causes cover all that its log counts as failed; null if it neither passed nor failed
 create view jobs as
 with joined as (
     select
@@ -43,7 +44,14 @@ with joined as (
         author,
         coalesce(documents.image, own.image) as image,
         stage_reached,
-        tests_finished
+        tests_finished,
+        case coalesce(documents.conclusion, own.conclusion)
+            when 'success' then true
+            when 'failure' then coalesce(own.is_accounted_for, false)
+            when 'timed_out' then coalesce(own.is_accounted_for, false)
+        end as is_accounted_for,
+        unaccounted,
+        coalesce(is_allowed_to_fail, false) as is_allowed_to_fail
     from stored.documents
     left join stored.diagnoses as own using (document_id)
     left join internal.job_platforms as shared on shared.job_key = documents.job_key

@@ -11,7 +11,7 @@
 -- rate_low: Lower end of the rate's 95% interval
 -- rate_high: Upper end of the rate's 95% interval
 -- hours_lost: How long its failed jobs ran
--- is_gpu: A GPU error, or any failure of a job on a GPU backend
+-- is_gpu: A GPU error, or any failure of a job that is not known to be CPU work
 -- is_new: First seen in the last 7 days of the lake's data, in a project with a history before them
 -- scope: several (backends), specific (to this one), never_ran_elsewhere or too_few; null where no job can tell
 -- first_seen: Its first incident on this backend (UTC)
@@ -25,6 +25,6 @@
 -- outbreak_id: The outbreak that it is part of in that project, if any
 -- is_status_only: Its logs have only a status line, and no line that says why
 create view ranking as
-select platform as backend, * exclude (platform, is_muted)
+select platform as backend, * exclude (platform, is_muted, accelerator), accelerator
 from internal.queue('backend', 'incidents', null, null, null, null, null, null, null, null)
 where not is_muted;

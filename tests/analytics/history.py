@@ -114,6 +114,7 @@ class History:
 
     def _mine(self, document, faults, platform):
         found = document | {"backend_is_weak": False, "os": "linux", "rules_hash": "rules"} | platform
+        found.setdefault("is_accounted_for", "unexplained" not in faults)
         self.add(DIAGNOSES, **found, failure_count=len(faults), failures_left_out=0)
         for number, given in enumerate(faults):
             columns = dict(fault(given) if isinstance(given, str) else given)

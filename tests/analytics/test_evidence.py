@@ -46,6 +46,37 @@ def add_exposure(history):
         history.passes(3, at(), shows={"conclusion": "success"}, text_id="t", **guessed)
 
 
+def add_accounting(history):
+    unnamed = RAN | {"is_accounted_for": False}
+    nightly(history, "unnamed", (28, [OPS, OTHER], unnamed), (21, [OTHER], unnamed))
+    nightly(
+        history,
+        "half-unnamed",
+        *[(1, [OPS, OTHER], unnamed), (1, [], None)] * 28,
+        *[(1, [OTHER], unnamed), (1, [], None)] * 28,
+    )
+    nightly(history, "unnamed-before", (2, [OTHER], RAN), (3, [OTHER], unnamed), (3, [OPS], RAN))
+    for role in ("victim", "survived"):
+        nightly(history, role, (28, [OPS], RAN), (21, [OTHER, OPS | {"role": role}], RAN))
+    nightly(
+        history,
+        "present-before",
+        (2, [], None),
+        (2, [OPS | {"role": "survived"}], {}),
+        (3, [OPS], RAN),
+        conclusion="success",
+    )
+    history.job(at(day=9), OPS, project="present-before", commit="c9", shows=RAN)
+    sooner = OTHER | {"suite": "ops", "test_id": "test_ops"}
+    nightly(history, "dies-sooner", (28, [OPS], RAN), (21, [sooner], RAN))
+    nightly(history, "died-sooner", (2, [OTHER], RAN), (3, [sooner], RAN), (3, [OPS], RAN))
+    nightly(history, "new-suite", (1, [OTHER], {"tests_finished": True}), (5, [], OTHER_SUITE_ONLY), (3, [OPS], RAN))
+    # Too rare for its gap to stand out among commits, yet fixed by the weeks' test.
+    nightly(history, "came-back", *[(1, [OPS], RAN), (2, [], None)] * 14, (35, [], None), (1, [OPS], RAN))
+    history.job(at(), OPS, project="came-back", name="older-cuda", shows=RAN)
+    nightly(history, "slow-fix", (28, [OPS], RAN), (70, [IMPORT], DIED), (14, [OTHER], RAN))
+
+
 def add_retries(history):
     for project, twin in (("workflows", {"workflow": "other"}), ("shards", {"shard": "2/2"})):
         nightly(history, project, (6, [OPS], RAN))
@@ -55,6 +86,12 @@ def add_retries(history):
             history.job(at(day=number), "ops", project=project, commit=f"c{number}", runner=runner)
             history.job(at(day=number, hour=1), project=project, commit=f"c{number}", runner="z")
             history.job(at(day=number, hour=2), project=project, commit=f"next{number}", runner="z")
+    for project, other in (("one-run", {"run_id": "7", "hour": 1}), ("side-by-side", {"run_id": "8", "hour": 0.1})):
+        history.job(at(), "ops", project=project, commit="c", run_id="7", duration_s=600)
+        history.job(at(hour=other["hour"]), project=project, commit="c", run_id=other["run_id"])
+    history.job(at(), "ops", project="second-attempt", commit="c", run_id="7", attempt=1)
+    history.job(at(), project="second-attempt", commit="c", run_id="7", attempt=2)
+    nightly(history, "unnamed-retry", (1, [OPS], RAN), (1, [OTHER], RAN | {"is_accounted_for": False}), commit="same")
     history.job(at(), fault("ops", role="survived"), "other", project="noise")
     for project, second in (("red-retry", ([OTHER], RAN)), ("dead-retry", ([IMPORT], DIED))):
         nightly(history, project, (1, [OPS], RAN), (1, *second), commit="same")
@@ -90,7 +127,7 @@ def add_resolved(history):
 @pytest.fixture(scope="module")
 def one(tmp_path_factory):
     history = History()
-    for add in (add_exposure, add_retries, add_outbreaks, add_resolved):
+    for add in (add_exposure, add_accounting, add_retries, add_outbreaks, add_resolved):
         add(history)
     database = open_views(history.write(tmp_path_factory.mktemp("lake")))
 
@@ -134,8 +171,54 @@ def test_a_state_rests_on_exposed_runs_or_says_what_it_lacks(one, project, state
 
 
 @pytest.mark.parametrize(
+    ("project", "state", "reason"),
+    [
+        ("unnamed", "quiet", "not_accounted_for"),
+        ("dies-sooner", "quiet", "not_accounted_for"),
+        ("victim", "active", "other_role"),
+        ("survived", "active", "other_role"),
+        ("half-unnamed", "quiet", "not_accounted_for"),
+    ],
+)
+def test_nothing_is_fixed_while_a_log_has_it_or_could_hide_it(one, project, state, reason):
+    (row,) = one("family_states", project)
+    assert (row["state"], row["reason"]) == (state, reason)
+    assert not {"fixed", "returned"} & {row["trend"] for row in one("family_weeks", project)}
+
+
+def test_a_returned_family_shows_the_onset_of_its_return(one):
+    assert one("family_states", "came-back")[0]["state"] == "returned"
+    older, latest = one("family_onsets", "came-back")
+    assert (older["job_name"], older["is_current"], older["came_back"]) == ("older-cuda", False, False)
+    assert (latest["first_bad_commit"], latest["is_current"], latest["came_back"]) == ("c77", True, True)
+
+
+@pytest.mark.parametrize(("project", "is_news"), [("mended", True), ("slow-fix", False)])
+def test_a_fix_is_dated_by_its_last_failure_and_is_no_news_months_later(one, project, is_news):
+    first, *later = [row for row in one("family_weeks", project) if row["trend"] == "fixed"]
+    assert (first["last_seen"], first["is_news"]) == (at(day=27), is_news)
+    assert not any(row["is_news"] for row in later)
+
+
+@pytest.mark.parametrize(
+    ("project", "retried"), [("one-run", 0), ("side-by-side", 0), ("unnamed-retry", 0), ("second-attempt", 1)]
+)
+def test_a_retry_is_a_later_attempt_that_is_accounted_for(one, project, retried):
+    assert one("family_flakiness", project)[0]["retried"] == retried
+
+
+@pytest.mark.parametrize(
     ("project", "good", "bad"),
-    [("late", "c2", "c7"), ("cut", "c2", "c7"), ("back", "c48", "c49"), ("added-suite", "c2", "c3")],
+    [
+        ("unnamed-before", "c1", "c5"),
+        ("present-before", "c1", "c9"),
+        ("died-sooner", "c1", "c5"),
+        ("new-suite", "c5", "c6"),
+        ("late", "c2", "c7"),
+        ("cut", "c2", "c7"),
+        ("back", "c48", "c49"),
+        ("added-suite", "c2", "c3"),
+    ],
 )
 def test_the_last_good_commit_ran_the_suite_whatever_else_failed(one, project, good, bad):
     (onset,) = one("family_onsets", project)

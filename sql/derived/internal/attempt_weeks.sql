@@ -9,6 +9,7 @@ select
     is_trunk,
     is_picked,
     failed,
+    is_accounted_for,
     stage_reached,
     tests_finished,
     suites_ran,

@@ -1,15 +1,21 @@
 -- One row per family and line: where its latest run of failures began, and the last good commit.
--- A run begins with the first hit, or with one that ends a gap far too long for the rate around it.
+-- A run begins with the first hit, with the first after the family returned from a fix, or with one that ends a gap far
+-- too long for the rate around it.
 -- Documents are hashed, as in internal.hits.
 create view internal.onsets as
-with bad_commits as (
+with returns as (select series, week::timestamptz as returned_in from internal.weekly_fixes where fix = 'returned'),
+
+bad_commits as (
     select
         family_id,
         line,
         code,
         count(distinct document) as failed_jobs,
+        max(created_at) as last_at,
+        max(returned_in) as returned_in,
         min({'at': created_at, 'document': document, 'stage': stage, 'suite': suite, 'backend': backend}) as first_hit
     from internal.hits
+    asof left join returns on returns.series = hash(project, family_id, backend) and returned_in <= created_at
     where is_trunk and internal.week_of(created_at) is not null
     group by all
 ),
@@ -23,6 +29,9 @@ starts as materialized (
             place,
             first_hit,
             place - lead(place) over onward - 1 as gap,
+            returned_in,
+            coalesce(returned_in > coalesce(lead(returned_in) over onward, '-infinity'), false) as is_return,
+            max(last_at) over onward as last_at,
             count(*) over onward as bad_since,
             first(place) over onward - place + 1 as commits_since,
             count(*) over shortly_before as bad_before,
@@ -35,7 +44,7 @@ starts as materialized (
             onward as (partition by line, family_id order by place desc),
             shortly_before as (onward rows between 1 following and 10 following)
     )
-    where if(gap is null, true, internal.is_long_gap(gap, bad_since, commits_since, bad_before, commits_before, gaps))
+    where if(gap is null or is_return, true, internal.is_long_gap(gap, bad_since, commits_since, bad_before, commits_before, gaps))
 ),
 
 -- The commits with no plain pass, which are far fewer than those with one. A stretch is a run of them.
@@ -83,11 +92,10 @@ looked_at as not materialized (
 
 -- The attempts whose logs decide what they were exposed to.
 logged as materialized (
-    select line, place, hash(document_id) as document, failed, stage_reached, tests_finished, suites_ran
-    from internal.diagnosed('looked_at')
+    select line, place, code, hash(document_id) as document, failed, stage_reached, tests_finished, suites_ran
+    from internal.attempts_among('looked_at')
     -- A run that was cut short never reported its results, which is too little to clear a commit.
-    where tests_finished is not false
-        and (suites_ran is not null or failed and coalesce(stage_reached is not null or tests_finished, false))
+    where is_accounted_for and tests_finished is not false
 ),
 
 findings as (
@@ -97,7 +105,8 @@ findings as (
         place,
         count(distinct earlier) filter (is_exposed and other is not null) as exposed_commits,
         max((earlier, logged_document)) filter (is_exposed) as latest_exposed,
-        max((earlier, logged_document)) filter (not failed) as latest_passed
+        max((earlier, logged_document)) filter (not failed) as latest_passed,
+        coalesce(bool_or(lists_suite), false) as suite_ran_before
     from (
         select
             family_id,
@@ -106,9 +115,14 @@ findings as (
             earlier,
             failed,
             logged.document as logged_document,
+            list_contains(suites_ran, suite) as lists_suite,
             internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) as is_exposed
         from looks as back
         join logged on logged.line = back.line and logged.place = earlier
+        -- A family that is present on one machine spoils the commit; a test that died first, only its own attempt.
+        where hash(family_id, logged.document) not in (select hash(family_id, document) from internal.blind_spots)
+            and hash(family_id, back.line, code)
+                not in (select hash(family_id, line, code) from internal.blind_spots where is_present)
     ) as found
     left join (select line, place as earlier, place as other from others) using (line, earlier)
     group by all
@@ -117,12 +131,12 @@ findings as (
 judged as (
     select
         searched.*,
-        case
-            when latest_exposed[1] > coalesce(pass_place, 0) then latest_exposed[2]
-            when pass_place is not null then pass_document
-            -- A suite that never ran before came with a commit after the latest pass.
-            else latest_passed[2]
-        end as good_document,
+        -- A suite that never ran before came with a commit after the latest pass.
+        greatest(
+            latest_exposed,
+            if(pass_place is null, null, (pass_place, pass_document)),
+            if(suite_ran_before, null, latest_passed)
+        )[2] as good_document,
         passes_in_gap + coalesce(exposed_commits, 0) as exposed_gap
     from searched
     left join findings using (family_id, line, place)
@@ -138,10 +152,12 @@ select
             'document': document,
             'good_document': good_document,
             'failed_jobs': failed_jobs,
-            'backend': backend
+            'backend': backend,
+            'came_back': gap is not null or returned_in is not null,
+            'last_at': last_at
         },
         place
     ))
 from judged
-where if(gap is null, true, internal.is_long_gap(exposed_gap, bad_since, commits_since, bad_before, commits_before, gaps))
+where if(gap is null or is_return, true, internal.is_long_gap(exposed_gap, bad_since, commits_since, bad_before, commits_before, gaps))
 group by family_id, line;

@@ -8,6 +8,7 @@ select
     gpu_arch,
     gpu_model,
     os,
+    accelerator,
     count(*) as hits,
     count(*) filter (is_trunk and not is_picked) as trunk_hits,
     bool_and(is_status_only) as is_status_only,

@@ -1,42 +1,26 @@
--- One row per project and family that is away from the trunk, or has just come back to it: whether it was fixed, and
--- what has run since it was last seen there.
+-- One row per project and family that has failed on the trunk: whether it is fixed, when it last returned from a fix,
+-- and what has run since it was last seen there.
 create view internal.trunk_lulls as
-with wanted as materialized (
-    select series, max(week) filter (week <= internal.week_of(earlier_on_trunk)) - 49 as from_week
-    from internal.weekly_hits
-    join internal.family_spans using (project, family_id)
-    where earlier_on_trunk is not null
-        and (not is_recent or internal.week_of(back_on_trunk) > internal.week_of(earlier_on_trunk) + 7)
-    group by series
-    -- Of a family that is back, only a series that could have been fixed matters.
-    having from_week is not null and (not bool_or(is_recent) or sum(failed_jobs) >= 3)
-),
-
-series_hits as (
-    select series, sum(failed_jobs) as hits, max(week) filter (failed_jobs > 0) as hit_in
-    from internal.weekly_hits
-    semi join wanted using (series)
-    group by series
-),
-
-lulls as (
+with lulls as (
     select
         project,
         family_id,
         series,
-        series_hits.hits,
-        hit_in,
+        sum(failed_jobs) as hits,
+        max(week) filter (seen_at is not null) as hit_in,
         arg_max_null(fix, week) is not distinct from 'fixed' as is_fixed,
         max(week) filter (fix = 'returned') as returned_in,
-        sum(attempts) filter (week > hit_in) as later_attempts,
-        sum(total_jobs) filter (week > hit_in) as later_exposed,
-        sum(clean_jobs) filter (week > hit_in) as later_clean
-    from internal.weekly_counts
-    join wanted using (series)
-    join series_hits using (series)
+        sum(attempts) filter (is_later) as later_attempts,
+        sum(total_jobs) filter (is_later) as later_exposed,
+        sum(blind) filter (is_later) as later_blind,
+        sum(clean_jobs) filter (is_later) as later_clean
+    from (
+        select *, week > max(week) filter (seen_at is not null) over (partition by series) as is_later
+        from internal.weekly_counts
+    )
     join internal.weekly_fixes using (series, week)
-    where series_hits.hits > 0 and week >= from_week
-    group by project, family_id, series, series_hits.hits, hit_in
+    group by project, family_id, series
+    having sum(failed_jobs) > 0
 )
 
 select
@@ -48,6 +32,7 @@ select
     max(returned_in) as returned_in,
     arg_max(coalesce(later_attempts, 0), (hit_in, hits, series))::bigint as later_attempts,
     arg_max(coalesce(later_exposed, 0), (hit_in, hits, series))::bigint as later_exposed,
+    arg_max(coalesce(later_blind, 0), (hit_in, hits, series))::bigint as later_blind,
     arg_max(coalesce(later_clean, 0), (hit_in, hits, series))::bigint as later_clean
 from lulls
 group by project, family_id;

@@ -1,5 +1,6 @@
 -- One row per series, as in internal.weekly_hits, and week from its first to the project's last: what trends test.
 -- hits and trials are exposed trunk attempts; for a family that only reports show, its threads and all the project's.
+-- seen_at is when the family was last there in that week, in any role.
 create view internal.weekly_counts as
 with threads as (
     select project, internal.week_of(created_at) as week, count(distinct thread_id) as threads
@@ -23,7 +24,8 @@ spans as (
         backend,
         first_week,
         greatest(first_week, internal.week_of(newest_at)) as last_week,
-        coalesce(begins_at < first_week and begins_at <= first_at - interval 3 days, false) as starts_new,
+        -- A week that follows only a weekend's history would find everything new.
+        internal.is_new(first_at, first_week, begins_at) and begins_at <= first_at - interval 3 days as starts_new,
         has_rates is not null as is_jobs,
         coalesce(has_rates, false) as has_rates,
         if(is_jobs, jobs_through, reports_through) as pulled_week
@@ -63,7 +65,7 @@ select
     coalesce(week + 7 > pulled_week, true) as is_partial,
     starts_new and week = first_week as is_new,
     has_rates,
-    coalesce(has_picked_hit, false) as has_picked_hit,
+    greatest(last_at, present_at) as seen_at,
     coalesce(failed_jobs, 0) as failed_jobs,
     coalesce(exposed, 0) + coalesce(strays, 0) as total_jobs,
     coalesce(attempts, 0) as attempts,
@@ -73,11 +75,18 @@ select
     if(is_jobs, greatest(coalesce(weighted, 0) + coalesce(strays, 0), hits), trials) as weighted,
     if(is_jobs, least(coalesce(weighted_sure, 0) + hits, greatest(weighted + coalesce(strays, 0), hits)), trials)
         as sure,
-    coalesce(blind, 0) as blind,
-    if(hits = 0 and has_picked_hit is not true, coalesce(weighted_sure, 0), 0) as clean,
-    if(hits = 0, coalesce(surely_exposed, 0), 0) as clean_jobs
+    -- An attempt that shows the family hides nothing of it.
+    greatest(blind - coalesce(unaccounted_jobs, 0), 0) as blind,
+    if(seen_at is null, coalesce(weighted_sure, 0), 0) as clean,
+    if(seen_at is null, coalesce(surely_exposed, 0), 0) as clean_jobs
 from (select *, first_week + unnest(range(0, last_week - first_week + 1, 7))::integer as week from spans)
-left join (select series, week, failed_jobs, has_picked_hit, reports, strays from internal.weekly_hits)
+left join (select series, week, failed_jobs, unaccounted_jobs, reports, strays, last_at from internal.weekly_hits)
     using (series, week)
+left join (
+    select hash(project, family_id, backend) as series, internal.week_of(created_at) as week, max(created_at) as present_at
+    from internal.blind_spots
+    where is_present and is_trunk
+    group by all
+) using (series, week)
 left join internal.weekly_exposures using (series, week)
 left join threads using (project, week);

@@ -5,7 +5,8 @@ with totals as (
     select
         series,
         week,
-        hits > 0 or has_picked_hit as is_hit,
+        seen_at is not null as is_hit,
+        max(seen_at) over so_far as last_seen,
         is_partial,
         sum(hits) over recent as recent_hits,
         sum(weighted) over recent as recent_weighted,
@@ -28,6 +29,7 @@ lulls as (
         is_hit,
         is_partial,
         hit_before,
+        last_seen,
         (first(recent_hits) over lull)::bigint as active_hits,
         (first(recent_weighted) over lull)::bigint as active_weighted,
         first(recent_hits / recent_trials) over lull as active_share,
@@ -44,6 +46,7 @@ tested as (
         week,
         is_hit,
         hit_before,
+        last_seen,
         max(case
             when is_hit or is_partial or coalesce(active_hits, 0) < 3 or quiet_clean < 5 then null
             when internal.is_masked(-active_share, active_blind, quiet_blind) then null
@@ -52,5 +55,11 @@ tested as (
     from lulls
 )
 
-select series, week, hit_before, fixed_in, if(fixed_in > hit_before, if(is_hit, 'returned', 'fixed'), null) as fix
+select
+    series,
+    week,
+    hit_before,
+    last_seen,
+    fixed_in,
+    if(fixed_in > hit_before, if(is_hit, 'returned', 'fixed'), null) as fix
 from tested;

@@ -8,18 +8,21 @@ select
     backend,
     internal.week_of(created_at) as week,
     count(job) filter (not is_picked) as failed_jobs,
-    bool_or(is_picked) as has_picked_hit,
+    count(job) filter (is_unaccounted and not is_picked and not is_stray) as unaccounted_jobs,
     count(*) - count(job) as reports,
     count(*) filter (is_stray and not is_picked) as strays,
     min(created_at) as first_at,
+    max(created_at) as last_at,
     arg_min(job is null, created_at) as begins_in_report
 from (
-    select project, family_id, backend, job, is_picked, created_at, stray_hits.document is not null as is_stray
+    select
+        project, family_id, backend, job, is_picked, created_at, stray_hits.document is not null as is_stray,
+        is_unaccounted
     from internal.hits
     left join internal.stray_hits using (family_id, document)
     where is_trunk
     union all
-    select min(project), family_id, backend, null, false, min(created_at), false
+    select min(project), family_id, backend, null, false, min(created_at), false, false
     from internal.hits
     where job is null
     group by family_id, backend, incident

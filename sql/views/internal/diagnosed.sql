@@ -1,9 +1,11 @@
--- The attempts in a table of internal.placed_jobs that failed or have a log, each with how far it got.
+-- The attempts in a table of internal.placed_jobs that failed or have a log, each with how far it got, and whether
+-- every failure of it is accounted for: only such an attempt can show that a family is absent.
 -- Pick the jobs first: the join with their diagnoses is most of the cost.
 create macro internal.diagnosed(jobs) as table
 select
     placed.* replace (coalesce(placed.conclusion, diagnoses.conclusion) as conclusion),
     coalesce(placed.conclusion, diagnoses.conclusion) <> 'success' as failed,
+    not failed or coalesce(is_accounted_for, false) as is_accounted_for,
     stage_reached,
     tests_finished,
     suites_ran,

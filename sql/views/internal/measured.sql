@@ -51,6 +51,7 @@ exposures as (
         sum(coalesce(exposed, 0)) filter (job is not null) as exposed,
         coalesce(sum(unpicked) filter (has_rates), 0) as rated_exposed,
         bool_or(is_gpu) as is_gpu,
+        string_agg(distinct accelerator, ', ' order by accelerator) as accelerator,
         min(first_seen) as first_seen,
         max(last_seen) as last_seen
     from (
@@ -58,8 +59,9 @@ exposures as (
             family_id,
             internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) as platform,
             job,
-            -- A report that only mentions a GPU is no GPU failure.
-            bool_or(is_gpu_error or job is not null and backend not in ('cpu', 'unknown')) as is_gpu,
+            -- A report that only mentions a GPU is no GPU failure. A job counts unless it is known to be CPU work.
+            bool_or(is_gpu_error or job is not null and backend <> 'cpu') as is_gpu,
+            min(accelerator) as accelerator,
             min(first_seen) as first_seen,
             max(last_seen) as last_seen
         from internal.sightings
@@ -112,10 +114,11 @@ select
     if(rate is null, null, internal.wilson(rated_failures, rated_jobs, 1)) as rate_high,
     hours_lost,
     is_gpu,
-    coalesce(first_ever >= new_since and begins_at < new_since, false) as is_new,
+    internal.is_new(first_ever, new_since, begins_at) as is_new,
     scope,
     first_seen,
     last_seen,
-    projects
+    projects,
+    accelerator
 from measured
 cross join novelty;

@@ -1,5 +1,5 @@
 -- One row per family, job and commit that failed with it and ran again, as far as the family strikes.
--- It went away if a later attempt was exposed and did not have it: on the same machine, or only on another.
+-- It went away if a retry was exposed, is accounted for and did not have it: on the same machine, or only on another.
 create view internal.retries as
 -- Picked out first, or the join below would hold every attempt in memory.
 with on_bad_code as materialized (
@@ -18,7 +18,10 @@ tried as (
         internal.code_of(commit, base_commit, document_id) as code,
         hash(document_id) as document,
         if(runner is null, null, hash(runner)) as machine,
+        run_id,
+        attempt,
         created_at,
+        is_accounted_for,
         failed,
         stage_reached,
         tests_finished,
@@ -35,11 +38,12 @@ reruns as materialized (
         hits.machine,
         later.document,
         hits.machine <> later.machine as is_elsewhere,
-        internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) as is_exposed
+        internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) and is_accounted_for as is_exposed
     from tried as later
     join internal.hits using (job, code)
-    -- Some services give all of a run's attempts one time.
-    where if(hits.document = later.document, false, coalesce(later.created_at >= hits.created_at, true))
+    where internal.is_retry(
+        hits.run_id, hits.attempt, hits.created_at, hits.duration_s, later.run_id, later.attempt, later.created_at
+    )
 )
 
 select
@@ -55,5 +59,5 @@ from (
     from reruns
     left join (select family_id, document from internal.hits) as again using (family_id, document)
 )
-where had_it or is_exposed
+where had_it or is_exposed and hash(family_id, document) not in (select hash(family_id, document) from internal.blind_spots)
 group by family_id, project, job, code;
