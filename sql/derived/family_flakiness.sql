@@ -7,7 +7,7 @@
 -- longest_streak: The most trunk commits in a row that one job failed with it
 -- verdict: flaky, broken, machine (it goes away only on another machine) or unknown
 -- passed_elsewhere: Retried pairs where it went away only on another machine
--- reason: What the verdict rests on: retries, streak or survival; or what it lacks: no_retries, no_passes or other_machines
+-- reason: What the verdict rests on: retries, streak, flapping (it keeps coming and going) or survival; or what it lacks: no_retries, no_passes or other_machines
 create view family_flakiness as
 with totals as (
     select project, family_id, count(distinct document) as failed_jobs
@@ -94,6 +94,7 @@ counted as (
         coalesce(in_streaks >= 0.8, false) as is_streaky,
         in_test,
         in_pass,
+        (project, family_id) in (select (project, family_id) from internal.flapping) as is_flapping,
         project in (select project from internal.job_totals where has_rates) as has_rates
     from totals
     left join retries using (project, family_id)
@@ -114,6 +115,7 @@ judged as (
             -- Where passes are not stored, the retries that are stored are those that failed.
             when retried > 0 and has_rates then ['broken', 'retries']
             when is_streaky and has_rates then ['broken', 'streak']
+            when not is_streaky and is_flapping then ['flaky', 'flapping']
             -- An error that a process only outlived may be noise, or fatal after all.
             when not is_streaky and (in_test or in_pass and has_rates and failed_jobs > 0) then ['flaky', 'survival']
             else ['unknown', if(has_rates, 'no_retries', 'no_passes')]

@@ -31,6 +31,12 @@ def query(tmp_path_factory):
     commits(history, "break", "...bbaaaa")
     history.job(at(hour=4.5), project="break", commit="c0")
     history.job(at(hour=1), "a", project="break", commit="proposal", event="pull_request")
+    commits(history, "flapping", "..a..a.a...")
+    commits(history, "two-breaks", "..aa....aa..")
+    commits(history, "hidden", "ababab")
+    for number in range(9):
+        runner = "ab"[number % 2]
+        history.job(at(hour=number), *runner.strip("b"), project="one-machine", commit=f"c{number}", runner=runner)
     commits(history, "always-red", "bbbaaa")
     commits(history, "from-the-start", "aa..")
     commits(history, "again", ".a" + "." * 40 + "aaaaa")
@@ -68,6 +74,11 @@ def test_flaky_needs_a_later_pass_of_the_same_job_and_commit_or_a_survival(query
         ("d", "unknown", 0, 0),
         ("e", "flaky", 0, 0),
     ]
+
+
+def test_a_family_that_keeps_coming_and_going_is_flaky_without_a_retry(query):
+    flapping = {row["project"] for row in query("from flakiness where reason = 'flapping' and verdict = 'flaky'")}
+    assert flapping & {"flapping", "two-breaks", "hidden", "one-machine"} == {"flapping"}
 
 
 def test_failing_commit_after_commit_is_broken_without_a_retry(query):

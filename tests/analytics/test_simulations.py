@@ -36,8 +36,10 @@ def simulate(history, project, seed, rates, *, jobs=lambda week: JOBS_A_WEEK, at
             draws = random.random(len(chances))
             faults = [family for (family, chance), draw in zip(chances.items(), draws, strict=True) if draw < chance]
             when = at(week) + timedelta(days=7 * number / jobs(week))
-            for _ in range(attempts if faults else 1):
-                history.job(when, *faults, project=project, runner=runner, commit=f"c{week}-{number}")
+            for attempt in range(attempts if faults else 1):
+                history.job(
+                    when, *faults, project=project, runner=runner, commit=f"c{week}-{number}", attempt=attempt + 1
+                )
 
 
 def simulate_outages(history, project, seed):
