@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from mining.pipeline.pull.runs import pull_runs
+from mining.sources.checks import checks_of
 from tests.sources.fake_github import FakeGitHub
 from tests.sources.loopback import Request, Response
 from tests.sources.pulling import NOW, TOKEN, Puller, ago
@@ -30,7 +31,7 @@ UNDESCRIBED = ("/graphql",)
 # With these null or absent there would be nothing to pull.
 ALWAYS_KEPT = ("status", "conclusion", "pull_request", "body")
 TYPES = {"object": dict, "array": list, "string": str, "integer": int, "number": (int, float), "boolean": bool}
-EXPECTED_OPERATIONS = 16
+EXPECTED_OPERATIONS = 17
 
 Json = dict[str, Any]
 
@@ -138,11 +139,15 @@ def pull_everything(github: CheckedGitHub, folder: Path) -> None:
     old.update(state="closed", state_reason="duplicate")
     for minutes in range(120):
         github.add_issue("Crowded", at=ago(days=1), is_pull=minutes % 2)
+    steps = [{"name": "Test", "number": 1, "status": "completed", "conclusion": "failure", "started_at": None}]
+    pushed = github.add_run(at=ago(days=3))
+    github.add_job(pushed, "test")
+    github.add_pull(pushed, event="push")
     run = github.add_run(at=ago(days=5), status="in_progress", conclusion=None)
-    github.add_artifact(github.add_job(run, "test", "failure"), "junit", b"<testsuite/>")
+    github.add_artifact(github.add_job(run, "test", "failure", steps=steps), "junit", b"<testsuite/>")
     github.add_job(run, "build", None)
     forked = github.add_run(at=ago(days=4), conclusion="cancelled")
-    pull = github.add_pull(forked, owner="fork")
+    pull = github.add_pull(forked, owner="fork", files=["gemm.cu"])
     github.add_cancelled_job(forked, "hung", minutes=90, has_timed_out=True)
     github.add_issue("Linked", f"{github.site}/runs/{github.add_job(github.add_run(at=ago(days=50)), 'old')['id']}")
     place = {"url": github.url, "project": github.project, "token_env": "THE_TOKEN", "since": ago(days=30)}
@@ -156,6 +161,7 @@ def pull_everything(github: CheckedGitHub, folder: Path) -> None:
         github.rerun_failed_jobs(run)
     assert pull_runs(pullers[1].config, pull_request=pull["number"]).ok
     assert pull_runs(pullers[1].config, commit="000000").ok
+    assert "failed" not in {check.result for puller in pullers for check in checks_of(puller.config.sources[0])}
 
 
 def fetched_description(folder: Path) -> Json:

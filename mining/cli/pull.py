@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from mining.cli.options import MOMENT, Command, lake_options
-from mining.cli.output import warn
+from mining.cli.output import say, warn
 from mining.cli.progress import shown_progress
+from mining.errors import UsageError
 from mining.text.figures import counted
 
 if TYPE_CHECKING:
@@ -25,8 +26,11 @@ def backfill_options(command: Command) -> Command:
 @click.command()
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @backfill_options
+@click.option("--check", is_flag=True, help="Only try each source's address, token and quota. Stores nothing.")
 @lake_options
-def pull(config: "Config", targets: tuple[str, ...], since: datetime | None, until: datetime | None) -> int:
+def pull(
+    config: "Config", targets: tuple[str, ...], since: datetime | None, until: datetime | None, check: bool
+) -> int:
     """Fetch what is new into the lake.
 
     A target is a file, folder, archive, service URL or the name of a configured source. With none, every configured
@@ -35,7 +39,12 @@ def pull(config: "Config", targets: tuple[str, ...], since: datetime | None, unt
     \b
     failmine pull path/to/logs
     failmine pull https://github.com/OWNER/REPO --since 30d
+    failmine pull --check
     """
+    if check:
+        if since or until:
+            raise UsageError("--check pulls nothing, so it takes neither --since nor --until")
+        return _check(config, targets)
     from mining.pipeline.pull import sources as pipeline
 
     with shown_progress() as progress:
@@ -46,6 +55,19 @@ def pull(config: "Config", targets: tuple[str, ...], since: datetime | None, unt
 
         link_tickets(config)
     return 0 if summary.ok else 1
+
+
+def _check(config: "Config", targets: tuple[str, ...]) -> int:
+    from mining.pipeline.pull.check import check_sources
+
+    failed = []
+    with shown_progress() as progress:
+        for name, checks in check_sources(config, targets, progress):
+            say("\n".join([name, *(f"  {check.result:<8} {check.subject}: {check.detail}" for check in checks)]))
+            failed += [name] if any(check.result == "failed" for check in checks) else []
+    if failed:
+        warn(f"failmine: a pull would fail for {', '.join(failed)}")
+    return 1 if failed else 0
 
 
 def print_pull_summary(summary: "PullSummary") -> None:

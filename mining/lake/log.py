@@ -1,12 +1,14 @@
 """A Delta table's log: which files make up the table, and commits that succeed only if nobody else got in first."""
 
 import json
+import random
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from mining.lake.location import Location, one_line
 
 # Frequent checkpoints keep opening a table quick; a week of log outlasts any reader.
 _PROPERTIES = {"delta.checkpointInterval": "20", "delta.logRetentionDuration": "interval 7 days"}
+_CONFLICT_WAITS_S = (0.02, 0.1, 0.3, 1.0, 2.0, 4.0, 8.0)
 
 
 @dataclass(frozen=True)
@@ -84,14 +87,18 @@ def create(location: Location, arrow_schema: Any, description: str) -> None:
     """Make the table. Another writer may be making it too."""
     with delta_errors(f"cannot create {location}"):
         try:
-            DeltaTable.create(
-                _delta_uri(location),
-                arrow_schema,
-                mode="ignore",
-                description=description,
-                configuration=_PROPERTIES,
-                storage_options=location.delta_options,
-                commit_properties=CommitProperties(max_commit_retries=0),
+            _past_conflicts(
+                location,
+                -1,
+                partial(
+                    DeltaTable.create,
+                    _delta_uri(location),
+                    arrow_schema,
+                    mode="ignore",
+                    description=description,
+                    configuration=_PROPERTIES,
+                    storage_options=location.delta_options,
+                ),
             )
         except DeltaError:
             if load(location).delta is None:
@@ -108,7 +115,7 @@ def add_columns(location: Location, snapshot: Snapshot, arrow_schema: Any) -> bo
     # If another writer got in first, the caller finds the columns still missing or there.
     with delta_errors(f"cannot commit to {location}"):
         try:
-            snapshot.delta.alter.add_columns(missing, commit_properties=CommitProperties(max_commit_retries=0))
+            _past_conflicts(location, snapshot.version, partial(snapshot.delta.alter.add_columns, missing))
         except CommitFailedError:
             if load(location).version == snapshot.version:
                 raise
@@ -130,9 +137,8 @@ def commit(
     ]
     with delta_errors(f"cannot commit to {location}"):
         try:
-            snapshot.delta.create_write_transaction(
-                actions, "append", snapshot.delta.schema(), commit_properties=CommitProperties(max_commit_retries=0)
-            )
+            write = partial(snapshot.delta.create_write_transaction, actions, "append", snapshot.delta.schema())
+            _past_conflicts(location, snapshot.version, write)
         except CommitFailedError as error:
             current = load(location)
             if current.version == snapshot.version:
@@ -140,6 +146,20 @@ def commit(
             # On S3 a commit can land and its answer be lost, so that the client's retry is refused.
             return bool(added) and added[0] in current.files
     return True
+
+
+def _past_conflicts(location: Location, version: int, write: Callable[..., object]) -> None:
+    """Write the entry after `version`. S3 answers 409 while another write of it is under way, which may yet fail."""
+    # Of a table's first entry, deltalake says only that it cannot read that version.
+    conflict = CommitFailedError if version >= 0 else DeltaError
+    for wait_s in (*(_CONFLICT_WAITS_S if location.is_s3 else ()), None):
+        try:
+            write(commit_properties=CommitProperties(max_commit_retries=0))
+            return
+        except conflict:
+            if wait_s is None or load(location).version != version:
+                raise
+        time.sleep(random.uniform(wait_s / 2, wait_s))
 
 
 def unreadable(reason: object) -> LakeError:

@@ -15,6 +15,8 @@ class Budget:
     sharers: int = 1
     # When the task must pause.
     deadline: datetime | None = None
+    # For a request that fails in a way that may pass.
+    most_tries: int = 5
     _sent: dict[tuple[str, Pace], deque[float]] = field(default_factory=dict)
 
     def latest_requests(self, host: str, pace: Pace) -> deque[float]:

@@ -54,6 +54,10 @@ class BuildkiteSource(CiSource):
             self._listed, self._created(start, end, {"branch": only_choice(self.settings.branches)})
         )
 
+    def latest(self) -> Iterator[Listed]:
+        params = {"branch": only_choice(self.settings.branches), "per_page": 10}
+        return self.odd_rows.each(self._listed, self.client.json(self._builds_url, params, shape=list))
+
     def late_changes(self, window: Window) -> Iterator[Unread]:
         if window.catch_up_from:
             start = span_of(window)[0]

@@ -235,7 +235,7 @@ class FakeGitHub(FakeService):
 
     @route(f"{_REPO}/pulls")
     def list_pulls(self, request):
-        return [pull for pull in self.pulls.values() if pull["head"]["label"] == request.query["head"]]
+        return [pull for pull in self.pulls.values() if request.query.get("head") in (None, pull["head"]["label"])]
 
     @route(rf"{_REPO}/pulls/(\d+)")
     def pull(self, request, number):
@@ -298,7 +298,7 @@ class FakeGitHub(FakeService):
         first, last = request.query.get("created", "0..9").split("..")
         runs = [run for run in self.runs.values() if first <= run["created_at"] <= last]
         runs = [run for run in runs if request.query.get("branch") in (None, run["head_branch"])]
-        runs = [run for run in runs if request.query.get("head_sha") in (None, run["head_sha"])]
+        runs = [run for run in runs if request.query.get("head_sha") in (None, run.get("head_sha"))]
         runs = [run for run in runs if request.query.get("status") in (None, run["status"], run["conclusion"])]
         if request.query.keys() & {"created", "branch", "head_sha", "status"}:
             runs = [run for run in runs if run["id"] not in self.unindexed]

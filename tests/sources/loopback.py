@@ -11,11 +11,14 @@ with FakeTracker() as tracker:
 
 import json
 import re
+import socket
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import format_datetime
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
@@ -28,17 +31,18 @@ class Request:
     target: str
     headers: object
     body: bytes = b""
+    method: str = "GET"
 
     @property
     def path(self):
         """Still percent-encoded."""
         return urlsplit(self.target).path
 
-    @property
+    @cached_property
     def lists(self):
         return parse_qs(urlsplit(self.target).query, keep_blank_values=True)
 
-    @property
+    @cached_property
     def query(self):
         return {name: values[-1] for name, values in self.lists.items()}
 
@@ -98,10 +102,13 @@ class FakeService:
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
         return self
 
     def __exit__(self, *_):
+        # This wakes the server at once, where the system allows it.
+        with suppress(OSError):
+            self._server.socket.shutdown(socket.SHUT_RDWR)
         self._server.shutdown()
         self._server.server_close()
 
@@ -185,7 +192,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         service = self.server.service
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        response = service.answer(Request(self.path, self.headers, body))
+        response = service.answer(Request(self.path, self.headers, body, self.command))
         self.close_connection = response is DROP or response.cut_at is not None
         if response is DROP:
             return
@@ -196,6 +203,6 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | {"Content-Length": len(content)}).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(content[: response.cut_at])
+        self.wfile.write(b"" if self.command == "HEAD" else content[: response.cut_at])
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_HEAD = do_GET

@@ -14,6 +14,7 @@ from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.pulls import PULLS
 from mining.pipeline.pull.cursors import read_cursor
+from mining.pipeline.pull.lookups import Lookups
 from mining.pipeline.pull.sources import pull
 from mining.progress import Progress
 from mining.records import Limits
@@ -88,7 +89,8 @@ class Puller:
 
     @property
     def cursor(self):
-        return read_cursor(self.lake, self.config.sources[0])
+        with Lookups(self.lake) as lookups:
+            return read_cursor(lookups, self.config.sources[0])
 
     def pull(self, outcome="done", **span):
         """Pull, and hold it to that outcome."""

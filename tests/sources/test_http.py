@@ -36,6 +36,9 @@ class Connector(HttpSource):
     def fetch(self, window):
         yield from ()
 
+    def probes(self):
+        return []
+
 
 @pytest.fixture
 def service():

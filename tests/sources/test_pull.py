@@ -143,7 +143,10 @@ def test_what_any_window_left_unfinished_is_taken_over(github, puller):
     assert puller.cursor.unfinished == (str(runs[1]["id"]),)
 
 
-@pytest.mark.parametrize(("how", "code", "outcome"), [("SIGKILL", -9, "running"), ("SIGINT", 130, "paused")])
+@pytest.mark.parametrize(
+    ("how", "code", "outcome"),
+    [("SIGKILL", -9, "running"), pytest.param("SIGINT", 130, "paused", marks=pytest.mark.slow)],
+)
 def test_a_killed_pull_resumes_and_fetches_no_stored_log_again(github, puller, tmp_path, how, code, outcome):
     jobs = add_failures(github, range(12, 0, -1))
     configure(tmp_path, puller.settings | {"parallel_downloads": 1})

@@ -1,14 +1,17 @@
 """What every connector promises."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
+from mining.sources.checks import checks_of
 from tests.files.reading import TRACEBACK
 from tests.sources.loopback import DROP, Response
 from tests.sources.pulling import Puller
@@ -109,6 +112,42 @@ def test_a_wrong_project_is_named(service, puller):
     assert "project" in puller.pull("failed").error
 
 
+@pytest.mark.parametrize("service", [*LIVE, FakeFlysprayCopy], indirect=True)
+def test_a_check_takes_a_few_requests_and_finds_a_wrong_project_or_a_gate(service, puller):
+    def results():
+        return [check.result for check in checks_of(puller.config.sources[0])]
+
+    assert (results(), len(service.requests) <= 5) == (["ok"] * 4, True)
+    service.fail("", LOGIN_PAGE, times=None)
+    assert results() == ["failed"]
+    service.heal()
+    puller.settings["project"] = "404@widget.apache.org" if isinstance(service, FakePonyMail) else "none"
+    assert results() == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("service", "field"),
+    [
+        (FakeJira, "updated"),
+        (FakeJiraCloud, "created"),
+        (FakeBugzilla, "creation_time"),
+        (FakeDiscourse, "post_number"),
+    ],
+    indirect=["service"],
+)
+def test_a_row_that_lacks_a_field_is_named_and_the_others_are_stored(service, puller, field):
+    def without_field(value, is_odd=False):
+        if not isinstance(value, dict):
+            return [without_field(item, is_odd) for item in value] if isinstance(value, list) else value
+        is_odd = is_odd or str(value.get("fields", value).get("summary") or value.get("title")).endswith(" 3")
+        return {key: without_field(inner, is_odd) for key, inner in value.items() if not (is_odd and key == field)}
+
+    answer = service.answer
+    service.answer = lambda request: replace(response := answer(request), body=without_field(response.body))
+    assert re.search(rf"'s reply to {service.url}/.* lacks the field [\w.]*{field}", puller.pull("failed").error)
+    assert titles(puller) == [1, 2, 4, 5, 6, 7, 8]
+
+
 def test_a_backfill_takes_its_span_and_leaves_the_cursor(puller):
     puller.pull(since=START + timedelta(hours=2), until=START + timedelta(hours=5))
     assert titles(puller)[-3:] == [3, 4, 5]
@@ -143,6 +182,7 @@ def test_a_paused_pull_goes_on_where_it_stopped(service, puller, late_request):
     assert (first.stored + second.stored, second.seen < 8) == (8, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", [FakeJira], indirect=True)
 def test_a_killed_pull_loses_nothing(service, puller, tmp_path):
     config = tmp_path / "failmine.toml"

@@ -19,11 +19,13 @@ from mining.sources.ci.builds import Build, Job, Listed, Remember, Selection, Un
 from mining.sources.ci.filters import admits, is_trunk
 from mining.sources.ci.order import Mark, in_reading_order, tag_of
 from mining.sources.ci.samples import DailySamples, is_in_share
+from mining.sources.ci.trial import Trial
 from mining.sources.ci.unended import unended_jobs
 from mining.sources.http.client import HttpError
 from mining.sources.http.reply import Reply
 from mining.sources.http.source import HttpSource, span_of
 from mining.sources.links import addresses_of
+from mining.sources.probes import Probe
 
 # A log that is not there yet may still be on its way from the runner.
 _LOG_MAY_COME_WITHIN = timedelta(days=1)
@@ -66,6 +68,8 @@ class CiSource(HttpSource):
 
     # Set while the runs that a person asked about are pulled. Those are worth more requests.
     selection: Selection | None = None
+    # Set during `pull --check`.
+    trial: Trial | None = None
 
     @abstractmethod
     def builds(self, start: datetime, end: datetime) -> Iterator[Listed | Gap]:
@@ -82,6 +86,14 @@ class CiSource(HttpSource):
     def linked(self, address: str) -> Unread | None:
         """The build of an address from `links`, if that is in this source's project. It makes no request."""
 
+    @abstractmethod
+    def latest(self) -> Iterable[Listed]:
+        """Some of the newest builds, in as few requests as can be."""
+
+    def probes(self) -> list[Probe]:
+        self.trial = Trial(self)
+        return self.trial.probes()
+
     def late_changes(self, window: Window) -> Iterator[Unread | Remember | Gap]:
         """The builds from before the window that have changed in it, where `builds` does not give them."""
         yield from ()
@@ -95,11 +107,20 @@ class CiSource(HttpSource):
 
     def cases_at(self, path: str) -> list[junit.Case]:
         """The failed cases in an artifact."""
+        if self.trial:
+            self.trial.sample(path)
+            return []
         limit = self.context.limits.log_bytes
         reply = self.client.get(path, max_bytes=limit)
         if reply.is_truncated:
             raise SourceError(f"it is larger than limits.log_bytes ({limit:,})")
         return junit.failed_cases(reply.file, limit)
+
+    def log_of(self, job: Job, max_bytes: int) -> Reply:
+        reply = self.client.get(str(job.log_path), allow=(404, 410), headers=self.LOG_HEADERS, max_bytes=max_bytes)
+        if reply.ok and reply.is_html and "html" in reply.headers.get("Content-Type", ""):
+            raise SourceError(f"{reply.place} gave a web page in place of a log: {self.client.token_advice()}")
+        return reply
 
     def fetch(self, window: Window) -> Iterator[Pulled]:
         unfinished = set(window.unfinished)
@@ -252,14 +273,12 @@ class CiSource(HttpSource):
         limits = self.context.limits
         most = max(min(_LONGEST_DOWNLOAD, limits.archive_bytes), limits.log_bytes)
         try:
-            step.reply = self.client.get(step.job.log_path, allow=(404, 410), headers=self.LOG_HEADERS, max_bytes=most)
+            step.reply = self.log_of(step.job, most)
         except HttpError as error:
             if not error.may_pass:
                 raise
             step.error = error
             return step
-        if step.reply.ok and step.reply.is_html and "html" in step.reply.headers.get("Content-Type", ""):
-            raise SourceError(f"{step.reply.place} gave a web page in place of a log: {self.client.token_advice()}")
         self._add_tests(step)
         return step
 

@@ -18,8 +18,9 @@ from mining.sources.github.api import PAGE_SIZE, GitHubSource
 from mining.sources.github.changes import Changes, Pull, own_branch
 from mining.sources.github.late import LateRuns, sweep_state, was_rerun
 from mining.sources.github.runs import RunList, slim
-from mining.sources.github.timeouts import Timeouts
+from mining.sources.github.timeouts import NEEDS_CHECKS, Timeouts
 from mining.sources.http.listing import Row
+from mining.sources.probes import Doubt, Probe
 from mining.sources.settings import SourceSettings
 
 _SECOND = timedelta(seconds=1)
@@ -53,9 +54,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
                 continue
             oldest = dates.parse_time(run["created_at"])
             if self._admits(run):
-                is_suspect = run["conclusion"] != "success" or was_rerun(run)
-                version = f"{run['run_attempt']}/{run['updated_at']}"
-                yield Listed(self._unread(run), oldest, version, is_suspect, own_branch(run))
+                yield self._listed(run)
         kept_from = self.client.started_at - _USUAL_RETENTION
         if start < kept_from - timedelta(days=1) and oldest >= min(kept_from, end):
             span = f"from {start:%Y-%m-%d} to {min(oldest, end, self.client.started_at):%Y-%m-%d}"
@@ -106,6 +105,32 @@ class GitHubActionsSource(GitHubSource, CiSource):
     def _run_of_job(self, job_id: str) -> Build | None:
         job = self.client.json(f"{self.repository_path}/actions/jobs/{job_id}", shape="run_id", allow=_GONE)
         return self.revisit(str(job["run_id"])) if job else None
+
+    def latest(self) -> Iterator[Listed]:
+        params = {"branch": only_choice(self.settings.branches), "per_page": PAGE_SIZE}
+        rows = self.client.json(self._runs_path, params, shape="workflow_runs")["workflow_runs"]
+        ended = (run for run in self.odd_rows.each(slim, rows) if run["conclusion"] not in (None, "cancelled"))
+        return map(self._listed, filter(self._admits, ended))
+
+    def probes(self) -> list[Probe]:
+        pulls = Probe("pull requests", self._probe_pulls, is_needed=False)
+        return [*super().probes(), pulls, Probe("timeouts", self._probe_annotations, is_needed=False)]
+
+    def _probe_pulls(self) -> str:
+        self.client.json(f"{self.repository_path}/pulls", {"per_page": 1}, shape=list)
+        return "they can be read, so jobs are joined to them"
+
+    def _probe_annotations(self) -> str:
+        if not (self.trial and self.trial.jobs):
+            raise Doubt("not tried: there is no job to try it on")
+        if self._timeouts.annotations(self.trial.jobs[0].document.external_id) is None:
+            raise Doubt(f"a job that hung will count as cancelled. Telling them apart {NEEDS_CHECKS}")
+        return "a job that hung can be told from one that was cancelled"
+
+    def _listed(self, run: Row) -> Listed:
+        is_suspect = run["conclusion"] != "success" or was_rerun(run)
+        version = f"{run['run_attempt']}/{run['updated_at']}"
+        return Listed(self._unread(run), dates.parse_time(run["created_at"]), version, is_suspect, own_branch(run))
 
     def _unread_if_run(self, item: Row | Remember | Gap) -> Unread | Remember | Gap:
         return self._unread(item) if isinstance(item, dict) else item

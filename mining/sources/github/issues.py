@@ -17,6 +17,7 @@ from mining.sources.http.client import HttpError
 from mining.sources.http.fields import MissingField, OddRows
 from mining.sources.http.listing import Row, rows_by_time, stamp
 from mining.sources.http.source import OVERLAP, span_of
+from mining.sources.probes import Doubt, Probe
 from mining.sources.threads import thread_of
 
 _BY_UPDATE = {"sort": "updated", "direction": "asc", "per_page": PAGE_SIZE}
@@ -113,6 +114,24 @@ class GitHubIssuesSource(GitHubSource):
         if recent.error:
             yield Gap("edits_unchecked", f"edited comments could not be looked for: {recent.error}")
         yield Checkpoint(self.end_of(window), unfinished=self._left(recent))
+
+    def probes(self) -> list[Probe]:
+        issues: list[Row] = []
+
+        def listing() -> str:
+            issues.extend(self.client.json(f"{self.repository_path}/issues", {"state": "all"}, shape=list))
+            for issue in issues:
+                list(self._posts(_Thread(issue["number"], issue)))
+            self.client.json(f"{self.repository_path}/issues/comments", {"per_page": 1}, shape=list)
+            return "its issues and their comments can be read"
+
+        def closers() -> str:
+            if not (issues and self.client.has_token):
+                raise Doubt("not tried: it takes an issue, and a token")
+            self._ask(_CLOSER_QUERY, issues[0])
+            return "GraphQL says what closed an issue"
+
+        return [Probe("listing", listing), Probe("fixes", closers, is_needed=False)]
 
     def _recent_comments(self, window: Window, start: datetime) -> _RecentComments:
         unread = [dates.parse_time(key.removeprefix(_UNREAD_SINCE)) for key in window.unfinished if not key.isdigit()]

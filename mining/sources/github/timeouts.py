@@ -10,7 +10,7 @@ from mining.sources.github.api import PAGE_SIZE
 from mining.sources.http.client import Client
 from mining.sources.http.listing import Row
 
-NEEDS_CHECKS = "that needs Checks: read, which a fine-grained token cannot have; use a classic token or an App"
+NEEDS_CHECKS = "needs Checks: read, which a fine-grained token cannot have; use a classic token or an App"
 _WORDS = "exceeded the maximum execution time"
 _SHORTEST_TIMEOUT_S = 60
 _DEFAULT_TIMEOUT_S = 6 * 3600
@@ -35,19 +35,24 @@ class Timeouts:
             if any(reasons.get(job["id"]) for job in group):
                 reasons |= {job["id"]: self._reason(job) for job in group if job["id"] not in reasons}
         gaps = [
-            Gap("timeout_unchecked", f"cannot tell whether {job.get('html_url')} timed out: {NEEDS_CHECKS}")
+            Gap("timeout_unchecked", f"cannot tell whether {job.get('html_url')} timed out: that {NEEDS_CHECKS}")
             for job in cancelled
             if self._is_refused and not reasons.get(job["id"])
         ]
         return {number: reason for number, reason in reasons.items() if reason}, gaps
 
+    def annotations(self, job_id: object) -> list[Row] | None:
+        """None where the token may not read them."""
+        if self._is_refused:
+            return None
+        path = f"{self._path}/check-runs/{job_id}/annotations"
+        reply = self._client.get_json(path, {"per_page": PAGE_SIZE}, shape=list, allow=(403, 404, 410))
+        self._is_refused |= reply.status == 403
+        return None if reply.status == 403 else reply.data or []
+
     def _reason(self, job: Row) -> str | None:
-        if not self._is_refused:
-            path = f"{self._path}/check-runs/{job['id']}/annotations"
-            reply = self._client.get_json(path, {"per_page": PAGE_SIZE}, shape=list, allow=(403, 404, 410))
-            if reply.status != 403:
-                return next((note["message"] for note in reply.data or () if _WORDS in note.get("message", "")), None)
-            self._is_refused = True
+        if (notes := self.annotations(job["id"])) is not None:
+            return next((note["message"] for note in notes if _WORDS in note.get("message", "")), None)
         return f"The job has {_WORDS} of 360 minutes." if _duration(job) >= _DEFAULT_TIMEOUT_S else None
 
 

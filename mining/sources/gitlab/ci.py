@@ -63,6 +63,13 @@ class GitLabCiSource(GitLabSource, CiSource):
         lists = [self._pipelines(project, None, start, end) for project in self._projects()]
         return heapq.merge(*lists, key=lambda listed: listed.at, reverse=True)
 
+    def latest(self) -> Iterator[Listed]:
+        params = {"ref": only_choice(self.settings.branches), "per_page": 20}
+        for project in self._projects()[:3]:
+            url, allowed = f"{self.url_of('projects', project)}/pipelines", (403, 404) if self._is_group() else ()
+            rows = self.client.json(url, params, shape=list, allow=allowed) or ()
+            yield from self.odd_rows.each(partial(self._listed, project, None), rows)
+
     def late_changes(self, window: Window) -> Iterator[Unread]:
         """Children are reached through their parents, except when one is retried after its parent has ended."""
         for project in self._projects() if window.catch_up_from else ():

@@ -12,6 +12,7 @@ from mining.records import Document
 from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.gitlab.api import PAGE, GitLabSource, project_in
 from mining.sources.http.listing import Row
+from mining.sources.probes import Doubt, Probe
 from mining.sources.threads import thread_of
 
 _MARKED_DUPLICATE = re.compile(r"marked this (?:issue|item) as a duplicate of ([\w./-]*)#(\d+)")
@@ -50,6 +51,25 @@ class GitLabIssuesSource(GitLabSource):
             waiting = f"the comments of {len(without_notes):,} issues wait for a token"
             yield Gap("comments_need_token", f"{self.settings.name}: {waiting}: {self.client.token_advice()}")
         yield Checkpoint(self.end_of(window), unfinished=tuple(without_notes))
+
+    def probes(self) -> list[Probe]:
+        issues: list[Row] = []
+
+        def listing() -> str:
+            url = self.url_of("groups" if self.is_group("issues") else "projects", self.project)
+            issues.extend(self.client.json(f"{url}/issues", {"scope": "all", "state": "all"}, shape=list))
+            for issue in issues:
+                list(self._documents(_Thread("", issue)))
+            return "its issues can be read"
+
+        def comments() -> str:
+            if not issues:
+                raise Doubt("not tried: there is no issue")
+            path = f"projects/{issues[0]['project_id']}/issues/{issues[0]['iid']}/notes"
+            self.client.json(f"{self.api}/{path}", {"per_page": 1}, shape=list)
+            return "they can be read"
+
+        return [Probe("listing", listing), Probe("comments", comments, is_needed=self.client.has_token)]
 
     def _completed(self, thread: _Thread) -> tuple[_Thread, Row | None]:
         """The whole thread, and its row in the list of changes."""

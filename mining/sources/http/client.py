@@ -18,12 +18,11 @@ from mining.sources.base import Context, Paused
 from mining.sources.budget import Pace
 from mining.sources.durations import spoken
 from mining.sources.http.fields import Fields, MissingField, OddRows, with_origin
-from mining.sources.http.pacing import Gate, is_rate_limit, server_time, wait_asked
+from mining.sources.http.pacing import QUOTA_HEADERS, Gate, is_rate_limit, server_time, wait_asked
 from mining.sources.http.reply import NotJsonError, Reply, place_of
 from mining.sources.http.transport import Login, Params, Request, Transport
 from mining.sources.settings import SourceSettings
 
-TRIES = 5
 _FIRST_BACKOFF_S = 1.0
 _MOST_RATE_LIMITS = 6
 _MOST_BYTES = 256 * 2**20
@@ -59,7 +58,11 @@ class Client:
         # The requests that counted against the service's quota, and how many GitHub allows in an hour.
         self.requests_made = 0
         self.hourly_quota: int | None = None
+        # What the service last said of its limit.
+        self.requests_left: int | None = None
+        self.last_wait_s = 0.0
         self.odd_rows = OddRows()
+        self._most_tries = context.budget.most_tries
         self._settings = settings
         self._progress = context.progress
         self._transport = Transport(settings, headers)
@@ -86,7 +89,7 @@ class Client:
         headers: Mapping[str, str] | None = None,
         max_bytes: int | None = None,
         query_body: Any = None,
-        tries: int = TRIES,
+        tries: int | None = None,
         check: Callable[[Reply], None] = lambda reply: None,
     ) -> Reply:
         """A body over `max_bytes` is truncated and marked; with no `max_bytes`, a huge one is an error.
@@ -107,7 +110,7 @@ class Client:
                 failures += 1
                 if isinstance(error, HttpError) and not error.may_pass:
                     raise
-                if failures >= tries:
+                if failures >= (tries or self._most_tries):
                     status = error.status if isinstance(error, HttpError) else None
                     raise HttpError(f"{error} ({failures} tries); the next pull tries again", status) from None
             self._gate.sleep(_FIRST_BACKOFF_S * 2 ** (failures - 1) * random.uniform(0.75, 1.25))
@@ -194,13 +197,16 @@ class Client:
 
     def _note(self, reply: Reply) -> None:
         self.requests_made += reply.status != 304
-        if reply.is_from_service:
+        # GraphQL has a quota of its own.
+        if reply.is_from_service and not reply.url.endswith("/graphql"):
             self._first_reply_at = self._first_reply_at or server_time(reply)
             if (quota := reply.headers.get("X-RateLimit-Limit", "")).isdecimal():
                 self.hourly_quota = int(quota)
+            lefts = (reply.headers.get(f"{name}-Remaining", "") for name in QUOTA_HEADERS)
+            self.requests_left = min((int(left) for left in lefts if left.isdecimal()), default=self.requests_left)
 
     def _wait(self, seconds: float, *, gives_up: bool) -> None:
-        settings = self._settings
+        settings, self.last_wait_s = self._settings, seconds
         limited = f"{settings.host} is limiting requests"
         if gives_up or seconds > settings.max_wait_s:
             how_long = "again and again" if gives_up else f"for {spoken(seconds)}, which is over max_wait_s"

@@ -12,6 +12,7 @@ from mining.sources.base import OutOfTime, Paused
 from mining.sources.budget import Budget, Pace
 from mining.sources.http.reply import Reply
 
+QUOTA_HEADERS = ("X-RateLimit", "RateLimit", "RateLimit-User")
 _LIMIT_WORDS = re.compile(r"rate limit|abuse detection", re.IGNORECASE)
 _UNSTATED_WAIT_S = 60.0
 # A reset below this is a number of seconds (Buildkite); above it, a time since 1970 (GitHub, GitLab).
@@ -111,8 +112,7 @@ def server_time(reply: Reply) -> datetime | None:
 
 
 def _spent_quotas(reply: Reply) -> list[str]:
-    names = ("X-RateLimit", "RateLimit", "RateLimit-User")
-    return [name for name in names if reply.headers.get(f"{name}-Remaining", "0") == "0"]
+    return [name for name in QUOTA_HEADERS if reply.headers.get(f"{name}-Remaining", "0") == "0"]
 
 
 def _wait_in_body(reply: Reply) -> float | None:

@@ -16,6 +16,7 @@ from mining.sources.budget import Pace
 from mining.sources.http.client import Client
 from mining.sources.http.parallel import Item, Result, ordered_map
 from mining.sources.http.transport import Credentials, Login
+from mining.sources.probes import Probe
 from mining.sources.settings import SourceSettings
 
 # Listings lag behind writes, and clocks differ, so a pull starts this long before its window.
@@ -50,6 +51,10 @@ class HttpSource(Source):
 
     @abstractmethod
     def fetch(self, window: Window) -> Iterator[Pulled]: ...
+
+    @abstractmethod
+    def probes(self) -> list[Probe]:
+        """The listing first."""
 
     def pull(self, window: Window) -> Iterator[Pulled]:
         return self.given(self.fetch(window))

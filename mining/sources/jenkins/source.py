@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from mining import dates
@@ -22,6 +23,7 @@ from mining.sources.jenkins.items import Item, path_of
 from mining.sources.jenkins.revisions import actions_of, change_of
 from mining.sources.jenkins.stages import NO_LOG, Stage, Stages
 from mining.sources.links import jenkins_path
+from mining.sources.probes import Doubt, Probe
 from mining.sources.settings import SourceSettings
 
 _PAGE_SIZE = 100
@@ -47,7 +49,7 @@ _CONCLUSIONS: dict[str, Conclusion] = {
 _EVENTS = {"Timer": "schedule", "UserId": "manual", "SCMTrigger": "push", "Branch": "push", "Upstream": "upstream"}
 # The Build Timeout plugin aborts a build without a cause, and says so only in the log.
 _TIMED_OUT = re.compile(r"Build timed out \(after [\d,.]+ minutes\)")
-_NEEDS_PLUGIN = "its stages stay mixed in one log, until the server has the Pipeline Graph View plugin"
+_NEEDS_PLUGIN = "stages stay mixed in one log, until the server has the Pipeline Graph View plugin"
 _LOG_ENDS_BYTES = 2**21
 _LINKED_BUILD = re.compile(r"((?:/job/[^/]+)+)(/[^/]+=[^/]+)?/(\d+)(?:#\d+)?")
 
@@ -95,6 +97,18 @@ class JenkinsSource(CiSource):
         if not found or {".", ".."} & set(names):
             return None
         return self.again(f"{path_of(names)}{found[2] or ''}/{found[3]}")
+
+    def latest(self) -> Iterator[Listed]:
+        builds = islice(self._all_builds(*span_of(Window())), 20)
+        return (self._listed(job, build) for job, build in builds if _is_finished(build))
+
+    def probes(self) -> list[Probe]:
+        return [*super().probes(), Probe("stages", self._probe_stages, is_needed=False)]
+
+    def _probe_stages(self) -> str:
+        if self._stages.has_plugin is False:
+            raise Doubt(f"a pipeline's {_NEEDS_PLUGIN}")
+        return "each gets its own log" if self._stages.has_plugin else "the latest build is no pipeline, and has none"
 
     def status_of(self, log: str) -> LogStatus:
         if log.strip() == NO_LOG:
@@ -175,7 +189,7 @@ class JenkinsSource(CiSource):
         # The build itself then stands for all that happens outside its stages.
         whole = Job(document, f"{path}/consoleText", lambda: reports.failed_cases(suites()))
         is_mixed = stages is None and document.conclusion in FAILED_CONCLUSIONS
-        gaps = [Gap("stages_unlisted", f"{document.url}: {_NEEDS_PLUGIN}")] if is_mixed else []
+        gaps = [Gap("stages_unlisted", f"{document.url}: its {_NEEDS_PLUGIN}")] if is_mixed else []
         return replace(ended, jobs=[whole, *parts], gaps=gaps, whole_id=None)
 
     def _stand_in(self, job: Item, build: Row) -> Document:

@@ -38,6 +38,8 @@ class Stage(NamedTuple):
 
 class Stages:
     def __init__(self, client: Client) -> None:
+        # None until it has been asked.
+        self.has_plugin: bool | None = None
         self._client = client
         self._plugins: list[Callable[[Item, int], list[Stage] | None]] = [
             partial(self._from_graph_view, "stages"),
@@ -54,6 +56,7 @@ class Stages:
             if self._refusals[index] < _REFUSALS_TO_GIVE_UP:
                 stages = plugin(job, number)
                 self._refusals[index] = self._refusals[index] + 1 if stages is None else 0
+                self.has_plugin = stages is not None
                 if stages is not None:
                     return list(self._with_results_of_their_own(stages))
         return None

@@ -14,6 +14,7 @@ from mining.sources.http.reply import Reply
 from mining.sources.http.source import HttpSource
 from mining.sources.mail.documents import documents_in
 from mining.sources.mail.mbox import mails_in
+from mining.sources.probes import Doubt, Probe
 from mining.sources.windows import is_within
 
 # stats.lua stops counting just past a cap, which is this by default.
@@ -40,15 +41,30 @@ class ApacheMailSource(HttpSource):
             yield Checkpoint(min(_start(month + 1), self.end_of(window)), dict(counted), tuple(short))
         yield Checkpoint(self.end_of(window), counted, tuple(short))
 
+    def probes(self) -> list[Probe]:
+        return [Probe("listing", self._probe_listing)]
+
+    def _probe_listing(self) -> str:
+        month = max(self._active_months(_month(dates.now())), default=_month(dates.now()))
+        reply = self.client.get("/api/mbox.lua", self._query(month), max_bytes=4096)
+        _check_is_mail(reply)
+        if not reply.head().strip():
+            raise Doubt(f"it shows no mail in {_name(month)}")
+        return f"read the start of the mails of {_name(month)}"
+
+    def _active_months(self, month: int) -> dict[int, int]:
+        overview = self._stats(month)
+        active = {_month_named(name): count for name, count in (overview.get("active_months") or {}).items() if count}
+        if not active and not overview["hits"] and int(overview.get("firstYear") or 0) <= 1970:
+            raise SourceError(f"{self.settings.host} has no public list {self.settings.project}: check project")
+        return active
+
     def _months(self, window: Window) -> Iterator[tuple[int, int, int]]:
         """Each month to look at, with the least and the most mails that it should hold.
 
         `hits` stops at a cap, and `active_months` counts hidden mails, which the mbox leaves out.
         """
-        overview = self._stats(_month(window.until or dates.now()))
-        active = {_month_named(name): count for name, count in (overview.get("active_months") or {}).items() if count}
-        if not active and not overview["hits"] and int(overview.get("firstYear") or 0) <= 1970:
-            raise SourceError(f"{self.settings.host} has no public list {self.settings.project}: check project")
+        active = self._active_months(_month(window.until or dates.now()))
         first = _month(window.since) if window.since else min(active, default=_month(self.end_of(window)))
         # Mail is filed by its sender's date, so a late one lands in a month that was read before.
         if window.catch_up_from:
@@ -88,10 +104,7 @@ class ApacheMailSource(HttpSource):
             reply = self.client.get("/api/mbox.lua", self._query(month), max_bytes=self.context.limits.archive_bytes)
             if reply.is_truncated:
                 raise SourceError(f"the mbox of {_name(month)} is too large; raise archive_bytes under [limits]")
-            if reply.head().strip() and not reply.head().lstrip().startswith(b"From "):
-                raise SourceError(
-                    f"{reply.place} gave {'HTML' if reply.is_html else 'text'} in place of mail: check url"
-                )
+            _check_is_mail(reply)
             tries.append((reply, sum(1 for _ in mails_in(reply.file, reply.head()))))
             fullest, found = max(tries, key=lambda tried: tried[1])
             if found >= most or (found >= least and [count for _, count in tries].count(found) > 1):
@@ -114,6 +127,11 @@ class ApacheMailSource(HttpSource):
         # A Message-ID is looked up only within a list.
         list_id = str(self.settings.project).lower().replace("@", ".")
         return f"{self.settings.base_url}/thread/{quote(f'<{message_id}>', safe='@')}?{quote(f'<{list_id}>')}"
+
+
+def _check_is_mail(reply: Reply) -> None:
+    if reply.head().strip() and not reply.head().lstrip().startswith(b"From "):
+        raise SourceError(f"{reply.place} gave {'HTML' if reply.is_html else 'text'} in place of mail: check url")
 
 
 def _month(moment: datetime) -> int:

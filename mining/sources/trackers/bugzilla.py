@@ -14,6 +14,7 @@ from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.http.fields import OddRows
 from mining.sources.http.source import HttpSource
 from mining.sources.http.transport import Credentials, Login, Params
+from mining.sources.probes import Doubt, Probe
 from mining.sources.quotes import without_bugzilla_quotes
 from mining.sources.threads import site_of, thread_of
 from mining.sources.trackers.updates import Page, Place, Row, by_update_time
@@ -66,6 +67,18 @@ class BugzillaSource(HttpSource):
         if not found_any:
             self._check_product()
         yield Checkpoint(self.end_of(window))
+
+    def probes(self) -> list[Probe]:
+        return [Probe("listing", self._probe_listing)]
+
+    def _probe_listing(self) -> str:
+        self._choose_login()
+        bugs = self._search(Place(None), size=1).rows
+        if not bugs:
+            self._check_product()
+            raise Doubt(f"it shows no bug; if some are private, {self.client.token_advice()}")
+        self._threads(bugs[:1])
+        return "its bugs and their comments can be read"
 
     def _call(self, path: str, params: Params, key: str) -> Any:
         """What the reply holds under the key. None where it is about a bug that is missing or hidden."""

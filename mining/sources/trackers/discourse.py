@@ -15,6 +15,7 @@ from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.html_text import html_to_text
 from mining.sources.http.source import OVERLAP, HttpSource
 from mining.sources.http.transport import Credentials
+from mining.sources.probes import Doubt, Probe
 from mining.sources.quotes import without_forum_quotes
 from mining.sources.threads import site_of, thread_of
 from mining.sources.trackers.updates import Row
@@ -50,6 +51,17 @@ class DiscourseSource(HttpSource):
                 with self.odd_rows.left_out():
                     yield from self._posts(topic)
         yield Checkpoint(self.end_of(window))
+
+    def probes(self) -> list[Probe]:
+        return [Probe("listing", self._probe_listing)]
+
+    def _probe_listing(self) -> str:
+        newest = next(self._bumps(None, self._categories()[:1]), None)
+        next(self._new_posts(None), None)
+        if not (newest and (topic := self._topic(newest[0]))):
+            raise Doubt(f"it shows no topic; if some are private, {self.client.token_advice()}")
+        next(self._posts(topic), None)
+        return "its topics and their posts can be read"
 
     def _changes(self, window: Window) -> dict[int, datetime]:
         """Each topic's first known change. The list of topics lacks muted ones, and the feed of posts lacks edits."""

@@ -10,6 +10,7 @@ from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.html_text import Element, parse_html
 from mining.sources.http.reply import NotJsonError, Reply
 from mining.sources.http.source import HttpSource
+from mining.sources.probes import Doubt, Probe
 from mining.sources.trackers.flyspray_page import Task, task_in
 from mining.sources.windows import is_within
 
@@ -31,12 +32,20 @@ class FlyspraySource(HttpSource):
     PACES = ((100, 10.0),)
 
     def fetch(self, window: Window) -> Iterator[Pulled]:
-        if not (self.settings.project or "0").isdecimal():
-            raise SourceError(
-                f"a Flyspray project is the number after project= in its URL, not {self.settings.project}"
-            )
-        listed = None if self.settings.host in _STATIC_HOSTS else self._listed(window.since)
+        listed = self._listed(window.since)
         yield from self._copy(window) if listed is None else self._live(window, listed)
+
+    def probes(self) -> list[Probe]:
+        return [Probe("listing", self._probe_listing)]
+
+    def _probe_listing(self) -> str:
+        listed = self._listed(None, last_page=1)
+        if listed == []:
+            raise Doubt("it shows no task")
+        tasks = map(self._live_task, listed[:_PROBE]) if listed else map(self._copied_task, range(1, _PROBE))
+        if any(task for _, task in tasks):
+            return "its tasks can be read" if listed else "it is a static copy, whose tasks can be read by their ids"
+        raise Doubt(f"{self.settings.base_url} shows none of its first tasks; unless they are deleted, check url")
 
     def _live(self, window: Window, listed: list[int]) -> Iterator[Pulled]:
         # A pull that goes on from another is complete only as of that one's start.
@@ -50,8 +59,14 @@ class FlyspraySource(HttpSource):
             yield Checkpoint(window.since or _NO_PROGRESS, {"next_listed": number + 1, "began": began})
         yield Checkpoint(dates.parse_time(began), {"next_listed": None, "began": None})
 
-    def _listed(self, since: datetime | None) -> list[int] | None:
+    def _listed(self, since: datetime | None, last_page: int | None = None) -> list[int] | None:
         """The tasks that changed. None where the site has no list that answers questions."""
+        if not (self.settings.project or "0").isdecimal():
+            raise SourceError(
+                f"a Flyspray project is the number after project= in its URL, not {self.settings.project}"
+            )
+        if self.settings.host in _STATIC_HOSTS:
+            return None
         # An empty status means closed tasks too. The date is read in the site's zone.
         query = {"do": "index", "project": self.settings.project or 0, "status[]": "", "order": "id", "sort": "asc"}
         query["changedfrom"] = f"{since - timedelta(days=1):%Y-%m-%d}" if since else ""
@@ -71,6 +86,8 @@ class FlyspraySource(HttpSource):
                 # A snapshot of the list links to further pages, but shows the first for all of them.
                 return None if found and f"pagenum={page_number}" in reply.text() else sorted(numbers)
             numbers |= found
+            if page_number == last_page:
+                return sorted(numbers)
             page_number += 1
 
     def _check_project(self, reply: Reply, page: Element) -> None:

@@ -16,6 +16,7 @@ from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.http.client import HttpError
 from mining.sources.http.source import OVERLAP, HttpSource
 from mining.sources.mirrors import github_mirror
+from mining.sources.probes import Doubt, Probe
 from mining.sources.threads import site_of, thread_of
 from mining.sources.trackers.jira_text import plain_text
 from mining.sources.trackers.updates import Page, Place, Row, by_update_time
@@ -49,6 +50,18 @@ class JiraSource(HttpSource):
         if not found_any:
             self._check_project()
         yield Checkpoint(self.end_of(window))
+
+    def probes(self) -> list[Probe]:
+        return [Probe("listing", self._probe_listing)]
+
+    def _probe_listing(self) -> str:
+        self._meet_server()
+        issues = self._search(None, Place(None), size=1).rows
+        if not issues:
+            self._check_project()
+            raise Doubt(f"it shows no issue; if some are private, {self.client.token_advice()}")
+        self._posts(issues[0])
+        return "its issues and their comments can be read"
 
     def _meet_server(self) -> None:
         server = self.client.json("/rest/api/2/serverInfo", allow=(401, 403, 404)) or {}
