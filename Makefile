@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
 
-.PHONY: install demo test lint bench lock
+.PHONY: install demo test test-slow lint bench lock
 
 install: .venv/installed
 
@@ -20,6 +20,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest -n auto --dist worksteal
+
+# Every kill, DAG run and browser test that `make test` leaves out.
+test-slow: install
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: install
 	$(BIN)/ruff check .

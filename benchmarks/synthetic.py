@@ -164,6 +164,7 @@ select
     started_at as stored_at,
     false as moves_cursor,
     'done' as outcome,
+    'first' as purpose,
     {jobs} as documents_seen,
     {jobs} as documents_stored,
     '{{}}' as gaps;

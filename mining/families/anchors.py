@@ -30,7 +30,7 @@ class Anchor(NamedTuple):
     line_start: int
     line_end: int
     error_line: int
-    # Empty where it was not read, as in the corrections of format 1.
+    # Empty where it was not read.
     wording: str = ""
 
     @classmethod

@@ -21,8 +21,7 @@ class Correction:
     action: Action
     family_id: str
     stored_at: datetime
-    # None in the corrections of format 1.
-    made_by: str | None = None
+    made_by: str
     # The family that was merged in, or the id of the one that was split off.
     other_family_id: str | None = None
     value: str | None = None

@@ -23,7 +23,7 @@ def job_key(row: Mapping[str, Any]) -> str | None:
     if row["kind"] != "ci_job" or not (row["job_name"] or row["runner_labels"]):
         return None
     name, shard = row["job_name"] or "", row["shard"] or ""
-    # "test 2/5" is one job whether or not its shard was stored apart, as format 1 did not.
+    # "test 2/5" is one job whether or not its shard is also given apart.
     own_shard = "" if "/" in shard and shard in name else shard
     return digest(row["project"], row["workflow"] or "", name, own_shard, *sorted(row["runner_labels"] or ()))
 

@@ -1,4 +1,4 @@
--- One row per cluster that has a titled failure: its $size lowest sample ids, with their titles.
+-- One row per cluster that has a failure: its $size lowest sample ids, with their titles.
 -- A sample id is the failure's, after a 0 for a cause and a 1 for any other role.
 -- Failures that are not grouped yet make one row with no cluster.
 select
@@ -7,6 +7,5 @@ select
     min_by([sample_id, failures.title], sample_id, $size) as sample
 from (select *, if(role = 'cause', '0', '1') || failure_id as sample_id from stored.failures) as failures
 left join stored.members using (signature_id)
-where failures.title is not null
 group by cluster_id
 order by cluster_id;

@@ -13,7 +13,7 @@
 create view sources as
 with latest as (
     from stored.pulls
-    where purpose is distinct from 'request'
+    where purpose <> 'request'
     qualify row_number() over (partition by source order by started_at desc, pull_id) = 1
 ),
 
@@ -21,7 +21,7 @@ history as (
     select
         source,
         list_sort(list_distinct(flatten(list(projects)))) as projects,
-        max(finished_at) filter (outcome = 'done' and purpose is distinct from 'request') as last_success_at,
+        max(finished_at) filter (outcome = 'done' and purpose <> 'request') as last_success_at,
         max(stored_through) as stored_through
     from stored.pulls
     group by source

@@ -66,6 +66,7 @@ class History:
     def pull(self, source, through, **columns):
         times = dict.fromkeys(("started_at", "finished_at", "stored_through", "stored_at"), through)
         usual = {"source_type": "files", "outcome": "done", "projects": [PROJECT], "moves_cursor": False, "gaps": "{}"}
+        usual["purpose"] = "backfill"
         self.add(PULLS, pull_id=str(len(self._rows[PULLS])), source=source, **times | usual | columns)
 
     def rule(self, kind, subject, family=None, **columns):

@@ -28,6 +28,8 @@ type = "files"
 path = "logs"
 """
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def service():

@@ -61,6 +61,7 @@ def test_nightly_equals_the_command_line_and_a_quiet_night_changes_nothing(airfl
     assert contents(failmine, "lake") == expected
 
 
+@pytest.mark.slow
 def test_the_alert_follows_each_night_and_even_one_that_failed(airflow, failmine, httpserver):
     Path("failmine.toml").write_text(
         '[alert]\nwebhook_env = "CHAT"\n[[sources]]\nname = "ci"\ntype = "files"\npath = "ci"\n'
@@ -78,6 +79,7 @@ def test_the_alert_follows_each_night_and_even_one_that_failed(airflow, failmine
     assert request.json["text"].startswith("failmine: 1 new\n")
 
 
+@pytest.mark.slow
 def test_a_failed_source_fails_the_run_but_holds_back_no_data(airflow, failmine, github):
     configure('[[sources]]\nname = "lost"\ntype = "files"\npath = "no such folder"\n')
     github.fail("/actions/runs\\?", Response(401, {"message": "Bad credentials"}))
@@ -88,6 +90,7 @@ def test_a_failed_source_fails_the_run_but_holds_back_no_data(airflow, failmine,
     assert contents(failmine, "lake") == pull_and_mine(failmine, "by-hand", code=1)
 
 
+@pytest.mark.slow
 def test_a_slow_source_is_left_to_a_second_round(airflow, failmine, github):
     Path("logs").mkdir()
     Path("logs/a.log").write_text(traceback("KeyError: 'quick'"))
@@ -103,6 +106,7 @@ def test_a_slow_source_is_left_to_a_second_round(airflow, failmine, github):
     assert failmine.sql("from failures where family_id is null") == []
 
 
+@pytest.mark.slow
 def test_parameters_pull_a_span_of_the_past_and_mine_everything_again(airflow, failmine, github):
     add_runs(github, 6, start=SINCE - timedelta(days=9), days=6)
     span = {"since": str((SINCE - timedelta(days=9)).date()), "until": str((SINCE - timedelta(days=6)).date())}
@@ -114,6 +118,7 @@ def test_parameters_pull_a_span_of_the_past_and_mine_everything_again(airflow, f
     assert failmine.sql("select count(*) as n from failures where message like '%test_0_1 PASSED%'") == [{"n": 2}]
 
 
+@pytest.mark.slow
 def test_a_wrong_parameter_is_not_retried(airflow, github):
     done = airflow(run, "failmine_nightly", since="the other day")
     assert done.state == "failed"
@@ -121,12 +126,14 @@ def test_a_wrong_parameter_is_not_retried(airflow, github):
     assert github.requests == []
 
 
+@pytest.mark.slow
 def test_a_document_that_cannot_be_mined_fails_the_run_at_its_end(airflow, failmine, github):
     done = airflow(run_with_a_parser_that_crashes_on, "triton", "failmine_nightly", environment=IN_ENVIRONMENT)
     assert (done.state, done.states("check_data"), done.states("conclude")) == ("failed", ["success"], ["failed"])
     assert len(failmine.sql("from failures where family_id is not null")) == 14 - 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dag_id", ["failmine_weekly_report", "failmine_maintenance"])
 def test_before_the_first_nightly_run_the_others_have_nothing_to_do(airflow, github, dag_id):
     done = airflow(run, dag_id)
@@ -135,6 +142,7 @@ def test_before_the_first_nightly_run_the_others_have_nothing_to_do(airflow, git
     assert not Path("lake").exists()
 
 
+@pytest.mark.slow
 def test_the_weekly_report_is_of_the_week_that_just_ended(airflow, failmine, github):
     pull_and_mine(failmine, "lake")
     last_monday = dates.parse_time(dates.monday_of(TODAY)) - timedelta(weeks=1)
@@ -145,6 +153,7 @@ def test_the_weekly_report_is_of_the_week_that_just_ended(airflow, failmine, git
     assert exported_weeks() == weeks
 
 
+@pytest.mark.slow
 def test_the_summary_goes_once_to_the_webhook_in_a_connection(airflow, failmine, github, httpserver):
     configure('[report]\nwebhook_env = "CHAT"\n')
     pull_and_mine(failmine, "lake")
@@ -162,6 +171,7 @@ def exported_weeks():
     return sorted(path.name for path in Path("lake/reports").glob("*-W*"))
 
 
+@pytest.mark.slow
 def test_maintenance_drops_old_text_only_if_asked_and_keeps_its_failures(airflow, failmine, github):
     before = pull_and_mine(failmine, "lake")
     kept = "select count(text) as logs from documents join jobs using (document_id) where conclusion = 'failure'"
@@ -174,6 +184,7 @@ def test_maintenance_drops_old_text_only_if_asked_and_keeps_its_failures(airflow
     assert contents(failmine, "lake")["failures"] == before["failures"]
 
 
+@pytest.mark.slow
 def test_maintenance_fails_on_a_damaged_file(airflow, failmine, github):
     pull_and_mine(failmine, "lake")
     failmine("compact")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, job, mine, report, write_import
+from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, write_import
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
 FAILMINE = [sys.executable, "-m", "mining"]
@@ -68,6 +68,7 @@ def undisturbed(failmine):
     return expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", range(len(STEPS)), ids=[step[0] for step in STEPS])
 def test_a_kill_before_any_commit_is_mended_by_the_next_run(failmine, undisturbed, step):
     run_steps(failmine, STEPS[:step])
@@ -84,6 +85,7 @@ def test_a_kill_before_any_commit_is_mended_by_the_next_run(failmine, undisturbe
     assert commit > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [0, 1], ids=["pull", "mine"])
 def test_ctrl_c_says_so_and_loses_nothing(failmine, undisturbed, step):
     run_steps(failmine, STEPS[:step])
@@ -93,6 +95,7 @@ def test_ctrl_c_says_so_and_loses_nothing(failmine, undisturbed, step):
     assert state(failmine) == undisturbed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [0, 1], ids=["pull", "mine"])
 def test_a_disk_that_takes_no_more_is_named_and_loses_nothing(failmine, undisturbed, step):
     def limit_file_size():
@@ -106,6 +109,7 @@ def test_a_disk_that_takes_no_more_is_named_and_loses_nothing(failmine, undistur
     assert state(failmine) == undisturbed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("who", "code", "said"), [("worker", 0, "Mined"), ("workers", 1, "worker process died twice")])
 def test_dead_workers(failmine, undisturbed, who, code, said):
     Path("failmine.toml").write_text("workers = 2")
@@ -117,6 +121,7 @@ def test_dead_workers(failmine, undisturbed, who, code, said):
     assert state(failmine) == undisturbed
 
 
+@pytest.mark.slow
 def test_runs_at_once_beside_compaction_and_a_reader(failmine, undisturbed):
     for step in STEPS[:2]:
         writers = [start([*FAILMINE, *command]) for command in (step, step, ["compact"])]
@@ -128,3 +133,14 @@ def test_runs_at_once_beside_compaction_and_a_reader(failmine, undisturbed):
         assert [finish(writer)[0] for writer in writers] == [0, 0, 0]
     assert state(failmine) == undisturbed
     failmine("verify")
+
+
+def test_a_merge_that_is_killed_after_its_first_commit_says_so_and_can_be_repeated(failmine):
+    mine(failmine, job("1", OUT_OF_MEMORY), job("2", NO_DEVICE))
+    merge = ["family", "merge", *families(failmine).values()]
+    assert sabotage("SIGKILL", 2, "main", merge)[0] == -signal.SIGKILL
+    assert "Correction 1 was stopped halfway" in failmine("family", "list").err
+    assert "Correction 1: merged" in failmine(*merge).out
+    assert len(set(families(failmine).values())) == 1
+    listed = failmine("family", "list", "--format", "jsonl")
+    assert (len(listed.rows), listed.err) == (1, "")

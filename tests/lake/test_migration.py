@@ -72,6 +72,7 @@ def test_other_readers_of_delta_see_the_new_columns(failmine):
     assert {field.name for field in DeltaTable("lake/documents").schema().fields} == set(DOCUMENTS_TABLE.columns)
 
 
+@pytest.mark.slow
 def test_a_kill_before_any_commit_is_mended_by_the_next_command(failmine):
     shutil.copytree("lake", "format-1")
     undisturbed = state(failmine)
@@ -82,12 +83,13 @@ def test_a_kill_before_any_commit_is_mended_by_the_next_command(failmine):
             break
         assert code == -signal.SIGKILL
         # An older failmine reads only this number, and so refuses the half migrated lake.
-        assert json.loads(Path("lake", LAKE_MARKER).read_text())["format_version"] == 2
+        assert json.loads(Path("lake", LAKE_MARKER).read_text())["format_version"] > 1
         assert state(failmine) == undisturbed, f"killed before commit {commit}"
         assert "Nothing new" in failmine("mine").err
     assert commit > 4
 
 
+@pytest.mark.slow
 def test_every_step_may_run_again_and_beside_itself(failmine):
     shutil.copytree("lake", "format-1")
     undisturbed = state(failmine)

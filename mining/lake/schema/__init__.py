@@ -6,7 +6,7 @@ A new table, or a new column that may be null, needs only its declaration: older
 from mining.lake.schema import corrections, documents, failures, pulls, signatures
 from mining.lake.schema.spec import Columns
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # In the order of writing, as are each area's tables: a row is written after whatever it refers to.
 _AREAS = (documents, signatures, failures, corrections, pulls)

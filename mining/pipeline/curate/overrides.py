@@ -94,7 +94,7 @@ def store_replay(lake: Lake, advance: Callable[[Memory, Sequence[Correction]], M
 
     def renew(before: list[Row]) -> Iterator[Row]:
         corrections = read_corrections(lake)
-        memory = _with_every_side(lake, Memory.from_rows(before), corrections)
+        memory = Memory.from_rows(before)
         if advance:
             memory = advance(memory, corrections)
         yield from memory.rows()
@@ -111,7 +111,7 @@ def current_replay(lake: Lake, corrections: Sequence[Correction] | None = None) 
     """What these corrections, or the stored ones, make of the lake as it is."""
     corrections = read_corrections(lake) if corrections is None else corrections
     memory = Memory.from_rows(lake[OVERRIDES].find("override_kind", _MEMORY_KINDS).to_pylist())
-    return replay_of(lake, corrections, _with_every_side(lake, memory, corrections))
+    return replay_of(lake, corrections, memory)
 
 
 def replay_of(lake: Lake, corrections: Sequence[Correction], memory: Memory) -> Replay:
@@ -141,14 +141,6 @@ def anchors_of(lake: Lake, column: str, values: Iterable[str]) -> list[Anchor]:
     texts = lake[DIAGNOSES].find("document_id", failures["document_id"], ["document_id", "text_id"]).to_pydict()
     text_ids = dict(zip(texts["document_id"], texts["text_id"], strict=True))
     return [Anchor.of(row, text_ids.get(row["document_id"]), wording_of(row)) for row in failures.to_pylist()]
-
-
-def _with_every_side(lake: Lake, memory: Memory, corrections: Sequence[Correction]) -> Memory:
-    """Format 1 stored no sides, and the rules may have changed since a correction of that time was made."""
-    unseen = [
-        each for each in corrections if each.regroups and not each.made_by and each.correction_id not in memory.learnt
-    ]
-    return with_sides_followed(lake, memory, unseen) if unseen else memory
 
 
 def _replayed_rows(replay: Replay, memory: Memory) -> Iterator[Row]:
