@@ -38,6 +38,7 @@ _PACKAGES_NAMED = 5
 _STATES = {
     "first_seen": "first seen in the last 7 days",
     "off_trunk": "seen in the last 7 days, but only on pull requests or other branches",
+    "other_role": "seen in the last 7 days, but not as the cause of a failure",
     "recent": "seen in the last 7 days",
     "after_absence": "seen again after {absent}",
     "after_fix": "it had been fixed, and is back",
@@ -51,6 +52,7 @@ _WHY_NOT_FIXED = {
     "never_on_trunk": "it was never seen on the trunk",
     "not_run": "no run of its jobs is stored from a later week",
     "not_exposed": "the later runs of its jobs stopped early, or left its tests out",
+    "not_accounted_for": "later runs have failures that their logs do not name, which could hide it",
     "reach_unknown": "the later runs of its jobs failed too, and their logs do not say how far they got",
     "seen_rarely": "it was too rare for its absence to mean anything",
     "too_few_runs": "too few runs could have hit it since",
