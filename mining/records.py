@@ -133,6 +133,8 @@ class Identity:
     is_sticky: bool = False
     # The backend that the error's own origin shows. "cuda" says little, as ROCm builds use its names too.
     backend: Backend | None = None
+    # With the backend "other", which accelerator or API the origin is.
+    accelerator: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -185,9 +187,13 @@ class Failure:
     trace: Trace
     identity: Identity
     signature: Signature
+    # Where it says too little to be known again elsewhere: the thread that its signature is confined to.
+    scope: str | None = None
     platform: Platform
     role: Role = "cause"
     role_reason: str = ""
+    # What it scored against the document's other errors: points, each with its reason.
+    evidence: tuple[tuple[int, str], ...] = ()
     # For a wrapper or victim: its cause's position in `Diagnosis.failures`.
     cause_index: int | None = None
     is_primary: bool = False

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 
-from mining.diagnosis.candidates import Candidate, Strength
+from mining.diagnosis.candidates import Candidate
 from mining.records import Conclusion
 from mining.text.lines import Lines
 from mining.traces.telling_lines import kind_of
@@ -43,10 +43,9 @@ def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | Non
         # GitHub Actions marks every failed step.
         return "failure" if b"##[error]" in lines.source else "success"
     built = _last_good_build(lines)
-    errors = [each for each in candidates if each.trace.line_end > built and not each.excuse and not _is_shutdown(each)]
-    if any(each.is_final or each.strength <= Strength.SUMMARY for each in errors) or (
-        not built and _SCRIPT_FAILED.search(tail)
-    ):
+    errors = [each.evidence for each in candidates if each.trace.line_end > built and not _is_shutdown(each)]
+    errors = [each for each in errors if not each.excuse]
+    if any(each.is_final or each.says_only_that for each in errors) or (not built and _SCRIPT_FAILED.search(tail)):
         return "failure"
     last_word = _last_word(candidates, lines, built)
     if (errors or last_word == "failure") and not _TESTS_PASSED.search(tail):
@@ -77,7 +76,7 @@ def _last_word(candidates: list[Candidate], lines: Lines, built: int) -> Conclus
 
 def _is_shutdown(candidate: Candidate) -> bool:
     """An asyncio server prints this whenever it is asked to stop, and a script kills the server that it started."""
-    is_cancelled = not candidate.is_final and (candidate.trace.error_type or "").endswith("CancelledError")
+    is_cancelled = not candidate.evidence.is_final and (candidate.trace.error_type or "").endswith("CancelledError")
     return is_cancelled or candidate.trace.message == "Killed"
 
 

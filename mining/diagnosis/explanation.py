@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from mining.diagnosis.assessing import NO_REASON
 from mining.diagnosis.messages import headline
-from mining.records import Confidence, Diagnosis, Failure, Frame, Platform, Rules
+from mining.records import UNEXPLAINED, Confidence, Diagnosis, Failure, Frame, Platform, Rules
 from mining.signatures.signature import Description, describe
+from mining.traces.findings import FINDING
 
 SHOWN_FRAMES = 12
 _SHOWN_MESSAGE_LINES = 6
@@ -23,6 +25,8 @@ _CONFIDENCE: dict[Confidence, str] = {
 def in_words(diagnosis: Diagnosis, rules: Rules, most: int | None = None) -> Iterator[str]:
     """The lines of a readable account: the primary failure first, then causes, and at most `most` in all."""
     yield _summary(diagnosis)
+    if diagnosis.unaccounted:
+        yield f"There may be more: {diagnosis.unaccounted}."
     order = sorted(diagnosis.failures, key=lambda failure: (not failure.is_primary, failure.role != "cause"))
     for failure in order[:most]:
         yield ""
@@ -79,7 +83,8 @@ def _summary(diagnosis: Diagnosis) -> str:
 
 def _account(failure: Failure, diagnosis: Diagnosis, rules: Rules) -> Iterator[str]:
     trace, identity = failure.trace, failure.identity
-    description = describe(trace, identity, rules)
+    # A finding is signed by its kind of file, whatever its words and place.
+    description = describe(NO_REASON if trace.format in (FINDING, UNEXPLAINED) else trace, identity, rules)
     yield failure.signature.title + ("  (primary)" if failure.is_primary else "")
     kind = (
         identity.error_code,
@@ -98,6 +103,7 @@ def _account(failure: Failure, diagnosis: Diagnosis, rules: Rules) -> Iterator[s
         "Chained": [f"line {link.error_line}: {headline(link)}".split("\n")[0] for link in trace.chain],
         "Identity": [", ".join(part for part in kind if part)],
         "Role": [_role(failure, diagnosis)],
+        "Evidence": [f"{points:+} {why}" for points, why in failure.evidence],
         "Sure?": _confidence(failure, diagnosis),
         "Signature": [
             f"{failure.signature.signature_id}, within {failure.signature.hard_key}",
@@ -122,7 +128,8 @@ def _where(failure: Failure) -> str:
     trace = failure.trace
     span = f" of {trace.line_start}-{trace.line_end}" if trace.line_end > trace.line_start else ""
     copies = f", {failure.repeats:,} copies" if failure.repeats > 1 else ""
-    return f"line {trace.error_line}{span}, read as {trace.format}{copies}"
+    place = f" at {_place(trace.frames[0])}" if trace.format == FINDING else ""
+    return f"line {trace.error_line}{span}, read as {trace.format}{place}{copies}"
 
 
 def _role(failure: Failure, diagnosis: Diagnosis) -> str:

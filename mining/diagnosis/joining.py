@@ -13,9 +13,12 @@ from mining.diagnosis.user_patterns import with_users_errors
 from mining.records import Rules, Trace
 from mining.signatures.identity import GPU_ERROR_PATTERNS
 from mining.text.lines import Lines
+from mining.text.scanner import Scanner
 from mining.traces import statements
+from mining.traces.findings import as_finding
 from mining.traces.nearby import ahead, behind, first_match, joined
 from mining.traces.parser import Finding
+from mining.traces.python.pytest_runs import SCANNER as PYTEST_SCANNER
 from mining.traces.python.pytest_runs import Run
 from mining.traces.python.pytest_tests import assembled
 from mining.traces.python.traceback import TRACEBACK
@@ -42,9 +45,17 @@ def findings_in(lines: Lines, pytest_runs: list[Run], rules: Rules) -> list[Find
     findings = [
         each._replace(trace=_telling_link(each.trace, known)) if each.trace.chain else each for each in findings
     ]
+    if not lines.is_report:
+        # Type checkers print as compilers do.
+        findings = [_as_finding(each, lines) if each.trace.format == "compiler" else each for each in findings]
     for finding in islice((each for each in findings if each.trace.format == "compiler"), _MOST_TARGETS):
         finding.trace.detail = finding.trace.detail or _build_target(finding.trace, lines)
     return _with_kernel_assertions(_with_next_lines(findings, known), list(_assertion_reader().read(lines)), known)
+
+
+def scanners() -> tuple[Scanner, ...]:
+    """All that `findings_in` and its pytest runs search the whole text with."""
+    return _reader().scanner, _assertion_reader().scanner, PYTEST_SCANNER
 
 
 @cache
@@ -56,6 +67,11 @@ def _reader() -> Reader:
 def _assertion_reader() -> Reader:
     """A kernel prints from the device, so its assertion can land inside any other report."""
     return Reader([statements.DEVICE_ASSERTS])
+
+
+def _as_finding(finding: Finding, lines: Lines) -> Finding:
+    trace = as_finding(finding.trace, lines)
+    return finding if trace is finding.trace else finding._replace(trace=trace, severity="fatal")
 
 
 def _with_stacks(findings: Iterable[Finding]) -> list[Finding]:

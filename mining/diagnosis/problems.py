@@ -1,105 +1,191 @@
-"""Says which candidates belong together in one problem, and what the job did after each problem."""
+"""Groups the candidates into problems: all that one failed test printed, or one burst of errors."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 
-from mining.diagnosis.candidates import Candidate, Strength
+from mining.diagnosis.candidates import Candidate
+from mining.diagnosis.evidence import BURST_LINES, OUTLIVED_LINES, Evidence, score
+from mining.diagnosis.messages import headline, parts_of
 from mining.outline.outline import Outline
+from mining.outline.steps import FailedStep
 from mining.text.lines import Lines, are_related
 from mining.traces.telling_lines import MISMATCH
 
 # People paste errors one under the other, so in a report only an echo this close belongs to the one above.
 ECHO_LINES = 4
-# A dying program prints its errors together. After so many ordinary lines of its own, it went on.
-BURST_LINES = 20
 # A crash handler, or a framework on its way to raising an error, prints up to so many.
 CRASH_LINES = 60
-# After so many, it has outlived the error. No role reaches across such a stretch.
-OUTLIVED_LINES = 200
-# Where nothing names the process, a GPU error so far below a sticky one is taken for another program's.
-ONE_PROCESS_LINES = 500
-
 # One broken build prints hundreds of errors, and so does one wedged driver.
-_FLOODS = ("compiler", "linker", "cmake", "kernel")
+FLOODS = ("compiler", "linker", "cmake", "kernel")
+
+_OPEN_BURSTS = 8
 _MOST_PAUSES = 200
 
 
 @dataclass(slots=True, eq=False)
 class Problem:
     members: list[Candidate]
-    cause: Candidate
+    # The member with the best score.
+    lead: Candidate
     # Its last line.
     end: int
     # The failed test that it is the problem of.
     test: str | None = None
-    # The stretches of ordinary output that its process printed between it and a later complaint.
     pauses: int = 0
     longest_pause: int = 0
     # A process died of it, and others noticed.
     has_killed: bool = False
     has_lost_peer: bool = False
+    # A tool says that it failed of it, so it stands however much follows.
+    is_confirmed: bool = False
+    # The bursts that its test got over.
+    outlived: list["Problem"] = field(default_factory=list)
 
     @property
-    def is_outlived(self) -> bool:
-        return self.longest_pause >= OUTLIVED_LINES
-
-    @property
-    def went_on(self) -> bool:
-        return self.is_outlived or (self.pauses > 0 and not self.cause.is_final)
+    def evidence(self) -> Evidence:
+        """The lead's, with what only the whole problem shows."""
+        around = {"pauses": self.pauses, "longest_pause": self.longest_pause}
+        return self.lead.evidence._replace(leads=True, fails_test=bool(self.test), **around)  # type: ignore[arg-type]
 
     def add(self, member: Candidate) -> None:
         self.members.append(member)
         self.end = max(self.end, member.trace.line_end)
-        self.has_lost_peer |= member.has_lost_peer
-        self.has_killed |= member.has_lost_peer or member.strength == Strength.DEATH
-
-    def absorb(self, later: "Problem") -> None:
-        for member in later.members:
-            self.add(member)
-        self.pauses = self.longest_pause = 0
+        self.has_lost_peer |= member.evidence.says_peer_is_lost
+        self.has_killed |= member.evidence.says_peer_is_lost or member.evidence.kind == "death"
 
 
-def belongs_to(problem: Problem, later: Candidate, lines: Lines) -> bool:
+def rank(scored: Candidate | Problem) -> tuple[int, ...]:
+    return score(scored.evidence).rank
+
+
+def problems_of(candidates: list[Candidate], lines: Lines, outline: Outline) -> list[Problem]:
+    """In the order of their leads. Notes in each candidate's evidence what stands around it."""
+    by_test: dict[tuple[str, int, FailedStep | None], list[Candidate]] = defaultdict(list)
+    by_step: dict[FailedStep | None, list[Candidate]] = defaultdict(list)
+    for each in candidates:
+        if each.test and each.test.result == "failed":
+            by_test[each.test.name, outline.run_at(each.trace.line_start), each.step].append(each)
+        else:
+            by_step[each.step].append(each)
+    problems = [_of_test(name, members, lines) for (name, *_), members in by_test.items()]
+    verdicts = {problem.lead.step: problem.lead for problem in reversed(problems)}
+    for step, members in by_step.items():
+        problems += _bursts(members, lines, verdicts.get(step))
+    return sorted(problems, key=lambda problem: problem.lead.trace.line_start)
+
+
+def _of_test(name: str, members: list[Candidate], lines: Lines) -> Problem:
+    end = members[-1].trace.line_end
+    if len(members) == 1:
+        return Problem(members, members[0], end, name)
+    reports = [each for each in members if each.trace.test_id]
+    printed = [each for each in members if not each.trace.test_id]
+    _note_overruled(reports, printed)
+    bursts = _bursts(printed, lines)
+    rivals: list[Candidate | Problem] = [*reports, *bursts]
+    best = max(rivals, key=rank)
+    outlived = [each for each in bursts if each is not best and each.evidence.went_on]
+    gone = {member for burst in outlived for member in burst.members}
+    lead = best.lead if isinstance(best, Problem) else best
+    return Problem([each for each in members if each not in gone], lead, end, name, outlived=outlived)
+
+
+def _note_overruled(reports: list[Candidate], printed: list[Candidate]) -> None:
+    """A runner that says why its test failed knows best, unless the GPU had failed first."""
+    overruled = []
+    # A retry helper reports the last attempt, which often only trips over what the first left behind.
+    retried = [each for each in reports if any("retry" in parts_of(link) for link in each.trace.chain)]
+    if retried and any(each.evidence.states_error for each in printed):
+        overruled = retried
+    elif stated := [each for each in reports if each.evidence.states_error]:
+        is_on_gpu = any(each.identity.is_gpu for each in stated)
+        overruled = [each for each in printed if is_on_gpu or not _is_gpu_fault(each)]
+    for each in overruled:
+        each.evidence = each.evidence._replace(is_overruled=True)
+
+
+def _is_gpu_fault(each: Candidate) -> bool:
+    return each.evidence.states_error and (
+        each.evidence.is_decoded or (each.identity.is_gpu and each.evidence.is_final)
+    )
+
+
+def _bursts(members: list[Candidate], lines: Lines, next_verdict: Candidate | None = None) -> list[Problem]:
+    problems: list[Problem] = []
+    # Every rank raises the same wrapper for one error, however much the others print in between.
+    by_wrapper: dict[str, Problem] = {}
+    for each in members:
+        wrapper = headline(each.trace) if each.evidence.kind == "summary" and each.evidence.has_stack else ""
+        latest = (problem for problem in problems[: -_OPEN_BURSTS - 1 : -1] if _belongs_to(problem, each, lines))
+        if problem := by_wrapper.get(wrapper) or next(latest, None):
+            _extend(problem, each, lines)
+        else:
+            problems.append(problem := Problem([each], each, each.trace.line_end))
+        if wrapper and problem.lead.identity.is_gpu:
+            by_wrapper[wrapper] = problem
+    if not lines.is_report:
+        _measure_pauses(problems, lines, next_verdict)
+    return problems
+
+
+def _extend(problem: Problem, later: Candidate, lines: Lines) -> None:
+    lead = problem.lead.evidence
+    if (problem.has_lost_peer or later.evidence.says_peer_is_lost) and not (lead.is_line or lead.says_only_that):
+        later.evidence = later.evidence._replace(follows_lost_peer=True)
+    # The step's own exit status says nothing of which error it came from.
+    is_tools_verdict = (
+        later.evidence.says_only_that and not later.trace.error_type and later.trace.format != "exit-code"
+    )
+    if is_tools_verdict and lead.is_self_standing and (lead.is_final or later.evidence.is_final):
+        problem.is_confirmed |= lines.flush_left_between(problem.end, later.trace.line_start) < BURST_LINES
+    problem.add(later)
+    problem.lead = max(problem.lead, later, key=rank)
+
+
+def _belongs_to(problem: Problem, later: Candidate, lines: Lines) -> bool:
     """Whether a later error is part of the same burst."""
-    cause, start = problem.cause, later.trace.line_start
-    if not later.is_self_standing:
+    lead, start, kind = problem.lead, later.trace.line_start, later.evidence.kind
+    if later.target != lead.target and (later.evidence.is_self_standing or later.opens_target):
+        return False
+    if not later.evidence.is_self_standing:
         # It points back. A stack dump or a listing in between is part of the failure, and those are indented.
         distance = lines.flush_left_between(problem.end, start)
-        is_grave = cause.is_grave or problem.has_killed
-        if later.strength == Strength.FOLLOWER:
-            return distance < (OUTLIVED_LINES if is_grave and not cause.is_line else BURST_LINES)
-        return distance < (CRASH_LINES if later.strength == Strength.DEATH else OUTLIVED_LINES)
+        is_grave = lead.evidence.has_stack or lead.evidence.is_final or lead.identity.is_gpu or problem.has_killed
+        if kind == "follower":
+            return distance < (OUTLIVED_LINES if is_grave and not lead.evidence.is_line else BURST_LINES)
+        return distance < (CRASH_LINES if kind == "death" else OUTLIVED_LINES)
     distance = lines.written_by("", problem.end, start)
-    if later.trace.format in _FLOODS and later.trace.format == cause.trace.format:
+    if later.trace.format == lead.trace.format and (later.trace.format in FLOODS or later.is_item):
         return distance < OUTLIVED_LINES
     if lines.is_report:
-        return _is_echo(cause, later, distance)
-    if Strength.COMPLAINT in (later.strength, cause.strength):
+        return _is_echo(lead, later, distance)
+    if "complaint" in (kind, lead.evidence.kind):
         # A complaint in passing is part of the ordinary output that shows a process going on.
-        return distance < ECHO_LINES and later.strength <= cause.strength
-    are_two_errors = cause.strength >= Strength.STATED and later.strength >= Strength.STATED
-    return distance < BURST_LINES and (not are_two_errors or are_related(later.process, cause.process))
+        return distance < ECHO_LINES and kind == "complaint" and not lead.evidence.says_only_that
+    are_two_errors = lead.evidence.states_error and later.evidence.states_error
+    return distance < BURST_LINES and (not are_two_errors or are_related(later.process, lead.process))
 
 
-def _is_echo(cause: Candidate, later: Candidate, distance: int) -> bool:
+def _is_echo(lead: Candidate, later: Candidate, distance: int) -> bool:
     """After a GPU error, the library, the driver and the framework each add a line or a stack of their own."""
-    logged, raised = cause.identity, later.identity
-    if not later.has_stack:
-        return distance < ECHO_LINES and (logged.is_gpu or cause.is_line) and not later.trace.error_type
+    logged, raised = lead.identity, later.identity
+    if not later.evidence.has_stack:
+        return distance < ECHO_LINES and (logged.is_gpu or lead.evidence.is_line) and not later.trace.error_type
     is_vague = raised.category in ("math_library", "other") and not raised.error_code and logged.category != "setup"
-    is_logged = logged.is_gpu and cause.is_self_standing and not cause.has_stack
+    is_logged = logged.is_gpu and lead.evidence.is_self_standing and not lead.evidence.has_stack
     return is_logged and distance < CRASH_LINES and (logged.category == raised.category or is_vague)
 
 
-def measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candidate | None = None) -> None:
+def _measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candidate | None) -> None:
     """Only what comes before a later complaint counts: with none, the last error is all there is to go by.
 
     The problems are in order. `next_verdict` is the first failed test of their step.
     """
-    rivals = [each.members[0] for each in problems if each.cause.strength >= Strength.COMPLAINT]
+    rivals = [each.members[0] for each in problems if not each.lead.evidence.says_only_that]
     last = max((each.trace.line_start for each in [*rivals, *filter(None, [next_verdict])]), default=0)
     marks = [
-        (each.members[0].trace.line_start, each.end) for each in problems if each.cause.strength != Strength.COMPLAINT
+        (each.members[0].trace.line_start, each.end) for each in problems if each.lead.evidence.kind != "complaint"
     ]
     starts, gaps, reached = [], [], 0
     for start, end in [*(mark for mark in marks if mark[0] < last), (last, last)]:
@@ -107,32 +193,12 @@ def measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candidat
         gaps += [(reached, start)] * (start - reached > BURST_LINES)
         reached = max(reached, end)
     for problem in problems:
-        cause = problem.cause
-        # No process outlives a sticky error, and none takes back a wrong result.
-        if problem.end < last and not cause.identity.is_sticky and cause.trace.format != MISMATCH:
+        lead = problem.lead
+        # No process outlives a sticky error, and none takes back a wrong result or a failed target.
+        stands = lead.identity.is_sticky or lead.trace.format == MISMATCH or (lead.target and lead.evidence.is_final)
+        if problem.end < last and not stands:
             following = starts[bisect_left(starts, problem.end + 1)]
             first_gap = bisect_left(gaps, (following, 0))
             own_gaps = [(problem.end, following), *gaps[first_gap : first_gap + _MOST_PAUSES]]
-            pauses = [lines.written_by(cause.process, *gap) for gap in own_gaps]
+            pauses = [lines.written_by(lead.process, *gap) for gap in own_gaps]
             problem.pauses, problem.longest_pause = sum(pause >= BURST_LINES for pause in pauses), max(pauses)
-
-
-def shares_gpu_context(sticky: Problem, later: Problem, lines: Lines, outline: Outline) -> bool:
-    """After a sticky error, every GPU call of the process fails."""
-    first, start = sticky.cause, later.cause.trace.line_start
-    if outline.run_at(first.trace.line_start) != outline.run_at(start):
-        return False
-    if sticky.test and later.test:
-        # A runner that only shows a program's output starts a process for each test.
-        return bool(first.trace.test_id and later.cause.trace.test_id) or ".py::" in later.test
-    # A page may hold several people's errors.
-    is_same_error = first.identity.error_code == later.cause.identity.error_code
-    return start - sticky.end <= ONE_PROCESS_LINES and (is_same_error or not lines.is_report)
-
-
-def explains_test(earlier: Problem, test: Problem, lines: Lines) -> bool:
-    """A test that lost its server, or only says that one died, is explained by what the server printed as it ran."""
-    cause = test.cause
-    points_elsewhere = cause.strength == Strength.FOLLOWER or (cause.strength == Strength.SUMMARY and cause.has_stack)
-    is_near = lines.written_by("", earlier.end, cause.trace.line_start) < OUTLIVED_LINES
-    return points_elsewhere and is_near and cause.step == earlier.cause.step

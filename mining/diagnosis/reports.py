@@ -2,9 +2,9 @@
 
 import re
 
-from mining.diagnosis.candidates import Candidate, Strength
+from mining.diagnosis.candidates import Candidate
 from mining.diagnosis.messages import headline
-from mining.records import Signature, Trace
+from mining.records import Role, Signature, Trace
 from mining.text.lines import Lines
 from mining.traces.python.pytest_tests import STOPPED
 
@@ -28,18 +28,19 @@ def note_prominence(candidates: list[Candidate], title: str | None) -> None:
     """People paste noise around their error, but they paste the error with its stack, and name it in the title."""
     named = _words(title or "")
     for each in candidates:
-        if each.strength > Strength.SUMMARY:
+        if not each.evidence.says_only_that:
             shared = named & _words(headline(each.trace))
-            each.prominence = each.has_stack + round(_TITLE_POINTS * len(shared) / (len(named) + 2))
+            points = each.evidence.has_stack + round(_TITLE_POINTS * len(shared) / (len(named) + 2))
+            each.evidence = each.evidence._replace(prominence=points)
 
 
 def _words(text: str) -> set[str]:
     return set(_WORD.findall(text[:_COMPARED_CHARS].lower()))
 
 
-def stands_alone(candidate: Candidate, signature: Signature) -> bool:
+def stands_alone(candidate: Candidate, role: Role, signature: Signature) -> bool:
     """That two people's programs crashed, or that their builds failed, does not make it one problem."""
-    is_only_status = candidate.role == "cause" and candidate.strength <= Strength.SUMMARY
+    is_only_status = role == "cause" and candidate.evidence.says_only_that
     return signature.is_bare_crash or (is_only_status and not candidate.identity.is_gpu)
 
 

@@ -10,6 +10,7 @@ _STAGE_OF_FORMAT: dict[str, Stage] = {
     **dict.fromkeys(("compiler", "linker", "cmake", "build"), "build"),
     **dict.fromkeys(("pip", "npm"), "setup"),
 }
+_CHECKS = ("mismatch", "finding", "gtest", "catch2", "tap")
 
 
 def stage_of(candidate: Candidate, outline: Outline) -> Stage | None:
@@ -27,3 +28,14 @@ def stage_reached(failures: tuple[Failure, ...], outline: Outline) -> Stage | No
     """The furthest that the log shows. A log that shows neither a test runner nor a failed build does not say."""
     shown = {outline.progress.stage, *(each.stage for each in failures if each.role == "cause")}
     return next((stage for stage in reversed(get_args(Stage)) if stage in shown), None)
+
+
+def suites_ran(failures: tuple[Failure, ...], outline: Outline) -> tuple[str, ...] | None:
+    """A test that is a whole program did not run to its end if it failed of anything but its own checks."""
+    listed = outline.progress.suites
+    died = {
+        each.suite
+        for each in failures
+        if each.role == "cause" and each.suite == each.trace.test_id and each.trace.format not in _CHECKS
+    }
+    return listed and tuple(suite for suite in listed if suite not in died)

@@ -3,10 +3,11 @@
 import dataclasses
 import json
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mining.digests import digest
-from mining.records import Diagnosis, Document, Failure, Frame, Platform, Signature, Step
+from mining.records import Diagnosis, Document, Failure, Frame, Platform, Signature, Step, Trace
 
 Row = dict[str, Any]
 
@@ -134,6 +135,7 @@ def _failure_columns(failure: Failure) -> Row:
         "message": trace.message,
         "detail": trace.detail or None,
         "frames": tuple(map(_frame_text, trace.frames)),
+        "signed_from": signed_from(trace.frames, trace.chain, failure.scope),
         "test_id": trace.test_id,
         "error_code": identity.error_code,
         "is_gpu": identity.is_gpu,
@@ -154,6 +156,23 @@ def _failure_columns(failure: Failure) -> Row:
         "seed": failure.seed,
         **platform_columns(failure.platform),
     }
+
+
+def signed_from(frames: Sequence[Frame], chain: Sequence[Trace] = (), scope: str | None = None) -> str:
+    links = [(link.format, link.error_type, link.message, link.detail, link.frames) for link in chain]
+    return json.dumps((frames, links, scope), separators=(",", ":"))
+
+
+def trace_of(row: Mapping[str, Any]) -> tuple[Trace, str | None]:
+    """All that a stored failure was signed from: its trace, without line numbers, and its scope."""
+
+    def trace(format_name: str, error_type: str | None, message: str, detail: str, frames: list[Any]) -> Trace:
+        said: Row = {"format": format_name, "error_type": error_type, "message": message, "detail": detail}
+        return Trace(line_start=1, line_end=1, error_line=1, frames=tuple(Frame(*each) for each in frames), **said)
+
+    frames, links, scope = json.loads(row["signed_from"])
+    stored = trace(row["format"], row["error_type"], row["message"] or "", row["detail"] or "", frames)
+    return dataclasses.replace(stored, test_id=row["test_id"], chain=tuple(trace(*link) for link in links)), scope
 
 
 def _frame_text(frame: Frame) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal, get_args
 
 import numpy as np
@@ -15,7 +14,7 @@ from mining.text.lines import Lines
 from mining.text.scanner import Numbers, Scanner
 from mining.traces.python.unittest import test_id_of
 
-BRACKETS = "outline/data/brackets.toml"
+_FILE = "outline/data/brackets.toml"
 _NAME_CHARS = 300
 
 Kind = Literal["test", "builder"]
@@ -75,27 +74,16 @@ class Bracket:
         return test_id_of(opening["name"]) if self.kind == "test" else opening["name"][:_NAME_CHARS]
 
 
+BRACKETS = [Bracket(kind=kind, **entry) for kind in get_args(Kind) for entry in knowledge(_FILE)[kind]]
+_MARKS = ("opens", "passed", "failed", "until")
+SCANNER = Scanner([list(filter(None, [getattr(bracket, mark)])) for bracket in BRACKETS for mark in _MARKS])
+
+
 def bracketed(lines: Lines) -> dict[Kind, list[Span]]:
     spans: dict[Kind, list[Span]] = {"test": [], "builder": []}
-    numbers, groups = lines.hits(_openings())
-    for at in sorted(set(groups.tolist())):
-        bracket, opens = brackets()[at], numbers[groups == at]
-        closings, kinds = lines.hits(_closings(bracket), int(opens[0]))
-        spans[bracket.kind] += bracket.spans(lines, opens, *(closings[kinds == kind] for kind in range(3)))
+    numbers, groups = lines.hits(SCANNER)
+    owners, marks = np.divmod(groups, len(_MARKS))
+    for at in sorted(set(owners[marks == 0].tolist())):
+        found = (numbers[(owners == at) & (marks == mark)] for mark in range(len(_MARKS)))
+        spans[BRACKETS[at].kind] += BRACKETS[at].spans(lines, *found)
     return spans
-
-
-@cache
-def brackets() -> list[Bracket]:
-    data = knowledge(BRACKETS)
-    return [Bracket(kind=kind, **entry) for kind in get_args(Kind) for entry in data[kind]]
-
-
-@cache
-def _openings() -> Scanner:
-    return Scanner([[bracket.opens] for bracket in brackets()])
-
-
-@cache
-def _closings(bracket: Bracket) -> Scanner:
-    return Scanner([[pattern] if pattern else [] for pattern in (bracket.passed, bracket.failed, bracket.until)])

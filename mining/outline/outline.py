@@ -1,32 +1,45 @@
 """One log's outline, which says for any line what was running and how that ended."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from mining.outline.brackets import bracketed
-from mining.outline.progress import progress_of
+from mining.outline import brackets, progress, steps
 from mining.outline.spans import Span, Spans
-from mining.outline.steps import Steps
+from mining.outline.stated import as_stated
+from mining.outline.steps import FailedStep
+from mining.records import Step
 from mining.text.lines import Lines
 from mining.traces.parser import Finding
 from mining.traces.python.pytest_runs import Run
 
+SCANNERS = (steps.SCANNER, progress.SCANNER, brackets.SCANNER)
+
 
 class Outline:
-    def __init__(self, lines: Lines, findings: list[Finding], pytest_runs: list[Run]) -> None:
+    def __init__(
+        self, lines: Lines, findings: list[Finding], pytest_runs: list[Run], stated: tuple[Step, ...], text: bytes
+    ) -> None:
+        """`text` is the log as it arrived, with the time stamps by which its lines belong to the `stated` steps."""
         self._findings = findings
-        self.steps = Steps(lines)
-        self.progress = progress_of(lines, pytest_runs)
-        self._bracketed = bracketed(lines)
-        self.builders = Spans(self._bracketed["builder"])
+        self._steps = steps.Steps(lines)
+        self._stated_names = {step.name for step in stated}
+        self.failed_steps = as_stated(self._steps.failed, stated, text, lines)
+        self.progress = progress.progress_of(lines, pytest_runs)
+        bracketed = brackets.bracketed(lines)
+        self.builders = Spans(bracketed["builder"])
         # Where a runner shows a test's output apart from its verdict.
-        self.outputs = Spans(self._as_last_reported(self._bracketed["test"]))
+        self.outputs = Spans(self._as_last_reported(bracketed["test"]))
 
-    def failed_step_at(self, number: int) -> Span | None:
-        failed = self.steps.failed
+    @property
+    def failed_parts(self) -> Sequence[FailedStep | None]:
+        """The failed steps; or only None, for the whole of a log that marks none."""
+        return self.failed_steps or (None,)
+
+    def failed_step_at(self, number: int) -> FailedStep | None:
+        failed = self.failed_steps
         at = bisect_right(failed, number, key=lambda step: step.first)
-        return failed[at - 1] if at and number <= failed[at - 1].last else None
+        return failed[at - 1] if at and failed[at - 1].holds(number) else None
 
     def test_at(self, number: int, process: str) -> Span | None:
         """The innermost test that printed this line and has a result; else one that never ended."""
@@ -34,9 +47,11 @@ class Outline:
         return next((span for span in spans if span.result), next(iter(spans), None))
 
     def running_at(self, number: int, process: str) -> str | None:
-        """The name of the innermost builder, command or step."""
+        """The step's name where the service gives it; else that of the innermost builder, command or step."""
+        if (step := self.failed_step_at(number)) and step.name in self._stated_names:
+            return step.name
         builders = self.builders.around(number, process) if self.builders else ()
-        return next((builder.name for builder in builders if builder.result), None) or self.steps.command_above(number)
+        return next((builder.name for builder in builders if builder.result), None) or self._steps.command_above(number)
 
     def run_at(self, number: int) -> int:
         """How many test runs have begun by this line."""

@@ -1,45 +1,52 @@
-"""Finds the steps of a CI job that failed. What the other steps print is seldom the reason, however bad it looks."""
+"""Finds the steps of a CI job, and those that failed. What the others print is seldom the reason, however it looks."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
+from typing import NamedTuple
 
-from mining.outline.spans import Span
+from mining.assets import knowledge
 from mining.text.lines import Lines
 from mining.text.scanner import Scanner
 
-_MARKS = {
-    "annotation": r"##\[error\]",
-    "heading": r"##\[(group\]Run |section\]Starting: )",
-    "end of echo": r"##\[endgroup\]",
-    "command": r"^(\$|\++) \S",
-    "travis verdict": r'" (failed and )?exited with \d+(\.| during)',
-    "travis stopped": r"No output has been received in|The job exceeded the maximum",
-    "travis start": r"travis_time:start",
-    "travis end": r"travis_time:end",
-    "gitlab script": r"section_start:\d+:(step|build)_script",
-    "gitlab end": r"section_end:\d+:(step|build)_script",
-    "gitlab verdict": r"^ERROR: Job failed",
-    "buildkite command": r"^~~~ Running (commands?|script|.* command hook)$",
-    "buildkite verdict": r"Error: The command exited with status",
-}
+STEPS = "outline/data/steps.toml"
+_KNOWN = knowledge(STEPS)
+_MARKS = _KNOWN["marks"]
+SCANNER = Scanner([[mark["pattern"]] for mark in _MARKS.values()])
+_OPENINGS = Scanner([[opening["trigger"]] for opening in _KNOWN["openings"]])
 _TRAVIS_COMMAND = b'The command "'
 _TRAVIS_VERDICT = re.compile(rb'" (?:failed and )?exited with (\d+)(?:\.| during)')
 _HEADING = re.compile(r".*?##\[\w+\](?:Run |Starting: )|(?:\$|\++) ")
 # How far back the start of a command's verdict can lie: it quotes the whole command.
 _LONGEST_COMMAND = 20_000
 _NAME_CHARS = 200
+_HEAD_LINES = 200
+_HEAD_CHARS = 30_000
+
+
+class FailedStep(NamedTuple):
+    """Its output and the service's verdict, both ends included."""
+
+    first: int
+    last: int
+    name: str
+    # The line that gives its exit status. What follows is the runner's own.
+    exit: int = 0
+    # The service's verdict, where that comes only after other steps.
+    verdict: int = 0
+
+    def holds(self, number: int) -> bool:
+        return self.first <= number <= self.last or number == self.verdict
 
 
 class Steps:
-    """`failed` has each failed step's output with its verdict, in order. It is empty where the log marks no steps."""
+    """`failed` is in order. It is empty where the log marks no steps."""
 
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
-        numbers, groups = lines.hits(_scanner())
+        numbers, groups = lines.hits(SCANNER)
         self._at: dict[str, list[int]] = {name: numbers[groups == at].tolist() for at, name in enumerate(_MARKS)}
-        self.failed = list(self._annotated()) or list(self._travis()) or list(self._gitlab()) or list(self._buildkite())
+        self.failed = self._annotated() or list(self._travis()) or list(self._gitlab()) or list(self._buildkite())
 
     def command_above(self, number: int) -> str | None:
         """The last command that a shell echoed, else the step's heading."""
@@ -49,8 +56,8 @@ class Steps:
     def _name(self, opening: int) -> str:
         return _HEADING.sub("", self._lines.at(opening).text, count=1)[:_NAME_CHARS] if opening else ""
 
-    def _step(self, opening: int, output: int, last: int) -> Span:
-        return Span(min(output, last), last, self._name(opening), "failed")
+    def _step(self, opening: int, output: int, last: int) -> FailedStep:
+        return FailedStep(min(output, last), last, self._name(opening))
 
     def _last(self, mark: str, before: int, after: int = 0) -> int:
         """The last such line between these two; else 0."""
@@ -61,19 +68,24 @@ class Steps:
         at = bisect_left(self._at[mark], after + 1)
         return self._at[mark][at] if at < len(self._at[mark]) and self._at[mark][at] < before else 0
 
-    def _annotated(self) -> Iterator[Span]:
+    def _annotated(self) -> list[FailedStep]:
         """GitHub Actions and Azure: from the end of the step's echoed script to its last error."""
         # An excerpt may begin in the middle of a step, which then has no heading.
         last_errors = {self._last("heading", error): error for error in self._at["annotation"]}
+        annotated, failed = [], []
         for heading, error in last_errors.items():
             is_echoed = heading and "##[group]" in self._lines.at(heading).text
-            yield self._step(
-                heading, ((is_echoed and self._first("end of echo", heading, error)) or heading) + 1, error
-            )
+            echo_end = (is_echoed and self._first("end_of_echo", heading, error)) or heading
+            step = self._step(heading, echo_end + 1, error)._replace(exit=self._last("exit", error + 1, heading))
+            annotated.append(step)
+            # A script may annotate errors and pass. If it fails, the runner says so.
+            if step.exit or self._last("stopped", error + 1, heading) or not self._first("shell", heading, echo_end):
+                failed.append(step)
+        return failed or annotated
 
-    def _travis(self) -> Iterator[Span]:
+    def _travis(self) -> Iterator[FailedStep]:
         lines, previous = self._lines, 0
-        for number in self._at["travis verdict"]:
+        for number in self._at["travis_verdict"]:
             verdict = _TRAVIS_VERDICT.search(lines.data, lines.start_of(number), lines.end_of(number))
             earliest = max(lines.start_of(previous + 1), lines.start_of(number) - _LONGEST_COMMAND)
             quote = lines.data.rfind(_TRAVIS_COMMAND, earliest, lines.end_of(number))
@@ -82,10 +94,10 @@ class Steps:
                 echo, echo_end = self._echo(command, lines.start_of(previous + 1), quote)
                 yield self._step(echo, max(echo_end, previous) + 1, int(lines.numbers_at([quote])[0]))
             previous = number
-        stopped = self._last("travis stopped", len(lines) + 1, previous)
-        start = self._last("travis start", stopped or len(lines), previous)
+        stopped = self._last("travis_stopped", len(lines) + 1, previous)
+        start = self._last("travis_start", stopped or len(lines), previous)
         # A script that calls `exit`, or fails under `set -e`, takes the build down with it.
-        if stopped or (start and not self._first("travis end", start, len(lines) + 1)):
+        if stopped or (start and not self._first("travis_end", start, len(lines) + 1)):
             echo = self._first("command", start, start + 2)
             yield self._step(echo, max(echo, start, previous) + 1, stopped or len(lines))
 
@@ -98,23 +110,37 @@ class Steps:
         first, last = self._lines.numbers_at([echo, echo + len(command) * data.startswith(command, echo + 2)]).tolist()
         return first, last
 
-    def _gitlab(self) -> Iterator[Span]:
-        verdict = self._last("gitlab verdict", len(self._lines) + 1)
-        if script := self._last("gitlab script", verdict):
-            end = self._first("gitlab end", script, verdict) or verdict
+    def _gitlab(self) -> Iterator[FailedStep]:
+        verdict = self._last("gitlab_verdict", len(self._lines) + 1)
+        if script := self._last("gitlab_script", verdict):
+            end = self._first("gitlab_end", script, verdict) or verdict
             commands = (
-                n for n in reversed(self._at["command"]) if script < n < end and self._lines.at(n).text[0] == "$"
+                n for n in reversed(self._at["command"]) if script < n < end and self._lines.at(n).text[:1] == "$"
             )
             echo = next(commands, 0)
-            yield self._step(echo, max(echo, script) + 1, end)
-            yield self._step(0, verdict, verdict)
+            yield self._step(echo, max(echo, script) + 1, end)._replace(verdict=verdict)
 
-    def _buildkite(self) -> Iterator[Span]:
-        verdict = self._last("buildkite verdict", len(self._lines) + 1)
-        if start := self._last("buildkite command", verdict):
+    def _buildkite(self) -> Iterator[FailedStep]:
+        verdict = self._last("buildkite_verdict", len(self._lines) + 1)
+        if start := self._last("buildkite_command", verdict):
             yield self._step(0, start + 1, verdict)
 
 
-@cache
-def _scanner() -> Scanner:
-    return Scanner([[pattern] for pattern in _MARKS.values()])
+def step_openings(lines: Lines, most: int) -> dict[int, str]:
+    """The name of every step, by the line of the document that opens it; none unless there are 2 to `most`."""
+    numbers, groups = lines.hits(_OPENINGS)
+    for at, opening in enumerate(_KNOWN["openings"]):
+        own = numbers[groups == at].tolist()
+        if len(own) > most or opening.get("needs", "").encode() not in lines.data:
+            continue
+        found = ((n, re.search(opening["name"], lines.at(n).prefix + lines.passage(n, n + 1))) for n in own)
+        names = {lines.source_number(n): name[name.lastindex or 0].strip()[:_NAME_CHARS] for n, name in found if name}
+        if len(names) > 1:
+            return names
+    return {}
+
+
+def runner_named(lines: Lines) -> str | None:
+    head = lines.passage(1, _HEAD_LINES)[:_HEAD_CHARS]
+    found = (re.search(entry["pattern"], head, re.MULTILINE) for entry in _KNOWN["runners"])
+    return next((name[1][:_NAME_CHARS] for name in found if name), None)

@@ -19,7 +19,7 @@ from mining.text.line_starts import line_starts
 from mining.text.markup import without_broken_colours, without_control_codes, without_markup
 from mining.text.prefixes import Level, Prefixes, level_in, prefixes
 from mining.text.redaction import redact_utf8
-from mining.text.scanner import Numbers, Scanner
+from mining.text.scanner import Numbers, Scanner, combined
 
 # How many lines of other processes may lie between two lines of one.
 LONGEST_INTERRUPTION = 200
@@ -81,6 +81,7 @@ class Lines:
         self._prefixed_numbers: list[int] = self._prefixed.tolist()
         self._prefix_of = dict(zip(self._prefixed_numbers, self._prefixes, strict=True))
         self._read: dict[int, Line] = {}
+        self._scanned: dict[Scanner, tuple[Numbers, Numbers]] = {}
 
     def __len__(self) -> int:
         return self._count
@@ -117,9 +118,20 @@ class Lines:
         """The line that holds each offset into `data`."""
         return np.searchsorted(self._starts, offsets, side="right")
 
+    def scan_for(self, *scanners: Scanner) -> None:
+        """Makes one pass over the text for all of them, which `hits` then answers from."""
+        numbers, groups = self.hits(combined(scanners))
+        for scanner in scanners:
+            own = (groups >= 0) & (groups < scanner.groups)
+            self._scanned[scanner] = numbers[own], groups[own]
+            groups = groups - scanner.groups
+
     def hits(self, scanner: Scanner, first: int = 1, last: int | None = None) -> tuple[Numbers, Numbers]:
         """The lines whose text or prefix matches, each beside a group that does; sorted, each pair once."""
         last = last or self._count
+        if scanned := self._scanned.get(scanner):
+            within = slice(*np.searchsorted(scanned[0], [first, last + 1]).tolist())
+            return scanned[0][within], scanned[1][within]
         start = self.start_of(first)
         offsets, groups = scanner.matches(self.data[start : self.end_of(last) + 1])
         pairs = self.numbers_at(offsets + start) * scanner.groups + groups

@@ -26,6 +26,8 @@ _TIME = re.compile(r"\d\d:\d\d:\d\d|\d\.\d{3}|\d{10}")
 # The tool's own words, which parsers need: an error, a sanitizer's or debugger's mark, or pytest's "E".
 _NO_MARGIN = re.compile(
     r"(?i)err|fail|fatal|exception|warn|nvrm|amdgpu|^\W*$|^=+\d*=+|^\W*(?:e|at|frame|#\d+|\[bt\])(?: |$)"
+    # A measured value is no time.
+    r"| = \d+\.\d"
 )
 _ANCHOR = re.compile(r'(.{1,200}?)(?: ?Traceback \(most| {3}File ")')
 # BuildKit replays a failed step under a rule, each line led by its seconds.

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import cache, cached_property
 
 import hyperscan
 import numpy as np
@@ -13,14 +14,17 @@ Numbers = NDArray[np.int64]
 
 
 class Scanner:
-    """Groups of patterns, compiled once. The syntax is RE2's; `^` and `$` match at every line."""
+    """Groups of patterns, compiled when first used. The syntax is RE2's; `^` and `$` match at every line."""
 
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
-        self.groups = len(groups)
-        numbered = [(pattern, index) for index, group in enumerate(groups) for pattern in group]
-        self._database = compiling.database(numbered, hyperscan.HS_FLAG_MULTILINE)
+        self.patterns, self.groups = groups, len(groups)
         # A database has one scratch space, which two threads may not share.
         self._lock = threading.Lock()
+
+    @cached_property
+    def _database(self) -> hyperscan.Database:
+        numbered = [(pattern, index) for index, group in enumerate(self.patterns) for pattern in group]
+        return compiling.database(numbered, hyperscan.HS_FLAG_MULTILINE)
 
     def matches(self, data: bytes) -> tuple[Numbers, Numbers]:
         """The offset of each match's last byte, and beside it the index of its group."""
@@ -33,3 +37,9 @@ class Scanner:
             )
         ends, indexes = np.divmod(np.array(found, dtype=np.int64), groups)
         return ends - 1, indexes
+
+
+@cache
+def combined(scanners: tuple[Scanner, ...]) -> Scanner:
+    """One that has all their groups, in order."""
+    return Scanner([group for scanner in scanners for group in scanner.patterns])

@@ -13,10 +13,10 @@ class Reader:
 
     def __init__(self, parsers: Sequence[Parser]) -> None:
         self._parse = [parser.parse for parser in parsers]
-        self._scanner = Scanner([parser.triggers for parser in parsers])
+        self.scanner = Scanner([parser.triggers for parser in parsers])
 
     def read(self, lines: Lines) -> Iterator[Finding]:
-        numbers, wanting = (found.tolist() for found in lines.hits(self._scanner))
+        numbers, wanting = (found.tolist() for found in lines.hits(self.scanner))
         consumed: dict[str, int] = {}
         at = 0
         while at < len(numbers):

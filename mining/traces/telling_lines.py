@@ -35,9 +35,13 @@ Kind = Literal[
     "remark",
 ]
 
-# So many lines at each end of a passage are read. That bounds the cost of any log.
+# So many lines at each end of a passage count whatever their kind. Between those, only a tool's verdicts do.
 _READ_AT_EACH_END = 300
+_VERDICTS = ("mismatch", "finding", "check")
+# That bounds the cost of any log.
+_MOST_READ = 20_000
 _READ_CHARS = 300
+_INDENT = " \t│┃"
 _WARNINGS = ("placed_warning", "warning")
 _PATH = re.compile(r"\w/\w+\.\w|^\s*\d+:\d")
 _REASONS = ("mismatch", "finding", "error", "check", "complaint")
@@ -57,12 +61,21 @@ _FAILURE_WORD = re.compile(r"(?i)fail|err|abort|exit|fatal|unsuccess|could not|c
 _COUNTS_PROBLEMS = re.compile(
     r"(?i)\b[1-9]\d* (?:\w+ )?(?:error|problem|offense|violation|issue)|found:? [1-9]|^\^-|\bwarning|werror|\bstrict"
 )
+# "Preparing the workspace" says what the step was doing, and not what went wrong.
+_NARRATES = re.compile(r"\W*(?![Nn]othing|[Mm]issing|[Ss]omething|[Ff]ailing)[A-Za-z][a-z]+ing\b")
+_PASSED_OF = re.compile(r"\b(\d{1,9})/(\d{1,9}) (?:tests|checks|cases) passed")
 _ON_WARNINGS = re.compile(r"(?i)warning|werror|strict")
 
 
 class TellingLine(NamedTuple):
     line: Line
     kind: Kind
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether its own words make it of its kind, and not its logger's level or a heading over it."""
+        text = self.line.text.lstrip(_INDENT)[:_READ_CHARS]
+        return _kind_of_text(text, "") == self.kind and not text.startswith("diff ")
 
     def trace(self, lines: Lines) -> Trace:
         below = explanation_below(lines, self.line)
@@ -75,12 +88,12 @@ class TellingLine(NamedTuple):
         )
 
 
-def telling_lines(lines: Lines, first: int, last: int, *, is_whole_step: bool = False) -> list[TellingLine]:
-    """The lines from `first` to `last` that say something about a failure, in order."""
+def telling_lines(lines: Lines, first: int, last: int, *, is_whole_step: bool) -> tuple[list[TellingLine], bool]:
+    """The lines from `first` to `last` that say something about a failure, in order; and whether that is all."""
     numbers = lines.hits(_scanner(), first, last)[0].tolist()
-    if len(numbers) > 2 * _READ_AT_EACH_END:
-        numbers = numbers[:_READ_AT_EACH_END] + numbers[-_READ_AT_EACH_END:]
-    kinds = {line: kind for line in map(lines.at, numbers) if (kind := kind_of(line, lines))}
+    ends, middle = numbers[:_READ_AT_EACH_END] + numbers[-_READ_AT_EACH_END:], numbers[_READ_AT_EACH_END:][:_MOST_READ]
+    kinds = {line: kind for line in map(lines.at, set(ends)) if (kind := kind_of(line, lines))}
+    kinds |= {line: kind for line in map(lines.at, middle) if (kind := kind_of(line, lines)) and kind in _VERDICTS}
     ending = max((line.number for line, kind in kinds.items() if kind in ("status", "summary")), default=last)
     kinds = {line: kind for line, kind in kinds.items() if kind != "complaint"}
     for end in {ending, last}:
@@ -89,7 +102,7 @@ def telling_lines(lines: Lines, first: int, last: int, *, is_whole_step: bool = 
             for line in lines.between(max(end - _COMPLAINT_REACH, first), end)
             if (kind := kind_of(line, lines))
         }
-    for line, kind in list(kinds.items()):
+    for line, kind in sorted(kinds.items()):
         if kind == "heading":
             kinds |= _first_under(lines, line)
         elif kind == "summary":
@@ -97,11 +110,12 @@ def telling_lines(lines: Lines, first: int, last: int, *, is_whole_step: bool = 
     if is_whole_step and not any(kind in _REASONS for kind in kinds.values()):
         kinds |= _last_words(lines, first, last)
     told = (TellingLine(line, kind) for line, kind in sorted(kinds.items()) if first <= line.number <= last)
-    return [each for each in told if each.kind in (*_REASONS, "death", "status", "summary")]
+    is_all = len(numbers) <= _MOST_READ + 2 * _READ_AT_EACH_END
+    return [each for each in told if each.kind in (*_REASONS, "death", "status", "summary")], is_all
 
 
 def kind_of(line: Line, lines: Lines) -> Kind | None:
-    text = line.text.lstrip(" \t│┃")[:_READ_CHARS]
+    text = line.text.lstrip(_INDENT)[:_READ_CHARS]
     return _kind_of_text(text, line.level if line.prefix and not _goes_on(line, lines) else "")
 
 
@@ -111,12 +125,20 @@ def _kind_of_text(text: str, level: Level) -> Kind | None:
     patterns, kinds = _kinds()
     matched = patterns.Match(text.encode())
     kind = kinds[min(matched)] if matched else None
+    if kind == "noise" and not_passed(text):
+        return "summary"
     if level and kind in (None, "complaint", "remark", "error"):
         by_level: dict[str, Kind | None] = {"fatal": "error", "error": "error", "warning": "warning"}
         kind = by_level.get(level, kind) if _HAS_WORDS.match(text) else None
     if kind in ("error", "complaint", "remark") and _FAILURE_WORD.search(text) and is_vague(text, most_other_words=1):
         return "summary"
     return "summary" if kind == "check" and _names_no_check(text) else kind
+
+
+def not_passed(text: str) -> int:
+    """What a line such as "7/9 tests passed" leaves over."""
+    found = _PASSED_OF.search(text)
+    return max(int(found[2]) - int(found[1]), 0) if found else 0
 
 
 def _goes_on(line: Line, lines: Lines) -> bool:
@@ -168,7 +190,7 @@ def _last_words(lines: Lines, first: int, last: int) -> dict[Line, Kind]:
     words = [line for line, kind in said if kind in _WARNINGS and _PATH.search(line.text)][-1:]
     words = words or [line for line, kind in said if kind == "remark"]
     if not words and last - first <= _SHORT_STEP:
-        words = [line for line, kind in said[:1] if not kind]
+        words = [line for line, kind in said[:1] if not kind and not _NARRATES.match(line.text)]
     return dict.fromkeys(words[:1], "complaint")
 
 

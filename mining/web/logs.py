@@ -2,21 +2,18 @@
 
 import re
 import threading
-from collections.abc import Iterator
-from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from mining import patterns
-from mining.assets import knowledge
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import TEXTS
+from mining.outline.steps import step_openings
+from mining.text.lines import read_log
 from mining.web.terminal import Piece, pieces_of, plain_text
 
-STEPS = "web/data/steps.toml"
 _MOST_STEPS = 400
 _LINE_BYTES = 3000
 _NAME_CHARS = 200
@@ -94,15 +91,10 @@ class Log:
 
     def _steps(self) -> list[Step]:
         """They cover the whole text. One that marks no steps is a single step with no name."""
-        marks = next((found for found in self._marks() if 1 < len(found) <= _MOST_STEPS), {})
+        marks = step_openings(read_log(self.data), _MOST_STEPS)
         names = {1: "Start of the log" if marks else ""} | marks
         ends = [*(number - 1 for number in list(names)[1:]), self.size]
         return [Step(first, last, name) for (first, name), last in zip(names.items(), ends, strict=True)]
-
-    def _marks(self) -> Iterator[dict[int, str]]:
-        for pattern in _step_patterns():
-            found = islice(patterns.compiled(pattern).finditer(self.data), _MOST_STEPS + 1)
-            yield {self._number_at(mark.start()): _step_name(mark) for mark in found}
 
 
 class Logs:
@@ -129,14 +121,3 @@ class Logs:
 
     def _is_full(self) -> bool:
         return len(self._held) > _HELD_LOGS or sum(len(log.data) for log in self._held.values()) > _HELD_BYTES
-
-
-def _step_name(mark: re.Match[bytes]) -> str:
-    return plain_text(b"".join(filter(None, mark.groups()))[:_LINE_BYTES].decode(errors="replace")).strip()[
-        :_NAME_CHARS
-    ]
-
-
-@cache
-def _step_patterns() -> list[bytes]:
-    return [entry["pattern"].encode() for entry in knowledge(STEPS)["steps"]]

@@ -128,7 +128,7 @@ def test_the_scanner_counts_lines_by_line_feed_only():
 
 def test_the_scanner_names_a_pattern_that_it_refuses():
     with pytest.raises(FailmineError, match=r"\(\?<=a\)b"):
-        Scanner([["fine", "(?<=a)b"]])
+        Scanner([["fine", "(?<=a)b"]]).matches(b"")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from mining.outline.brackets import bracketed, brackets
+from mining.outline.brackets import BRACKETS, bracketed
 from mining.outline.steps import Steps
 from mining.text.lines import read_log
 from tests.extraction.reading import job, primary, traceback
@@ -32,7 +32,7 @@ def test_failed_steps(text, said):
     assert {step.name: lines.at(step.first).text for step in Steps(lines).failed if step.last > step.first} == said
 
 
-@pytest.mark.parametrize("bracket", brackets(), ids=lambda bracket: bracket.name)
+@pytest.mark.parametrize("bracket", BRACKETS, ids=lambda bracket: bracket.name)
 def test_each_brackets_example_gives_its_span(bracket):
     spans = bracketed(read_log(bracket.example))[bracket.kind]
     assert [span.result for span in spans if span.first == 1] == [bracket.example_result]
@@ -46,12 +46,14 @@ def test_each_brackets_example_gives_its_span(bracket):
         (f"{START}a.py::test_a PASSED\nb.py::test_b SKIPPED\nc.py::test_c PASSED\nd.py::test_d ", ("test", False, ("a.py", "c.py"))),
         (f"{START}a.py ..\nb.py .. [ 10%]\n.F. [ 20%]\nc.py ..\nFatal Python error: Aborted", ("test", False, ("a.py",))),
         (f"{START}==== ERRORS ====\n____ ERROR collecting a.py ____\nE   ImportError: no kiln\n!!!! Interrupted: 1 error during collection !!!!\n==== 1 error in 0.1s ====", ("collection", False, None)),
-        (ctest(("grid", "   Passed", ""), ("fill", "***Failed", ""), ("sum", "***Not Run", ""), ("pool", "***Timeout", "")), ("test", True, ("grid", "fill"))),
+        (ctest(("grid", "   Passed", ""), ("fill", "***Failed", "NORM: NMSE = 0.4 > 0.1 FAIL\n"), ("load", "***Failed", "error: the grid has no rows\n"), ("sum", "***Not Run", ""), ("pool", "***Timeout", "")), ("test", True, ("grid", "fill"))),
         ("a.cu:3:1: error: unknown type name 'half'\n", ("build", None, None)),
+        ("[ 17%] Building CXX object a.cpp.o\n[ 18%] Building CXX object b.cpp.o\n", ("build", None, None)),
+        (ctest(("grid", "   Passed", "")) + "[3/90] Building CXX object a.cpp.o\n", ("test", False, ("grid",))),
         ("ERROR: Could not find a version that satisfies the requirement kiln\n", ("setup", None, None)),
         (traceback("ValueError: bad shape"), (None, None, None)),
     ],
-    ids=["whole", "stopped early", "killed", "died before its report", "collection", "ctest", "build", "setup", "unknown"],
+    ids=["whole", "stopped early", "killed", "died before its report", "collection", "ctest", "build", "cut in a build", "cut in a second build", "setup", "unknown"],
 )  # fmt: skip
 def test_how_far_the_job_got(log, progress):
     diagnosis = job(log)

@@ -30,10 +30,11 @@ def causes(text):
     return [failure for failure in diagnose(document).failures if failure.role == "cause"]
 
 
-def test_gtest_gives_one_failure_a_test():
-    sums, throws = (finding.trace for finding in findings(GTEST))
+def test_gtest_gives_a_failure_for_each_assertion():
+    sums, next_one, throws = (finding.trace for finding in findings(GTEST))
     assert (sums.test_id, sums.frames) == ("Grid.Sums", (Frame(None, "grid_test.cc", 12),))
     assert sums.message == "Expected equality of these values:\nsum(grid)\nWhich is: 2"
+    assert (next_one.test_id, next_one.frames[0].line) == ("Grid.Sums", 13)
     assert (throws.test_id, throws.error_line) == ("Sizes/Grid.Throws/1", 13)
 
 
@@ -52,7 +53,7 @@ CTEST = "    Start 1: grid\n1/2 Test #1: grid .......***Failed    0.01 sec\n{}  
 
 @pytest.mark.parametrize(
     ("output", "tests"),
-    [("", ["grid", "fill"]), (GTEST, ["Grid.Sums", "Sizes/Grid.Throws/1", "fill"])],
+    [("", ["grid", "fill"]), (GTEST, ["Grid.Sums", "Grid.Sums", "Sizes/Grid.Throws/1", "fill"])],
     ids=["quiet", "shown"],
 )
 def test_ctest_yields_to_its_tests_own_output(output, tests):
@@ -107,6 +108,7 @@ def test_junit_reads_each_failure_in_its_own_language():
         ("tests/test_grid.py::test_sums", "ValueError", "2 < 3", 6, "fatal"),
         ("org.example.GridTest.sums", "java.io.IOException", "<failure>", 9, "fatal"),
         ("Grid.Fills", None, "Value of: full", 11, "fatal"),
+        ("Grid.Fills", None, "next", 11, "fatal"),
         ("flaky", "TimeoutError", "slow", 12, "handled"),
     ]  # fmt: skip
     assert functions(findings(JUNIT)[0].trace) == ["test_sums"]

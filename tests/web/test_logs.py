@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mining.assets import knowledge
-from mining.web.logs import STEPS, Log
+from mining.outline.steps import STEPS
+from mining.web.logs import Log
 from mining.web.terminal import pieces_of
 
 
@@ -13,7 +14,7 @@ def texts(log):
     return ["".join(piece.text for piece in line.pieces) for line in log.lines(1, log.size)]
 
 
-@pytest.mark.parametrize("entry", knowledge(STEPS)["steps"], ids=lambda entry: entry["name"])
+@pytest.mark.parametrize("entry", knowledge(STEPS)["openings"], ids=lambda entry: entry["service"])
 def test_each_kind_of_step_is_found_in_its_example(entry):
     log = Log("hello\n{0}\nok\n{0}\n".format(entry["example"]).encode())
     assert log.steps == [(1, 1, "Start of the log"), (2, 3, "make check"), (4, 4, "make check")]

@@ -27,12 +27,13 @@ COLUMNS: Columns = {
     "runner_up_ids": ("VARCHAR[]", "For a primary failure of low confidence: the next two candidates"),
     "stage": ("VARCHAR", "Where in the job it struck: setup, build, collection or test; null if unknown"),
     "suite": ("VARCHAR", "The test's file, class or CTest name, as suites_ran lists it"),
-    "step": ("VARCHAR", "The step, command or builder that was running"),
+    "step": ("VARCHAR", "The step as the service names it, else the step, command or builder that was running"),
     "process": ("VARCHAR", "The rank, worker or container that printed it, where the log names one"),
     "error_type": ("VARCHAR", "Exception class, signal or kind of error, as found"),
     "message": ("VARCHAR", "The error's message, without log prefixes"),
     "detail": ("VARCHAR", "Lines that state the fault more exactly, such as a kernel's assertion"),
     "frames": ("VARCHAR[]", "The stack, innermost call first"),
+    "signed_from": ("VARCHAR", "JSON: the frames, chained errors and scope from which it can be signed again"),
     "test_id": ("VARCHAR", "The test that failed"),
     "error_code": ("VARCHAR", "Decoded identity with its namespace, such as runtime:901 or xid:79"),
     "is_gpu": ("BOOLEAN", "Whether the error comes from the GPU stack"),
@@ -78,7 +79,7 @@ FAILURES = table(
         line_start line_end error_line repeats role role_reason cause_failure_id is_primary error_type message frames
         test_id error_code is_gpu category signature_id excerpt repro_command seed {_PLATFORM} platform_evidence
         workflow attempt shard pull_request base_commit author
-        title detail confidence runner_up_ids stage suite step process""",
+        title detail confidence runner_up_ids stage suite step process signed_from""",
 )
 
 TABLES = (FAILURES, DIAGNOSES, JOB_LABELS)

@@ -1,20 +1,17 @@
 """Signs a stored failure under today's rules, without its log."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 from mining.config import Config
-from mining.diagnosis.diagnose import diagnose
+from mining.diagnosis.assessing import assessor
 from mining.families.corrections import Example
 from mining.lake.lake import Lake
-from mining.lake.rows import signature_row
+from mining.lake.rows import signature_row, trace_of
 from mining.lake.schema.signatures import SIGNATURES
+from mining.pipeline.curate.old_examples import filled_in
 from mining.pipeline.grouping import group_signatures
-from mining.records import Document, Frame, Signature, Trace
-from mining.signatures.identity import identify
-from mining.signatures.signature import sign
+from mining.records import Signature
 
 EXAMPLE_COLUMNS = (
     "signature_id",
@@ -23,12 +20,11 @@ EXAMPLE_COLUMNS = (
     "error_type",
     "message",
     "frames",
+    "signed_from",
     "test_id",
     "detail",
     "excerpt",
 )
-_FRAME = re.compile(r"(?:(?P<function>.*) \((?=[^()]*\)$))?(?P<place>.*?)(?::(?P<line>\d+))?(?(function)\))", re.DOTALL)
-_LIBRARY = re.compile(r"\.(?:so|dll|dylib)\b")
 
 
 def sign_again(config: Config, lake: Lake, examples: Iterable[Example]) -> dict[str, str]:
@@ -44,36 +40,4 @@ def sign_again(config: Config, lake: Lake, examples: Iterable[Example]) -> dict[
 
 
 def signature_of(example: Example, config: Config) -> Signature:
-    trace = Trace(
-        format=example["format"],
-        line_start=1,
-        line_end=1,
-        error_line=1,
-        error_type=example["error_type"],
-        message=example["message"] or "",
-        frames=tuple(map(_frame, example["frames"] or ())),
-    )
-    trace = replace(trace, detail=example.get("detail") or _detail(trace, example["excerpt"], config))
-    identity = identify(trace, config.rules)
-    signature = sign(trace, identity, config.rules)
-    # As in a diagnosis, the test's name counts only where no frame does.
-    return signature if signature.frames else sign(replace(trace, test_id=example["test_id"]), identity, config.rules)
-
-
-def _detail(trace: Trace, excerpt: str | None, config: Config) -> str:
-    """The lines that state the fault more exactly were not stored in format 1, but the excerpt often has them."""
-    document = Document(origin="", external_id="", kind="ci_job", project="", conclusion="failure", text=excerpt)
-    found = (failure.trace for failure in diagnose(document, config.rules, config.limits).failures)
-    return next((other.detail for other in found if other.error_type == trace.error_type), "")
-
-
-def _frame(text: str) -> Frame:
-    """The reverse of how the failures table spells a frame."""
-    parts = _FRAME.fullmatch(text)
-    assert parts
-    function, place, line = parts["function"], parts["place"], parts["line"]
-    if _LIBRARY.search(place) and not line:
-        return Frame(function, module=place)
-    if function or line or "/" in place:
-        return Frame(function, place, int(line) if line else None)
-    return Frame(None if place == "?" else place)
+    return assessor(config.rules).assess(*trace_of(filled_in(example, config)))[1]

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from functools import cache
 
 from mining.text.lines import Lines
 from mining.text.scanner import Scanner
@@ -17,6 +16,15 @@ _TOTALS = re.compile(
 )
 _COUNTED = re.compile(r"passed|failed|error|skipped|deselected|warning|no tests ran")
 _CUT_SHORT = re.compile(r"!{3,} (Interrupted: .*?|KeyboardInterrupt|stopping after \d+ failures?|\S*Exit: .*?) !{3,}$")
+SCANNER = Scanner(
+    [
+        [
+            f"= ({_START}|{_HEADINGS}) =",
+            r"(ed|errors?|warnings?|rerun|ran) in \d+\.\d+ ?s",
+            r"! (Interrupted:|KeyboardInterrupt|stopping after|\S*Exit:)",
+        ]
+    ]
+)
 
 
 @dataclass(slots=True)
@@ -44,7 +52,7 @@ class Run:
 
 def pytest_runs(lines: Lines) -> list[Run]:
     runs = [Run(1, started=False)]
-    for number in lines.hits(_scanner())[0].tolist():
+    for number in lines.hits(SCANNER)[0].tolist():
         text = lines.at(number).text.strip()
         banner = _BANNER.search(text)
         if banner and banner[1] == _START:
@@ -70,11 +78,3 @@ def _split_off(run: Run) -> Run:
     for ours, theirs in ((run.headings, later.headings), (run.cut_short, later.cut_short)):
         theirs.update({number: ours.pop(number) for number in list(ours) if number > run.last})
     return later
-
-
-@cache
-def _scanner() -> Scanner:
-    totals = r"(ed|errors?|warnings?|rerun|ran) in \d+\.\d+ ?s"
-    return Scanner(
-        [[f"= ({_START}|{_HEADINGS}) =", totals, r"! (Interrupted:|KeyboardInterrupt|stopping after|\S*Exit:)"]]
-    )

@@ -1,17 +1,18 @@
-"""GoogleTest: one failure a test, described by its first failed assertion."""
+"""GoogleTest: a failure for each failed assertion."""
 
 import re
 
+from mining.records import Trace
 from mining.text.lines import Line, Lines
 from mining.traces.nearby import ahead, frame_of, holds_only_excerpt, joined, spanning, stripped
-from mining.traces.parser import Parsed, Parser, one
+from mining.traces.parser import Finding, Parsed, Parser, one
 
 _ASSERTION = re.compile(
     r"(?:(?P<file>(?:[A-Z]:)?[^\s:(]+)[:(](?P<line>\d{1,9})\)?|unknown file): (?:Failure$|error: (?P<message>.*))"
 )
 _STATUS = re.compile(r"\[ *(?P<status>RUN|OK|FAILED|SKIPPED|-+|=+) *\] (?P<test>[^\s,]+)")
 _FAILED = re.compile(r"\[ +FAILED +\] (?P<test>[\w/]+\.[\w/]+)")
-_MESSAGE_END = re.compile(r"$|\[ *(?:RUN|OK|FAILED) *\]|Google Test trace|Stack trace:|\S+: Failure$")
+_MESSAGE_END = re.compile(r"$|\[ *(?:RUN|OK|FAILED) *\]|Google Test trace|Stack trace:|\S+: Failure$|\S+\): error: ")
 _WINDOWS_WORDING = ("Expected", "Value of", "Failed", "The difference", "C++ exception", "SEH exception")
 _STARTED = re.compile(rb"\[ RUN +\] ([\w/.]+)")
 _ENDED = re.compile(rb"\[ +(?:OK|FAILED|SKIPPED) +\]|\bTest +#\d")
@@ -20,37 +21,39 @@ _LONGEST_OUTPUT = 20_000
 
 
 def _parse_assertion(lines: Lines, line: Line) -> Parsed | None:
+    if not (found := _assertion(line)):
+        return None
+    assertions, test, end = [(line, found)], None, line
+    for below in ahead(lines, line, _LONGEST_TEST):
+        if status := _STATUS.match(stripped(below)):
+            test, end = (status["test"], below) if status["status"] == "FAILED" else (None, line)
+            break
+        if found := _assertion(below):
+            assertions.append((below, found))
+    test = test or _running_test(lines, line.number)
+    traces = [_trace(lines, *each, test) for each in assertions]
+    traces[-1].line_end = max(traces[-1].line_end, end.number)
+    return Parsed([Finding(trace, "fatal") for trace in traces], traces[-1].line_end)
+
+
+def _assertion(line: Line) -> re.Match[str] | None:
     found = _ASSERTION.match(stripped(line))
     # On Windows, an assertion has the shape of a compiler's error.
-    if not found or (found["message"] and not found["message"].startswith(_WINDOWS_WORDING)):
-        return None
+    return found if found and (not found["message"] or found["message"].startswith(_WINDOWS_WORDING)) else None
+
+
+def _trace(lines: Lines, line: Line, found: re.Match[str], test: str | None) -> Trace:
     said = list(ahead(lines, line, 8, _MESSAGE_END))
-    test, end = _test_and_end(lines, line)
-    last = max([end, *said])
-    trace = spanning(
+    return spanning(
         "gtest",
         line,
-        last,
+        max([line, *said]),
         # An exception has no place, and its words are on the next line.
         error=said[0] if said and not found["file"] and not found["message"] else line,
         message=joined([found["message"], *(each.text for each in said)]),
         frames=[frame_of(found)] if found["file"] else [],
         test_id=test,
     )
-    return one(trace, last, "fatal")
-
-
-def _test_and_end(lines: Lines, assertion: Line) -> tuple[str | None, Line]:
-    """The test that the assertion is in, and the line that declares it failed, else its last assertion."""
-    last = assertion
-    for line in ahead(lines, assertion, _LONGEST_TEST):
-        if status := _STATUS.match(stripped(line)):
-            if status["status"] == "FAILED":
-                return status["test"], line
-            break
-        if _ASSERTION.match(stripped(line)):
-            last = line
-    return _running_test(lines, assertion.number), last
 
 
 def _parse_failed(lines: Lines, line: Line) -> Parsed | None:

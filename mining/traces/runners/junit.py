@@ -11,8 +11,9 @@ from mining.records import Trace
 from mining.text.lines import Line, Lines, read_log
 from mining.traces.languages import dotnet, javascript, jvm, rust
 from mining.traces.nearby import LONGEST_READ, frame_of, stripped
-from mining.traces.parser import Finding, Parsed, Parser
+from mining.traces.parser import Finding, Parsed, Parser, Says
 from mining.traces.python import pytest_sections, traceback
+from mining.traces.python.unittest import TOTALS
 from mining.traces.reader import Reader
 
 _OPENING = re.compile(r"(?:<\?xml[^<>]*>\s*)?<test(?:suites?|case)(?:[\s>]|$)")
@@ -31,6 +32,7 @@ _TYPED = re.compile(r"(?P<type>[\w.]{0,200}(?:Error|Exception|Failed)): (?P<mess
 _GTEST_PLACE = re.compile(r"(?:(?P<file>\S+):(?P<line>\d{1,9})|unknown file)\n")
 _TEST_MODULE = re.compile(r"^test_|_test$")
 _LINES_OF_A_TAG = 20
+_NO_REASON = "The test failed, and the log does not say why"
 _FINAL = ("failure", "error")
 
 
@@ -60,8 +62,24 @@ def _parse(lines: Lines, line: Line) -> Parsed | None:
     if not (markup := list(_markup(text, line.number))):
         return None
     tags = [each for each in markup if each.found["name"]]
-    findings = [_finding(test, outcomes) for test, outcomes in _tests(text, tags) if outcomes]
-    return Parsed(findings, markup[-1].last_line)
+    findings = [_finding(test, each) for test, outcomes in _tests(text, tags) for each in _telling(outcomes)]
+    end, counted = markup[-1].last_line, _counted(tags)
+    if counted > len(findings):
+        totals = Trace(format=TOTALS, line_start=end, line_end=end, error_line=end, message=f"{counted} failed")
+        findings.append(Finding(totals, "fatal", "that"))
+    return Parsed(findings, end)
+
+
+def _counted(tags: list[_Tag]) -> int:
+    """The failures that the outermost suites say they hold."""
+    totals, depth = {"testsuites": 0, "testsuite": 0}, 0
+    for found in (tag.found for tag in tags if tag.found["name"] in totals):
+        if not found["closes"] and not depth:
+            counts = (_attributes(found).get(name, "")[:9] for name in ("failures", "errors"))
+            totals[found["name"]] += sum(int(count) for count in counts if count.isdecimal())
+        if found["name"] == "testsuite" and not found["empty"]:
+            depth += -1 if found["closes"] else 1
+    return max(totals.values())
 
 
 def _opening_text(lines: Lines, line: Line) -> str:
@@ -117,9 +135,12 @@ def _unescaped(text: str) -> str:
     return _ESCAPED.sub(plain, text)
 
 
-def _finding(test: str | None, outcomes: list[_Outcome]) -> Finding:
-    """One for each test. If it has only reruns, it passed in the end."""
-    outcome = next((each for each in outcomes if each.name in _FINAL), outcomes[0])
+def _telling(outcomes: list[_Outcome]) -> list[_Outcome]:
+    """A test that has only reruns passed in the end."""
+    return [each for each in outcomes if each.name in _FINAL] or outcomes[:1]
+
+
+def _finding(test: str | None, outcome: _Outcome) -> Finding:
     body = _unescaped(outcome.body)
     trace = _from_stack(outcome, body) or _from_attributes(outcome, body)
     if test and trace.format == pytest_sections.FORMAT:
@@ -127,7 +148,8 @@ def _finding(test: str | None, outcomes: list[_Outcome]) -> Finding:
     # pytest's own report of the test must give the same signature.
     format_name = trace.format if trace.format == pytest_sections.FORMAT else "junit"
     trace = replace(trace, format=format_name, line_start=outcome.first_line, line_end=outcome.last_line, test_id=test)
-    return Finding(trace, "fatal" if outcome.name in _FINAL else "handled")
+    says: Says = "that" if trace.message == _NO_REASON and not trace.error_type else "why"
+    return Finding(trace, "fatal" if outcome.name in _FINAL else "handled", says)
 
 
 def _as_pytest_names_it(test: str) -> str:
@@ -135,7 +157,7 @@ def _as_pytest_names_it(test: str) -> str:
     dotted, bracket, parameters = test.partition("[")
     names = dotted.split(".")
     module = max((index for index, name in enumerate(names[:-1]) if _TEST_MODULE.search(name)), default=None)
-    if module is None:
+    if module is None or "::" in dotted:
         return test
     return "::".join(["/".join(names[: module + 1]) + ".py", *names[module + 1 :]]) + bracket + parameters
 
@@ -168,7 +190,7 @@ def _from_attributes(outcome: _Outcome, body: str) -> Trace:
         line_end=outcome.last_line,
         error_line=outcome.first_line,
         error_type=typed["type"] if typed else outcome.attributes.get("type") or None,
-        message=typed["message"] if typed else message[place.end() if place else 0 :] or f"<{outcome.name}>",
+        message=typed["message"] if typed else message[place.end() if place else 0 :] or _NO_REASON,
         frames=(frame_of(place),) if place and place["file"] else (),
     )
 

@@ -1,0 +1,135 @@
+"""Holds a failed job's errors against what its log itself counts as failed."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from mining.diagnosis.candidates import Candidate
+from mining.diagnosis.choosing import Choice
+from mining.outline.outline import Outline
+from mining.outline.steps import FailedStep
+from mining.records import FAILED_CONCLUSIONS, Document
+from mining.text.figures import counted
+from mining.traces.python.pytest_tests import STOPPED
+from mining.traces.python.unittest import TOTALS
+from mining.traces.telling_lines import not_passed
+
+_WORD = r"(?:errors?|fail(?:ed|ures?|ing))"
+# Of these, the first that a summary has is its count.
+_COUNTS = (
+    re.compile(rf"(?i)(?<![\w.#/-])(?<!expected ){_WORD}(?: found)? ?[:=] *\"?(\d{{1,9}})(?![\w.]\w)"),
+    re.compile(rf"(?i)(?<![\w.#/=-])(\d{{1,9}})(?: ?(?:/|of|out of) ?\d+)? (?:[a-z]{{3,}}(?<!ed) )?{_WORD}\b"),
+    re.compile(
+        r"(?i)(?<![\w.#/=-])(\d{1,9}) (?:\w{3,} )?(?:problems?|offenses?|violations?|issues?|files? would be ref)"
+    ),
+)
+_NO_COUNT = re.compile(r"(?i)\b(?:code|status|signal|line|step|stage|attempt|rank|process|job|task|worker|shard) \d+")
+_FAILED_TARGET = re.compile(r"(\S*make\S*): \*\*\* \[(.*)\](?!.*\(ignored\))")
+_NAME_CHARS = 80
+
+
+def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | None:
+    """The first thing that failed and that no error covers, in words."""
+    if document.log_status in ("cut", "undecoded"):
+        return "part of the log is missing" if document.log_status == "cut" else "part of the log did not decode"
+    gaps = (*_steps(document, choice, outline), *_counts(choice), *_targets(choice, outline), *_ending(choice, outline))
+    return next(iter(gaps), None)
+
+
+def _steps(document: Document, choice: Choice, outline: Outline) -> Iterator[str]:
+    for each, judged in choice.judgements.items():
+        is_silent_step = judged.role == "cause" and each.evidence.says_only_that and not each.test
+        if is_silent_step or (each is choice.primary and choice.confidence == "status_only"):
+            name = each.step.name[:_NAME_CHARS] if each.step else ""
+            yield (
+                f'the step "{name}" failed and does not say why' if name else "the log does not say why the job failed"
+            )
+    stated = sum(step.conclusion in FAILED_CONCLUSIONS for step in document.steps)
+    shown = max(len(outline.failed_steps), 1)
+    if stated > shown:
+        yield f"{stated} steps failed, and the log shows {shown}"
+
+
+def _ending(choice: Choice, outline: Outline) -> Iterator[str]:
+    progress = outline.progress
+    if progress.has_unnamed_failures:
+        yield "a test run ended before it said why its tests failed"
+    if progress.unfinished_from and not any(
+        each.trace.line_end >= progress.unfinished_from and judged.role != "survived" and _can_end_run(each)
+        for each, judged in choice.judgements.items()
+    ):
+        yield "the log ends in the middle of a build or test run"
+
+
+def _can_end_run(candidate: Candidate) -> bool:
+    said, trace = candidate.evidence, candidate.trace
+    if trace.format == STOPPED or (candidate.test and candidate.test.result):
+        return False
+    return said.kind in ("death", "follower", "traced") or candidate.identity.is_sticky
+
+
+def _counts(choice: Choice) -> Iterator[str]:
+    """Each total, against what its test or else its step names. A test runner's totals add up, and count only tests."""
+    in_step: Counter[FailedStep | None] = Counter()
+    in_test: Counter[str] = Counter()
+    tests: Counter[FailedStep | None] = Counter()
+    for each, judged in choice.judgements.items():
+        is_report = bool(each.trace.test_id and each.trace.format != STOPPED)
+        errors = (judged.role in ("cause", "victim") and not each.evidence.says_only_that) * (1 + each.further_cases)
+        tests[each.step] += is_report
+        in_step[each.step] += max(is_report, errors)
+        if each.test:
+            in_test[each.test.name] += errors
+    totals: Counter[FailedStep | None] = Counter()
+    for each in _summaries(choice):
+        count, named = (
+            count_in(each.trace.message),
+            max(in_test[each.test.name], 1) if each.test else in_step[each.step],
+        )
+        if each.trace.format == TOTALS:
+            totals[each.step] += 0 if each.test else count
+        elif count > named:
+            yield f"the log counts {counted(count, 'failure')} and names {named:,}"
+    for step, total in totals.items():
+        if total > tests[step]:
+            yield f"the log counts {counted(total, 'failed test')} and names {tests[step]:,}"
+
+
+def _summaries(choice: Choice) -> Iterable[Candidate]:
+    """Each once: a builder may replay the last lines of its failed command."""
+    return {
+        (each.step, each.test, each.trace.message): each
+        for each, judged in choice.judgements.items()
+        if each.evidence.says_only_that and not each.trace.error_type and _is_in_failed_step(each)
+        if judged.role != "survived" or each.trace.format == TOTALS
+    }.values()
+
+
+def _is_in_failed_step(candidate: Candidate) -> bool:
+    return not candidate.evidence.excuse and bool(candidate.step or candidate.evidence.step == "first_failed")
+
+
+def count_in(summary: str) -> int:
+    """How many failures a line such as "2 failed, 9 passed, 1 error" counts; else 0."""
+    summary = _NO_COUNT.sub("", summary[:300])
+    return next(filter(None, (sum(map(int, pattern.findall(summary))) for pattern in _COUNTS)), not_passed(summary))
+
+
+def _targets(choice: Choice, outline: Outline) -> Iterator[str]:
+    # What a builder declares failed stays so, however much follows.
+    statuses = [each for each in choice.judgements if each.evidence.kind == "status" and _is_in_failed_step(each)]
+    errors = [each for each, judged in choice.judgements.items() if judged.role != "survived"]
+    errors = [each for each in errors if not each.evidence.says_only_that]
+    explained = {span for each in errors for span in outline.builders.around(each.trace.line_start, each.process)}
+    for each in statuses:
+        if each.target and each.opens_target and each.target not in explained:
+            yield f'the target "{each.target.name[:_NAME_CHARS]}" failed and does not say why'
+    # Each level of a recursive make passes on the failure of the one below.
+    by_level: dict[tuple[FailedStep | None, str], set[str]] = defaultdict(set)
+    for each in statuses:
+        if found := _FAILED_TARGET.match(each.trace.message):
+            by_level[each.step, found[1]].add(found[2])
+    named = Counter(each.step for each in errors)
+    for (step, _), targets in by_level.items():
+        if len(targets) > max(named[step], 1):
+            yield f"{len(targets)} build targets failed, and the log has {counted(named[step], 'error')}"

@@ -1,0 +1,164 @@
+"""What is known about one error, and the one function that scores it. Errors are compared by nothing else."""
+
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from mining.records import Confidence
+
+Kind = Literal["status", "summary", "complaint", "death", "check", "labelled", "follower", "stated", "traced"]
+
+_KINDS: dict[Kind, tuple[int, str]] = {
+    "status": (0, "an exit status"),
+    "summary": (1, "a count of failures, or a wrapper"),
+    "complaint": (2, "words that say something went wrong"),
+    "death": (3, "a signal, a kill or an abort"),
+    "check": (4, "the name of a check that failed"),
+    "labelled": (5, "a line that a tool calls an error"),
+    "follower": (6, "a timeout or a lost connection"),
+    "stated": (7, "an error in a known format"),
+    "traced": (8, "an error with a stack or a tool's verdict"),
+}
+_POINTS = {kind: points for kind, (points, _) in _KINDS.items()}
+# A handled traceback then loses to a labelled line.
+_WENT_ON_COST = 4
+# A dying program prints its errors together. After so many ordinary lines of its own, it went on.
+BURST_LINES = 20
+# After so many, it has outlived the error. No role reaches across such a stretch.
+OUTLIVED_LINES = 200
+
+
+class Evidence(NamedTuple):
+    # What it says.
+    kind: Kind
+    # No parser knows its format.
+    is_line: bool = False
+    # A tool's verdict, which a job that goes on does not take back.
+    is_final: bool = False
+    has_stack: bool = False
+    has_message: bool = True
+    # A line's own words give its kind, as those of "FAIL: grid" do.
+    is_marked: bool = False
+    # An exception that was only logged, with no stack.
+    is_in_passing: bool = False
+    # For a crash, the frames of its stack.
+    depth: int = 0
+    is_gpu: bool = False
+    is_decoded: bool = False
+    says_peer_is_lost: bool = False
+    # A user's own rule calls it an error.
+    is_users: bool = False
+    # In a report: a person only names it in a sentence; and the points that it gains by how they presented it.
+    is_mentioned: bool = False
+    prominence: int = 0
+
+    # Where it stands. In a log that marks no steps, all is in the first failed one.
+    step: Literal["first_failed", "passed_earlier", "other"] = "first_failed"
+    is_after_exit: bool = False
+    # Why the job got over it, where its own words or the outline say so.
+    excuse: str = ""
+
+    # What stands around it.
+    follows_lost_peer: bool = False
+    # Its test's runner names another error, or a retry helper only its last attempt.
+    is_overruled: bool = False
+    # Nothing in its burst or test tells more.
+    leads: bool = False
+    fails_test: bool = False
+    # The stretches of ordinary output that its process printed between it and a later complaint.
+    pauses: int = 0
+    longest_pause: int = 0
+    # Its step printed much after it, and no further complaint.
+    is_far_from_end: bool = False
+
+    @property
+    def says_only_that(self) -> bool:
+        """It says that something failed, and nothing more."""
+        return self.kind in ("status", "summary")
+
+    @property
+    def states_error(self) -> bool:
+        """A parser has read what went wrong."""
+        return self.kind in ("stated", "traced") and not self.is_mentioned
+
+    @property
+    def is_self_standing(self) -> bool:
+        """It says what went wrong, and does not point at another error."""
+        return self.states_error or self.kind in ("complaint", "check", "labelled")
+
+    @property
+    def is_outlived(self) -> bool:
+        return self.longest_pause >= OUTLIVED_LINES
+
+    @property
+    def went_on(self) -> bool:
+        return self.is_outlived or (self.pauses > 0 and not self.is_final)
+
+
+class Score(NamedTuple):
+    """Larger is better, field by field. Of equals, the earliest error wins."""
+
+    can_explain_job: bool
+    # It says something, and nothing shows that the job got over it.
+    is_live: bool
+    points: int
+    says_why: bool
+    tie_break: int
+    # Never decides: the rules that gave the points, each with what it added.
+    reasons: tuple[tuple[int, str], ...]
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        return self[:5]
+
+
+# Thousands of failed tests have the same evidence.
+@lru_cache(maxsize=4096)
+def score(evidence: Evidence) -> Score:
+    e = evidence
+    points, reasons = _POINTS[e.kind], [_KINDS[e.kind]]
+
+    def rule(applies: object, new_points: int, why: str) -> None:
+        nonlocal points
+        if applies and new_points != points:
+            reasons.append((new_points - points, why))
+            points = new_points
+
+    is_known, is_last_word = e.kind in ("stated", "traced"), e.leads and e.kind in ("death", "follower")
+    gpu_points = e.is_gpu + e.is_decoded
+    rule(is_known and e.is_gpu, points + 1, "it comes from the GPU stack")
+    rule(is_known and e.is_decoded, points + 1, "its code is known")
+    rule(e.kind == "follower" and e.is_decoded, points + 1, "its code is known")
+    rule(is_known and e.is_users, points + 2, "your own rule names it")
+    rule(e.is_mentioned, min(points, _POINTS["complaint"] + gpu_points), "a sentence only mentions it")
+    rule(e.follows_lost_peer and not e.is_decoded, min(points, _POINTS["complaint"]), "its process had lost a peer")
+    rule(e.is_overruled, min(points, _POINTS["complaint"]), "its test failed of another error")
+    # In a log, a stack alone may be anybody's.
+    is_crash = is_last_word and e.has_stack and (e.has_message or e.prominence)
+    rule(is_crash, max(points, _POINTS["stated"]), "it has a stack, and nothing explains it")
+    is_hang = is_last_word and e.kind == "follower" and (e.is_gpu or e.is_final) and not e.is_mentioned
+    rule(is_hang, max(points, _POINTS["traced"]), "nothing explains the timeout")
+    rule(e.fails_test, max(points, _POINTS["traced"]), "a test failed with it")
+    rule(e.leads or e.is_self_standing, points + e.prominence, "the report shows its stack, or names it in the title")
+    rule(e.is_after_exit, min(points, _POINTS["death"]), "its step had already ended")
+    rule(e.went_on, max(points - _WENT_ON_COST, min(points, _POINTS["death"])), "its process went on after it")
+
+    # One step may run the tests whatever happens, and the next fail on their results without a word.
+    is_handed_on = e.step == "passed_earlier" and (e.fails_test or e.is_gpu)
+    is_doubted = e.is_outlived or e.is_mentioned or e.excuse or e.step != "first_failed"
+    return Score(
+        can_explain_job=e.step == "first_failed" or is_handed_on,
+        is_live=points >= _POINTS["complaint"] and not is_doubted,
+        points=points,
+        says_why=e.leads and _POINTS[e.kind] > _POINTS["death"],
+        tie_break=-e.pauses * e.went_on if e.leads else e.depth - e.is_in_passing,
+        reasons=tuple(reasons),
+    )
+
+
+def confidence(e: Evidence, *, has_place: bool) -> Confidence:
+    if e.says_only_that or (e.kind == "death" and not has_place):
+        return "status_only"
+    if e.is_mentioned or e.excuse or e.kind in ("complaint", "check") or e.went_on or e.is_far_from_end:
+        return "low"
+    is_gpu_error = e.kind == "stated" and (e.is_gpu or e.is_decoded)
+    return "high" if e.kind == "traced" or is_gpu_error else "medium"

@@ -1,0 +1,190 @@
+"""The ways in which one error follows from another. An error that none of them explains is a cause."""
+
+import re
+from typing import NamedTuple
+
+from mining.diagnosis.candidates import Candidate
+from mining.diagnosis.evidence import BURST_LINES, OUTLIVED_LINES
+from mining.diagnosis.messages import headline
+from mining.diagnosis.problems import FLOODS, Problem
+from mining.outline.outline import Outline
+from mining.records import Role
+from mining.text.lines import Lines, are_related
+from mining.traces.telling_lines import MISMATCH
+
+# Where nothing names the process, a GPU error so far below a sticky one is taken for another program's.
+_ONE_PROCESS_LINES = 500
+# Each of these is compiled by itself. Other languages compile a whole module at once.
+_COMPILED_ALONE = re.compile(r"(?i)\.(?:c|cc|cpp|cxx|cu|hip|mm?|metal|f\d*|s)$")
+# Their tests go on after a failed assertion, and so does the program.
+_SOFT_ASSERTIONS = ("gtest", "catch2", "xctest", "tap")
+_DIGITS = re.compile(r"0x[0-9a-f]+|\d+")
+
+
+class Link(NamedTuple):
+    role: Role
+    # "{}" stands for the cause, as in "the error on line 12".
+    reason: str
+
+
+WRAPS = Link("wrapper", "it only says that something failed")
+SAYS_LESS = Link("wrapper", "{} says more about the same failure")
+SAME_REPORT = Link("victim", "it is part of the report of {}")
+SPOILED = Link("victim", "{} spoiled the GPU context")
+LOST_PEER = Link("victim", "it lost a peer after {}")
+_STOPPED = Link("victim", "it waited for, or was stopped after, {}")
+_DIED = Link("victim", "its process died of {}")
+_SAME_COMPILATION = Link("victim", "it is in the same compilation as {}")
+_SAME_DRIVER = Link("victim", "the driver is still reporting {}")
+_AGAIN = Link("victim", "it is {} again")
+_RAISED_FOR = Link("victim", "it was raised for {}")
+_RETRIED = Link("victim", "it is a retry after {}")
+
+
+def link_within(each: Candidate, cause: Candidate, lines: Lines, *, is_parted: bool) -> Link | None:
+    """How it follows from a cause of its own burst or test. `is_parted`: between them, a tool has given up."""
+    said = each.evidence
+    if said.says_only_that:
+        return WRAPS
+    is_earlier = each.trace.line_start < cause.trace.line_start
+    if each.is_item:
+        is_asserted = each.trace.format == MISMATCH and (cause.trace.error_type or "").endswith("AssertionError")
+        return SAYS_LESS if is_asserted and _are_near(each, cause, lines) else None
+    if each.trace.format in _SOFT_ASSERTIONS and said.states_error:
+        return None
+    if said.is_marked and said.kind == cause.evidence.kind == "check":
+        return None
+    if _explains_only_itself(cause):
+        is_aside = said.is_line and (said.kind != "labelled" or not said.is_marked or _are_near(each, cause, lines))
+        is_its_abort = said.kind == "death" and not each.trace.test_id and _are_near(each, cause, lines)
+        return (SAYS_LESS if is_earlier else SAME_REPORT) if is_aside or is_its_abort or said.is_overruled else None
+    if is_parted and said.states_error and not (said.is_overruled or each.test or said.follows_lost_peer):
+        return None
+    if each.trace.format in FLOODS and cause.trace.format in FLOODS:
+        return _in_flood(each, cause)
+    if said.says_peer_is_lost or (said.follows_lost_peer and not said.is_decoded):
+        return SAYS_LESS if is_earlier else LOST_PEER
+    if said.is_overruled:
+        return _RETRIED if each.trace.test_id else SAYS_LESS if is_earlier else SAME_REPORT
+    if _is_second_exception(each, cause):
+        return None
+    return SAYS_LESS if is_earlier else _after(each, cause)
+
+
+def _explains_only_itself(cause: Candidate) -> bool:
+    return cause.is_item or (cause.trace.format in _SOFT_ASSERTIONS and cause.evidence.states_error)
+
+
+def _are_near(one: Candidate, other: Candidate, lines: Lines) -> bool:
+    earlier, later = sorted((one.trace, other.trace), key=lambda trace: trace.line_start)
+    return lines.written_by("", earlier.line_end, later.line_start) < BURST_LINES
+
+
+def _in_flood(each: Candidate, cause: Candidate) -> Link | None:
+    if each.trace.format != cause.trace.format:
+        return None
+    if each.trace.format == "kernel":
+        return _SAME_DRIVER
+    files = {trace.frames[0].file or "" if trace.frames else "" for trace in (each.trace, cause.trace)}
+    are_two_sources = len(files) > 1 and all(map(_COMPILED_ALONE.search, files))
+    return None if are_two_sources else _SAME_COMPILATION
+
+
+def _is_second_exception(each: Candidate, cause: Candidate) -> bool:
+    """Two stacks that no chain joins, or two verdicts on one test, are two failures. A GPU fault brings others on."""
+    if not (each.evidence.states_error and cause.evidence.states_error) or _words(each) == _words(cause):
+        return False
+    if each.trace.test_id and cause.trace.test_id:
+        return not cause.identity.is_sticky
+    is_after_gpu_fault = cause.identity.is_gpu and (
+        each.identity.is_gpu or each.trace.line_start > cause.trace.line_end
+    )
+    are_raised = all(one.evidence.has_stack and one.trace.error_type for one in (each, cause))
+    return are_raised and not is_after_gpu_fault and each.trace.format == cause.trace.format
+
+
+def _after(each: Candidate, cause: Candidate) -> Link:
+    if each.evidence.kind in ("death", "follower"):
+        return _DIED if each.evidence.kind == "death" else _STOPPED
+    if _words(each) == _words(cause):
+        return _AGAIN
+    if cause.identity.is_sticky and each.identity.is_gpu:
+        return SPOILED
+    return _RAISED_FOR if each.evidence.has_stack or each.trace.test_id else SAME_REPORT
+
+
+def _words(candidate: Candidate) -> str:
+    return _DIGITS.sub("", headline(candidate.trace)[:300].partition("\n")[0])
+
+
+def links_between(problems: list[Problem], lines: Lines, outline: Outline) -> dict[Problem, tuple[Problem, Link]]:
+    """The problems that follow from an earlier one. They are in order."""
+    links: dict[Problem, tuple[Problem, Link]] = {}
+    spoiled: dict[str, tuple[Problem, int]] = {}
+    outside_tests: Problem | None = None
+    for problem in problems:
+        lead = problem.lead
+        process = lead.process if lead.process in spoiled or lead.identity.is_gpu else _related(lead.process, spoiled)
+        sticky, reach = spoiled.get(process) or (None, 0)
+        if sticky and _shares_gpu_context(sticky, reach, problem, lines, outline):
+            links[problem] = sticky, SPOILED if lead.identity.is_gpu else _DIED
+            spoiled[process] = sticky, problem.end
+        elif outside_tests and problem.test and _lost_its_server(problem, outside_tests, lines):
+            links[problem] = outside_tests, LOST_PEER
+            outside_tests.end = max(outside_tests.end, problem.end)
+        else:
+            if lead.identity.is_sticky and lead.evidence.is_self_standing:
+                spoiled[lead.process] = problem, problem.end
+            if not problem.test and (lead.evidence.states_error or lead.evidence.kind == "death"):
+                outside_tests = problem
+    return links | _outer_tests([each for each in problems if each not in links], outline)
+
+
+def _related(process: str, spoiled: dict[str, tuple[Problem, int]]) -> str:
+    """A crash handler writes past the logger that names the process."""
+    return next((other for other in spoiled if are_related(process, other)), process)
+
+
+def _shares_gpu_context(sticky: Problem, reach: int, later: Problem, lines: Lines, outline: Outline) -> bool:
+    """After a sticky error, every GPU call of the process fails, and the runtime may abort it."""
+    first, lead, start = sticky.lead, later.lead, later.lead.trace.line_start
+    is_crash = lead.evidence.kind == "death" and not lines.is_report
+    if not (lead.identity.is_gpu or is_crash) or first.step != lead.step:
+        return False
+    if outline.run_at(first.trace.line_start) != outline.run_at(start):
+        return False
+    if sticky.test and later.test:
+        # A runner that only shows a program's output starts a process for each test.
+        return bool(first.trace.test_id and lead.trace.test_id and not is_crash) or ".py::" in later.test
+    # A page may hold several people's errors.
+    is_same_error = first.identity.error_code == lead.identity.error_code
+    return start - reach <= _ONE_PROCESS_LINES and (is_same_error or not lines.is_report)
+
+
+def _lost_its_server(test: Problem, server: Problem, lines: Lines) -> bool:
+    """A test that lost its server, or only says that one died, is explained by what the server printed as it ran."""
+    lead, said = test.lead, test.lead.evidence
+    points_elsewhere = said.kind == "follower" or (said.kind == "summary" and said.has_stack)
+    if not points_elsewhere or lead.step != server.lead.step or _explains_only_itself(server.lead):
+        return False
+    return lines.written_by("", server.end, lead.trace.line_start) < OUTLIVED_LINES
+
+
+def _outer_tests(problems: list[Problem], outline: Outline) -> dict[Problem, tuple[Problem, Link]]:
+    """A test that is a program of tests failed because those did, unless it has an error of its own."""
+    first_inside: dict[str | None, Problem] = {}
+    for problem in (each for each in problems if each.test and outline.outputs):
+        for span in outline.outputs.around(problem.lead.trace.line_start, problem.lead.process):
+            if span.result == "failed" and span.name != problem.test:
+                first_inside.setdefault(span.name, problem)
+    return {
+        problem: (inner, Link("wrapper", "a test inside it failed with {}"))
+        for problem in problems
+        if (inner := first_inside.get(problem.test)) and inner.test not in first_inside and not _has_own_error(problem)
+    }
+
+
+def _has_own_error(problem: Problem) -> bool:
+    said = problem.lead.evidence
+    is_crash = said.kind == "death" and bool(said.has_stack or problem.lead.trace.test_id)
+    return said.kind == "traced" or said.is_decoded or is_crash or any(each.is_item for each in problem.members)
