@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -18,14 +19,14 @@ from scipy.stats import binomtest
 
 from benchmarks.measuring import arguments_of, holds, pull_and_mine
 from benchmarks.simulated_ci import FAULTS, Job, Simulation, last_commit_before
-from mining.analytics.connection import reading_views
+from mining.analytics.connection import Database, reading_views
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.verdicts.asking import verdict_on_jobs
 from mining.verdicts.records import Question
 
 JUDGED_AFTER = timedelta(minutes=90)
-METHODS = ("failmine", "always blame", "match by job name")
+METHODS = ("failmine", "failmine, without the changed paths", "always blame", "match by job name")
 
 
 class Outcome(NamedTuple):
@@ -35,15 +36,20 @@ class Outcome(NamedTuple):
     answers: dict[str, str]
 
 
+def answers_to(database: Database, question: Question) -> dict[Job, str]:
+    jobs = verdict_on_jobs(database, question).jobs
+    return {Job(str(job.name), *job.stored.runner_labels): answer for job, answer in jobs if job.stored}
+
+
 def outcomes(simulation: Simulation, lake: Path) -> Iterator[Outcome]:
     with reading_views(Lake.open(Location.parse(lake))) as database:
         for change in (change for change in simulation.pull_requests if change.is_at_fault):
-            verdict = verdict_on_jobs(database, Question(pull_request=change.number, at=change.at + JUDGED_AFTER))
-            answers = {Job(job.name, *job.stored.runner_labels): answer for job, answer in verdict.jobs}
+            question = Question(pull_request=change.number, at=change.at + JUDGED_AFTER)
+            answers, blind = (answers_to(database, one) for one in (question, replace(question, changed=())))
             base = change.base if change.states_base else last_commit_before(change.at)
             for job, is_at_fault in change.is_at_fault.items():
                 by_name = "excused" if simulation.is_red_on_trunk[base, job] else "new"
-                given = dict(zip(METHODS, (answers[job], "new", by_name), strict=True))
+                given = dict(zip(METHODS, (answers[job], blind[job], "new", by_name), strict=True))
                 yield Outcome(change.fault if is_at_fault else None, given)
 
 
@@ -73,7 +79,7 @@ def main() -> int:
         print(f"{fault or 'no fault'}: {', '.join(f'{count} {answer}' for answer, count in sorted(answers.items()))}")
 
     def against_job_names(among: list[Outcome], answer: str) -> float:
-        ours, theirs = (sum(one.answers[method] == answer for one in among) for method in METHODS[::2])
+        ours, theirs = (sum(one.answers[method] == answer for one in among) for method in (METHODS[0], METHODS[-1]))
         return ours / max(theirs, 1)
 
     excuses = holds("real faults excused, over matching by job name", against_job_names(faulty, "excused"), 1)

@@ -1,10 +1,13 @@
 """A simulated CI with pull requests, in which it is known whose fault each red job is.
 
 The trunk breaks and recovers, tests flake, services go down and logs get lost. A third of the pull requests have a
-fault, most of them made to look like something known.
+fault, most of them made to look like something known. Each lists the files that it changes. Half of the faults lie in
+no file of their trace, as a kernel's does, and a change with no fault may happen to edit a failing test's file.
 """
 
 import random
+import zlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -25,6 +28,10 @@ FAULTS = (
 
 # One attempt's log cannot tell these from bad luck, so they are counted as such even when stacked on.
 _LOOK_LIKE_CHANCE = ("flaky test broken for good", "broken download")
+_MODULES = 40
+_FAULT_IS_IN_ITS_TRACE = 0.5
+# The service does not give every change's files.
+_STATES_PATHS = 0.9
 _COMMIT_EVERY = timedelta(days=1) / COMMITS_A_DAY
 _OUT_OF_MEMORY = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
 _ERRORS = (
@@ -51,6 +58,14 @@ class Failure(NamedTuple):
 
     test: str | None
     error: str = ""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those of its trace."""
+        if self.test is None:
+            return ("ci/fetch.py",)
+        module = zlib.crc32(self.test.encode()) % _MODULES
+        return f"tests/test_op{module}.py", f"kiln/op{module}.py"
 
 
 @dataclass(frozen=True)
@@ -80,6 +95,8 @@ JOBS = tuple(Job(name, gpu) for name in ("unit", "kernels") for gpu in ("h100", 
 class Simulation:
     def __init__(self, seed: int, pull_requests: int) -> None:
         self._random = random.Random(seed)
+        # Apart, so that the same faults are planted with or without the paths.
+        self._paths = random.Random(-seed - 1)
         commits = DAYS * COMMITS_A_DAY
         self._breaks = [self._break(commit) for commit in range(commits) if self._chance(0.04)]
         self._breaks.append(Break(self._fresh(), JOBS[-1:], range(commits // 2, commits)))
@@ -121,12 +138,23 @@ class Simulation:
             self._plant(change, self._random.choice(FAULTS))
         code = {"commit": f"change{number:05}", "pull_request": number, "author": change.author}
         code["base_commit"] = f"trunk{base:05}" if change.states_base else None
+        code["changed_paths"] = self._changed_paths(change.failure)
         for job in JOBS:
             inherited = self._broken(base, job)
             own = [change.failure] if change.failure and job in change.jobs and change.failure not in inherited else []
             if failures := self._run(job, at, code, inherited + own):
                 change.is_at_fault[job] = any(failure in failures for failure in own)
         return change
+
+    def _changed_paths(self, fault: Failure | None) -> list[str] | None:
+        chance = self._paths
+        kinds = ("kiln/op{}.py", "tests/test_op{}.py", "csrc/kernel{}.cu", "docs/page{}.md")
+        count = chance.choice((1, 1, 2, 2, 3, 4, 6, 15))
+        paths = [chance.choice(kinds).format(chance.randrange(_MODULES)) for _ in range(count)]
+        if fault:
+            is_in_trace = chance.random() < _FAULT_IS_IN_ITS_TRACE
+            paths.append(chance.choice(fault.files) if is_in_trace else "csrc/launch.cu")
+        return paths if chance.random() < _STATES_PATHS else None
 
     def _plant(self, change: PullRequest, fault: str) -> None:
         choose = self._random.choice
@@ -188,11 +216,16 @@ def last_commit_before(moment: datetime) -> int:
 def log_of(failures: list[Failure]) -> str:
     if failures[0].test is None:
         return _DOWNLOAD
-    lines = [" test session starts ".center(80, "="), "collected 60 items", ""]
-    lines += [f"tests/test_ops.py {'F' * len(failures):.<60} [100%]", "", " FAILURES ".center(80, "=")]
-    for test, error in failures:
-        lines += [f" {test} ".center(80, "_"), f"tests/test_ops.py:9: in {test}", "    check()", f"E   {error}"]
+    lines = [" test session starts ".center(80, "="), "collected 120 items", ""]
+    failed = Counter(failure.files[0] for failure in failures)
+    files = (f"tests/test_op{module}.py" for module in range(_MODULES))
+    lines += [f"{file} {'F' * failed[file]:.<3} [{100 * n // _MODULES:3}%]" for n, file in enumerate(files, 1)]
+    lines += ["", " FAILURES ".center(80, "=")]
+    for failure in failures:
+        (test, error), (test_file, module) = failure, failure.files
+        lines += [f" {test} ".center(80, "_"), f"{test_file}:9: in {test}", "    check()"]
+        lines += [f"{module}:31: in check", "    launch()", f"E   {error}"]
     lines.append(" short test summary info ".center(80, "="))
-    lines += [f"FAILED tests/test_ops.py::{test} - {error}" for test, error in failures]
-    lines.append(f" {len(failures)} failed, {60 - len(failures)} passed in 71.20s ".center(80, "="))
+    lines += [f"FAILED {failure.files[0]}::{failure.test} - {failure.error}" for failure in failures]
+    lines.append(f" {len(failures)} failed, {120 - len(failures)} passed in 71.20s ".center(80, "="))
     return "\n".join([*lines, "##[error]Process completed with exit code 1.", ""])

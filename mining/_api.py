@@ -48,12 +48,14 @@ def verdict(
     log: _Path | None = None,
     *,
     job: str | None = None,
+    workflow: str | None = None,
     project: str | None = None,
     pr: int | None = None,
     run: str | int | None = None,
     commit: str | None = None,
     base: str | None = None,
     at: datetime | str | None = None,
+    changed: list[str] | None = None,
     pull: bool = False,
     lake: _Path | None = None,
     config: _Path | None = None,
@@ -62,6 +64,7 @@ def verdict(
 
     `log` is the text as a string, or a `pathlib.Path` to a file. With none, the lake's jobs of `pr`, `run` or `commit`
     are judged. With `pull`, they are first fetched from the configured CI and mined.
+    `changed` lists the files that the change edits.
     """
     from mining import dates
     from mining.progress import Progress
@@ -71,12 +74,14 @@ def verdict(
 
     question = Question(
         job=job,
+        workflow=workflow,
         project=project,
         pull_request=pr,
         run=None if run is None else str(run),
         commit=commit,
         base=base,
         at=None if at is None else dates.parse_moment(str(at)),
+        changed=changed,
     )
     settings = _settings(config, lake)
     if pull:

@@ -19,11 +19,18 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("file", required=False, type=click.Path(allow_dash=True, path_type=Path))
 @click.option("--job", metavar="NAME", help="The log's job, or part of its name. With no log: only this job.")
+@click.option("--workflow", metavar="NAME", help="The job's workflow, where several have a job of that name.")
 @click.option("--project", help="Needed where the lake has several that could be meant.")
 @click.option("--pr", "pull_request", type=click.IntRange(1, 2**62), metavar="N", help="The pull request.")
 @click.option("--run", metavar="ID", help="The CI run.")
 @click.option("--commit", metavar="SHA", help="The commit that was tested.")
 @click.option("--base", metavar="SHA", help="The trunk's commit to compare with [default: as the lake has it].")
+@click.option(
+    "--changed",
+    type=click.File(encoding="utf-8", errors="replace"),
+    metavar="FILE",
+    help="The change's files, one a line, as `git diff --name-only` lists them [default: as the lake has them].",
+)
 @click.option("--at", type=MOMENT, help="Use only jobs created before this.")
 @click.option("--pull", "pulls", is_flag=True, help="First fetch and mine just those jobs, from the configured CI.")
 @click.option("--all", "in_full", is_flag=True, help="List every problem, test and job in the table.")
@@ -40,7 +47,7 @@ def verdict(config: "Config", file: Path | None, pulls: bool, in_full: bool, out
     """Is this red job my fault? Judge a log, a pull request, a run or a commit.
 
     Exits with 0 if every failure is excused, 3 if something is new, and 4 if nothing is new but something cannot be
-    told. FILE may be compressed; - reads standard input.
+    told or a job has not finished. FILE may be compressed; - reads standard input.
 
     \b
     failmine verdict --pr 2717
@@ -49,6 +56,10 @@ def verdict(config: "Config", file: Path | None, pulls: bool, in_full: bool, out
     from mining.verdicts.asking import ask, fetch
     from mining.verdicts.records import Question
 
+    if listed := asked["changed"]:
+        if listed.name == "<stdin>" and file == Path("-"):
+            raise click.UsageError("the log and --changed cannot both be standard input")
+        asked["changed"] = [path for line in listed.read().replace("\0", "\n").splitlines() if (path := line.strip())]
     question = Question(**asked)
     if pulls:
         fetch(config, question, Notices())

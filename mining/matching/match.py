@@ -3,19 +3,17 @@
 import dataclasses
 import re
 from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
 
 from mining.analytics import summaries
 from mining.analytics.connection import reading_views
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake.lake import Lake
-from mining.matching.lookup import Lead, Lookup, joins_of
-from mining.records import UNEXPLAINED, Document, Failure, Platform, Signature, Trace
+from mining.matching.lookup import Lead, Lookup
+from mining.records import UNEXPLAINED, Document, Failure, Platform, Trace
 from mining.signatures.identity import identify
 from mining.signatures.signature import sign
-from mining.warehouse.database import Database, Row, reading
+from mining.warehouse.database import Database, Row
 
 _FAMILY_FIELDS = ("family_id", "title", "platforms", "incidents", "first_seen", "last_seen", "owner", "tickets")
 COLUMNS = (
@@ -23,25 +21,6 @@ COLUMNS = (
     *(*_FAMILY_FIELDS, "linked_reports", "matched_by"),
 )
 _BARE_CLASS = re.compile(r"([\w.]{1,200}(?:Error|Exception)):?")
-
-
-class KnownFamily(NamedTuple):
-    family_id: str
-    # The stored signature that the wanted one is, or would join by.
-    signature_id: str
-    score: float
-
-
-def known_families(lake: Lake, signatures: Iterable[Signature]) -> dict[str, KnownFamily]:
-    """By signature id, the family that mining would put each in. One that would found a family is left out."""
-    joins = joins_of(lake, signatures)
-    with reading(lake) as database:
-        ids = [lead.signature_id for lead in joins.values()]
-        family_of = dict(database.run("match/grouped", ids=ids).fetchall())
-    return {
-        wanted: KnownFamily(family_of[lead.signature_id], str(lead.signature_id), lead.score or 0)
-        for wanted, lead in joins.items()
-    }
 
 
 def match(config: Config, document: Document, limit: int) -> list[Row]:

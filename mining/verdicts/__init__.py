@@ -1,5 +1,6 @@
 """Answers "is this red job my fault?".
 
-`asking` is the way in. `history` reads the lake, `evidence` sums up what it says about one cause, and `rules` decides.
-`sentences` words a verdict, and `formats` lays it out for a pull request, a workflow or a program.
+`asking` is the way in. `changes` finds the change, `red_jobs` or `pasted` its failures, and `errors` says when two are
+the same. `history` reads the lake, and `peers` chooses the jobs to compare with. For each cause, `judging` gathers the
+`evidence`, and `rules` decides. `sentences` words a verdict, and `formats` lays it out.
 """

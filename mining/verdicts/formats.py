@@ -1,10 +1,11 @@
 """Lays a verdict out for a terminal, a pull request, a workflow or a program. A log's text stays text in each."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from mining.text.cells import json_ready, markdown_text
+from mining.text.cells import json_ready
 from mining.verdicts import sentences
 from mining.verdicts.records import Attempt, Finding, RedJob, Verdict
 from mining.verdicts.sentences import shortened
@@ -21,6 +22,8 @@ _URL_CHARS = 300
 # GitHub keeps no more of one kind from a step.
 _ANNOTATIONS = 10
 _JSON_NAMES, _JSON_JOBS = 5, 50
+_TICKET = re.compile(r"/(?:issues|pull|discussions|merge_requests|work_items|epics)/\d+")
+_GITHUB = re.compile(r"(?i)^https?://(?:www\.|redirect\.)?github\.com/")
 
 
 class _Style(NamedTuple):
@@ -28,6 +31,8 @@ class _Style(NamedTuple):
     literal: Callable[[str], str]
     # Writes such text as a link, if the address is one.
     link: Callable[[str, str | None], str]
+    # Writes a web address by itself.
+    address: Callable[[str], str]
 
 
 def as_text(verdict: Verdict, *, in_full: bool = False) -> str:
@@ -57,7 +62,7 @@ def _comment(verdict: Verdict, at_most: int) -> str:
             lines += ["", f"### {group.heading}", "", *items]
         else:
             lines += ["", f"<details><summary>{group.heading}</summary>", "", *items, "", "</details>"]
-    return "\n".join([*lines, "", " ".join(map(markdown_text, sentences.notes(verdict)))]).rstrip()
+    return "\n".join([*lines, "", " ".join(sentences.notes(verdict, _code_span))]).rstrip()
 
 
 def as_annotations(verdict: Verdict) -> str:
@@ -119,18 +124,23 @@ def _told(finding: Finding, style: _Style, *, in_full: bool = False) -> list[str
     jobs = [style.link(shortened(job.name, 100), _url_of(job)) for job in finding.jobs[:most] if job.name]
     in_jobs = f"Job: {_listed(jobs, len(finding.jobs))}" if example.job.stored and jobs else ""
     if not example.cause:
-        return list(filter(None, (sentences.reason(finding), in_jobs)))
+        left_over = example.job.unaccounted if example.reason == "unaccounted" else None
+        detail = left_over and f"Not explained: {style.literal(shortened(left_over))}"
+        return list(filter(None, (sentences.reason(finding), detail, in_jobs)))
     lines = [" ".join(filter(None, (finding.family_id, style.literal(shortened(finding.title or "")))))]
     is_open = finding.label in ("new", "unknown")
     if is_open:
         lines.append(f"Line {example.cause.error_line}: {style.literal(sentences.error(example.cause))}")
     if tests := [style.literal(shortened(test)) for test in finding.tests[: most if is_open or in_full else 1]]:
         lines.append(f"Test: {_listed(tests, len(finding.tests))}")
+    if is_open and example.changed_file:
+        lines.append(f"Changed file: {style.literal(shortened(example.changed_file))}")
     lines += [in_jobs, sentences.reason(finding)]
     if witness := example.witness:
         link = style.link(shortened(witness.job_name or "job", 100), _url(witness.url))
         source = "" if _url(witness.url) else f" {style.literal(shortened(witness.external_id, 100))}"
-        lines.append(f"{sentences.witness_role(finding)}: {sentences.described(witness)}, {link}{source}")
+        line = f", line {example.witness_line}" if example.witness_line else ""
+        lines.append(f"{sentences.witness_role(finding)}: {sentences.described(witness)}, {link}{source}{line}")
     if tickets := [_ticket(ticket, style) for ticket in finding.tickets[:most]]:
         lines.append(f"Ticket: {_listed(tickets, len(finding.tickets))}")
     if finding.owner:
@@ -143,7 +153,7 @@ def _listed(shown: Sequence[str], total: int) -> str:
 
 
 def _ticket(ticket: str, style: _Style) -> str:
-    return _url(ticket) or style.literal(shortened(ticket, 100))
+    return style.address(url) if (url := _url(ticket)) else style.literal(shortened(ticket, 100))
 
 
 def _finding_record(finding: Finding) -> dict[str, Any]:
@@ -161,12 +171,15 @@ def _finding_record(finding: Finding) -> dict[str, Any]:
         "other_changes": example.other_changes,
         "attempts_here": example.attempts_here,
         "error_line": example.cause and example.cause.error_line,
+        "witness_line": example.witness_line,
         "untrusted": {
             "title": _short(finding.title),
             "error": example.cause and sentences.error(example.cause),
             "tests": [shortened(test) for test in finding.tests[:_JSON_NAMES]],
             "jobs": [_short(job.name) for job in finding.jobs[:_JSON_NAMES]],
             "witness": example.witness and _witness_record(example.witness),
+            "changed_file": _short(example.changed_file),
+            "unaccounted": None if example.cause else _short(example.job.unaccounted),
             "owner": _short(finding.owner),
             "tickets": [shortened(ticket) for ticket in finding.tickets[:_JSON_NAMES]],
         },
@@ -213,5 +226,18 @@ def _command(level: str, title: str, message: str) -> str:
     return f"::{level} title={escaped(title).replace(':', '%3A').replace(',', '%2C')}::{escaped(message)}"
 
 
-_PLAIN = _Style(str, lambda text, url: f"{text} {url}" if url else text)
-_MARKDOWN = _Style(_code_span, lambda text, url: f"[{_code_span(text)}]({url})" if url else _code_span(text))
+def _without_backlink(url: str) -> str | None:
+    """GitHub and GitLab note on a ticket each comment that links it. None where no other address leads there."""
+    if not _TICKET.search(url):
+        return url
+    redirected, is_github = _GITHUB.subn("https://redirect.github.com/", url)
+    return redirected if is_github else None
+
+
+def _markdown_link(text: str, url: str | None) -> str:
+    quiet = url and _without_backlink(url)
+    return f"[{_code_span(text)}]({quiet})" if quiet else _code_span(text)
+
+
+_PLAIN = _Style(str, lambda text, url: f"{text} {url}" if url else text, str)
+_MARKDOWN = _Style(_code_span, _markdown_link, lambda url: _without_backlink(url) or _code_span(url))

@@ -1,150 +1,180 @@
-"""Reads the jobs that a change is compared with, and where each of its failures was seen."""
+"""Reads the jobs that a change is compared with, and where each of its errors was seen."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from typing import NamedTuple
 
 from mining.analytics.connection import Database, Row
-from mining.verdicts.records import Attempt, Cause, Change, Hardware, RedJob
+from mining.verdicts.errors import INFRASTRUCTURE, MESSAGE_CHARS, error_of
+from mining.verdicts.records import Attempt, Cause, Change, Error, Hardware, RedJob
 
-# The machine's fault or a service's, which strikes whatever job is running.
-INFRASTRUCTURE = frozenset({"infrastructure", "network", "hardware"})
 WINDOW = timedelta(days=30)
+# A weekly job still has a baseline.
+BASELINE_LASTS = timedelta(days=8)
 # Enough for a flake of one in a hundred to show.
 MOST_ATTEMPTS = 500
+MOST_ATTEMPTS_ELSEWHERE = 50
 
-_ADDRESS = re.compile(r"\b0x[\da-fA-F]{6,}")
+# Documents, each with the line of the error in it.
+Lines = dict[str, int]
+
+
+class Sighting(NamedTuple):
+    """One error in one role, with each document that has it: its id, the error's line, and how often it is there."""
+
+    error: Error
+    role: str
+    category: str
+    error_type: str | None
+    places: Sequence[tuple[str, int, int]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seen:
+    """Where one error is, in whatever job."""
+
+    # The job failed with it.
+    hits: Lines
+    survivals: Lines
+    # In any role.
+    present: Lines
+    # The same test or step failed with an error of the same kind.
+    alike: Lines
+    # The same test had any error.
+    in_test: Lines
+    # The same test failed with it, under any parameters.
+    in_function: Lines
+
+    def line_in(self, document_id: str) -> int | None:
+        places = (self.hits, self.present, self.in_function, self.alike)
+        return next(filter(None, (lines.get(document_id) for lines in places)), None)
 
 
 class History:
-    """`names` are the project's jobs, each with its shard."""
+    """`attempts` are oldest first. `shared` gives, for a job's name, the name that it shares with its other shards."""
 
-    def __init__(
-        self, database: Database, change: Change, jobs: Sequence[RedJob], names: Sequence[Row], at: datetime
-    ) -> None:
-        self._database, self._change, self._at = database, change, at
-        causes = [cause for job in jobs for cause in job.causes]
-        self._shards = {job.name: _shards_of(job.name, names) for job in jobs}
-        typed = [job.name for job in jobs if job.name and not job.stored]
-        self._longer = [row["job_name"] for row in names if any(name in (row["job_name"] or "") for name in typed)]
-        places = dict.fromkeys((cause.stage, suite) for cause in causes for suite in (cause.suite, None))
-        self._places = {place: index for index, place in enumerate(places)}
-        asked = {
-            "project": change.project,
-            "since": min(change.base_at or change.started_at, change.started_at) - WINDOW,
-            "at": at,
-            "names": list({name for shards in self._shards.values() for name in shards}.union(self._longer)),
-            "families": list({cause.family_id for cause in causes}),
-            "infrastructure": list({cause.family_id for cause in causes if cause.category in INFRASTRUCTURE}),
-        }
-        self._keep_sightings(database.rows("verdicts/sightings", tests=list({c.test_id for c in causes}), **asked))
-        self._keep_attempts(
-            database.rows(
-                "verdicts/attempts",
-                base=change.base_commit,
-                base_at=change.base_at,
-                started_at=change.started_at,
-                most=MOST_ATTEMPTS,
-                stages=[stage for stage, _ in self._places],
-                suites=[suite for _, suite in self._places],
-                places=len(self._places),
-                **asked,
-            )
+    def __init__(self, attempts: Sequence[Attempt], sightings: Iterable[Sighting], shared: dict[str, str]) -> None:
+        self.attempts = attempts
+        self.by_document = {one.document_id: one for one in attempts}
+        self._shared = shared
+        self._by_name: dict[str, list[Attempt]] = defaultdict(list)
+        for one in attempts:
+            self._by_name[self.shared_name(one.job_name)].append(one)
+        self._by_error: dict[Error, list[Sighting]] = defaultdict(list)
+        self._anywhere: dict[Error, list[Sighting]] = defaultdict(list)
+        self._by_place: dict[tuple[str | None, str | None], list[Sighting]] = defaultdict(list)
+        self._by_function: dict[tuple[Error, str, str], list[Sighting]] = defaultdict(list)
+        for seen in sightings:
+            self._by_error[seen.error].append(seen)
+            self._anywhere[seen.error.anywhere].append(seen)
+            self._by_place[seen.error.test, seen.error.step].append(seen)
+            if seen.error.test and seen.role == "cause":
+                self._by_function[_in_function(seen.error)].append(seen)
+
+    def shared_name(self, name: str | None) -> str:
+        """The name that a job shares with its other shards."""
+        return self._shared.get(name or "", name or "")
+
+    def attempts_like(self, name: str | None) -> Sequence[Attempt]:
+        """Of the jobs with that name and of their other shards, oldest first."""
+        return self._by_name.get(self.shared_name(name), ())
+
+    def seen(self, cause: Cause) -> Seen:
+        error = cause.error
+        same = self._by_error.get(error, [])
+        # A linter's other findings are no more like this one than any other error is.
+        in_place = [] if error.file else self._by_place.get((error.test, error.step), [])
+        return Seen(
+            hits=_failed_with(cause, same),
+            survivals=_lines(one for one in same if one.role == "survived"),
+            present=_lines(same),
+            alike=_lines(one for one in in_place if one.role == "cause" and _is_alike(cause, one)),
+            in_test=_lines(in_place if error.test else ()),
+            in_function=_lines(self._by_function.get(_in_function(error), ())),
         )
 
-    @cached_property
-    def trunk_last_ran_at(self) -> datetime | None:
-        """In any job, up to where the change starts."""
-        until = self._change.base_at or self._change.started_at
-        asked = {"project": self._change.project, "since": until - WINDOW, "until": until, "at": self._at}
-        last_ran_at: datetime | None = self._database.rows("verdicts/last_trunk_job", **asked)[0]["created_at"]
-        return last_ran_at
+    def anywhere(self, error: Error) -> Lines:
+        """In any role, test and step."""
+        return _lines(self._anywhere.get(error.anywhere, ()))
 
-    def attempts_like(self, name: str | None) -> list[Attempt]:
-        """Of the job with that name and of its other shards, oldest first. With no name, of every job."""
-        return sorted((one for shard in self._shards[name] for one in self._by_name[shard]), key=lambda one: one.order)
+    def in_one_test(self, error: Error) -> dict[str, tuple[str | None, int]]:
+        """The documents in which just one test failed with the error, each with that test and the error's line."""
+        tests: dict[str, dict[str | None, int]] = defaultdict(dict)
+        for seen in self._anywhere.get(error.anywhere, ()):
+            for document_id, line, _ in seen.places if seen.error.test and seen.role == "cause" else ():
+                tests[document_id][seen.error.test] = line
+        return {document_id: own.popitem() for document_id, own in tests.items() if len(own) == 1}
 
-    def attempts_partly_named(self) -> list[Attempt]:
-        """Of the jobs that have a pasted log's job name in theirs, oldest first."""
-        return sorted((one for name in set(self._longer) for one in self._by_name[name]), key=lambda one: one.order)
 
-    def exposed_to(self, cause: Cause, peers: Sequence[Attempt]) -> set[str]:
-        """The documents of the attempts that got as far as this cause struck.
+def _failed_with(cause: Cause, same: Sequence[Sighting]) -> Lines:
+    """Every GPU call fails after some errors, so a victim of one shows nothing about its own test."""
+    failed = [seen for seen in same if seen.role == "cause" or (seen.role == "victim" and not cause.is_gpu)]
+    times: Counter[str] = Counter()
+    for seen in failed:
+        for document_id, _, repeats in seen.places:
+            times[document_id] += repeats if cause.is_finding else 1
+    return {document_id: line for document_id, line in _lines(failed).items() if times[document_id] >= cause.times}
 
-        A suite that the trunk has never run came with the change. Then it is enough to have run the others.
-        """
-        in_suite = self._exposed[self._places[cause.stage, cause.suite]]
-        is_on_trunk = any(one.is_trunk and one.document_id in in_suite for one in peers)
-        return in_suite if is_on_trunk else self._exposed[self._places[cause.stage, None]]
 
-    def documents_with(self, cause: Cause, role: str, *, in_any_test: bool) -> set[str]:
-        """With `in_any_test`, also those where the family struck one other test."""
-        same = self._same_test[cause.family_id, role, _steady(cause.test_id), None if cause.test_id else cause.step]
-        return same | self._one_test[cause.family_id, role] if in_any_test else same
+def _is_alike(cause: Cause, other: Sighting) -> bool:
+    is_same_kind = (other.category, other.error_type) == (cause.category, cause.error_type)
+    return other.error.family_id == cause.error.family_id or (cause.test_id is not None and is_same_kind)
 
-    def attempts_with(self, cause: Cause, *, in_any_test: bool) -> list[Attempt]:
-        """Of any job."""
-        same_test = self.documents_with(cause, "cause", in_any_test=False)
-        documents = self.documents_of_family(cause) if in_any_test else same_test
-        return [self._by_document[document_id] for document_id in sorted(documents & self._by_document.keys())]
 
-    def families_in_test(self, cause: Cause) -> dict[str, set[str]]:
-        """Each family that this cause's test has failed with, under any parameters, and the documents where it did."""
-        return self._by_function.get(_function(cause.test_id or ""), {})
-
-    def has_failed(self, cause: Cause, other: Attempt) -> bool:
-        """Whether the same test failed in that attempt, with whatever error."""
-        return other.document_id in self._by_test.get(_steady(cause.test_id), ())
-
-    def documents_of_family(self, cause: Cause) -> set[str]:
-        """In whatever test."""
-        return self._any_test[cause.family_id, "cause"]
-
-    def fails_alike(self, cause: Cause, other: Attempt | None) -> bool:
-        """Whether the same test failed in that attempt with the same kind of error, in whatever family."""
-        alike = self._alike[_steady(cause.test_id), cause.category, cause.error_type]
-        return cause.test_id is not None and other is not None and other.document_id in alike
-
-    def _keep_sightings(self, rows: Iterable[Row]) -> None:
-        self._same_test: dict[tuple[str | None, ...], set[str]] = defaultdict(set)
-        self._one_test: dict[tuple[str | None, ...], set[str]] = defaultdict(set)
-        self._any_test: dict[tuple[str | None, ...], set[str]] = defaultdict(set)
-        self._alike: dict[tuple[str | None, ...], set[str]] = defaultdict(set)
-        self._by_test: dict[str | None, set[str]] = defaultdict(set)
-        self._by_function: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(dict)
-        for row in rows:
-            if row["family_id"] is None:
-                continue
-            family, test, documents = (row["family_id"], row["role"]), _steady(row["test_id"]), row["document_ids"]
-            self._same_test[*family, test, row["step"]].update(documents)
-            self._one_test[family].update(row["alone_in"] if test else ())
-            self._any_test[family].update(documents)
-            if test and row["role"] == "cause":
-                self._alike[test, row["category"], row["error_type"]].update(documents)
-                self._by_test[test].update(documents)
-                self._by_function[_function(test)].setdefault(row["family_id"], set()).update(documents)
-
-    def _keep_attempts(self, rows: Sequence[Row]) -> None:
-        self._by_document = {row["document_id"]: attempt_from(row) for row in rows}
-        self.unexplained = {row["document_id"] for row in rows if row["is_unexplained"]}
-        self._by_name: dict[str | None, list[Attempt]] = defaultdict(list)
-        self._exposed: dict[int, set[str]] = defaultdict(set)
-        for row in rows:
-            self._by_name[row["job_name"]].append(self._by_document[row["document_id"]])
-            for place in row["exposed_to"]:
-                self._exposed[place].add(row["document_id"])
+def read_history(
+    database: Database, change: Change, jobs: Sequence[RedJob], names: Sequence[Row], at: datetime
+) -> History:
+    """`names` are the project's jobs, each with its shard."""
+    causes = [cause for job in jobs for each in (job, *job.not_retried) for cause in each.causes]
+    shared = {row["job_name"] or "": unsharded(row["job_name"], row["shard"]) or "" for row in names}
+    wanted = {shared.get(job.name or "") for job in jobs}
+    typed = [job.name or "" for job in jobs if not job.stored]
+    cutoff = min(change.base_at or change.started_at, change.started_at)
+    asked = {
+        "project": change.project,
+        "since": cutoff - WINDOW,
+        "at": at,
+        "names": [name for name, common in shared.items() if common in wanted or any(part in name for part in typed)],
+        "families": list({error.family_id for cause in causes for error in (cause.error, *cause.followers)}),
+        "infrastructure": list({cause.error.family_id for cause in causes if cause.category in INFRASTRUCTURE}),
+    }
+    tests = list({cause.test_id for cause in causes})
+    sightings = database.rows("verdicts/sightings", tests=tests, message_chars=MESSAGE_CHARS, **asked)
+    attempts = database.rows(
+        "verdicts/attempts",
+        trunk=change.trunk,
+        base=change.base_commit,
+        base_at=change.base_at,
+        started_at=change.started_at,
+        lately=cutoff - BASELINE_LASTS,
+        most=MOST_ATTEMPTS,
+        most_elsewhere=MOST_ATTEMPTS_ELSEWHERE,
+        **asked,
+    )
+    return History(
+        [attempt_from(row) for row in attempts],
+        (Sighting(error_of(row), row["role"], row["category"], row["error_type"], row["places"]) for row in sightings),
+        shared,
+    )
 
 
 def attempt_from(row: Row) -> Attempt:
-    """From a row of the view `jobs`, with `job`."""
-    plain = ("document_id", "external_id", "url", "job", "job_name", "shard", "runner", "created_at", "attempt")
-    change = ("conclusion", "is_trunk", "run_id", "commit", "branch", "pull_request", "author", "base_commit")
+    plain = ("document_id", "external_id", "url", "job_name", "workflow", "shard", "runner", "created_at", "duration_s")
+    run = ("attempt", "conclusion", "is_trunk", "is_proposal", "event", "run_id", "stage_reached", "tests_finished")
+    change = ("commit", "branch", "pull_request", "author", "base_commit", "target_branch")
+    own, shared = hardware_of(*row["own_platform"]), hardware_of(*row["job_platform"])
+    agrees = own.backend in (None, shared.backend)
     return Attempt(
-        **{name: row[name] for name in (*plain, *change)},
-        runner_labels=tuple(row["runner_labels"] or ()),
-        hardware=hardware_of(row["backend"], row["backend_is_weak"], row["gpu_arch"], row["gpu_model"], row["os"]),
+        **{name: row[name] for name in (*plain, *run, *change)},
+        job=row["job_key"] or row["project"],
+        runner_labels=tuple(sorted(row["runner_labels"] or ())),
+        hardware=Hardware(*(ours or its for ours, its in zip(own, shared, strict=True))) if agrees else own,
+        is_accounted_for=row["conclusion"] == "success" or bool(row["is_accounted_for"]),
+        suites_ran=None if row["suites_ran"] is None else frozenset(row["suites_ran"]),
+        failed_in=frozenset(row.get("failed_in") or ()),
     )
 
 
@@ -159,23 +189,21 @@ def unsharded(name: str | None, shard: str | None) -> str | None:
     numbers = re.findall(r"\d+", shard or "")[:2]
     if not name or not numbers:
         return name
-    count = rf"(?:\D{{1,4}}{numbers[1]})?" if len(numbers) == 2 else ""
-    places = list(re.finditer(rf"(?<![\w.]){numbers[0]}{count}(?![\w.])", name))
-    place = max(reversed(places), key=lambda found: len(found[0]), default=None)
-    return name[: place.start()] + name[place.end() :] if place else name
+    words = list(re.finditer(r"(?<![\w.])\d+(?![\w.])", name))
+    places = []
+    for word, following in zip(words, [*words[1:], None], strict=False):
+        if word[0] == numbers[0]:
+            has_count = following and [following[0]] == numbers[1:] and following.start() - word.end() <= 4
+            places.append((word.start(), following.end() if following and has_count else word.end()))
+    start, end = max(reversed(places), key=lambda place: place[1] - place[0], default=(0, 0))
+    return name[:start] + name[end:]
 
 
-def _shards_of(name: str | None, names: Sequence[Row]) -> set[str | None]:
-    shared = {unsharded(name, row["shard"]) for row in names if row["job_name"] == name}
-    return {row["job_name"] for row in names if name is None or unsharded(row["job_name"], row["shard"]) in shared}
+def _lines(sightings: Iterable[Sighting]) -> Lines:
+    return {document_id: line for seen in sightings for document_id, line, _ in seen.places}
 
 
-def _function(test_id: str) -> tuple[str, str]:
-    """Its file and name. A class may be made for each set of parameters."""
-    parts = test_id.partition("[")[0].split("::")
-    return parts[0], parts[-1]
-
-
-def _steady(test_id: str | None) -> str | None:
-    """A parameter's address differs from run to run."""
-    return test_id and _ADDRESS.sub("0x", test_id)
+def _in_function(error: Error) -> tuple[Error, str, str]:
+    """With its test's file and name. A class may be made for each set of parameters."""
+    parts = (error.test or "").partition("[")[0].split("::")
+    return error.anywhere, parts[0], parts[-1]

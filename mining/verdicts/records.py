@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal, NamedTuple
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
 
 from mining.records import Confidence, Stage
 
-# In the order that they are shown. The last three excuse a cause.
-Label = Literal["new", "unknown", "broken_on_trunk", "flaky", "infrastructure"]
+# In the order that they are shown. The third to the fifth excuse a cause, and the last needs no excuse.
+Label = Literal["new", "unknown", "broken_on_trunk", "flaky", "infrastructure", "allowed"]
 Answer = Literal["new", "unknown", "excused", "passed"]
 EXIT_CODES: dict[Answer, int] = {"passed": 0, "excused": 0, "new": 3, "unknown": 4}
+
+_STAGES: dict[Stage | None, int] = {stage: number for number, stage in enumerate(get_args(Stage))}
+# Two runs that began closer together than this, and whose lengths are not known, ran side by side.
+_SHORTEST_RUN = timedelta(minutes=5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,12 +24,15 @@ class Question:
 
     project: str | None = None
     job: str | None = None
+    workflow: str | None = None
     pull_request: int | None = None
     run: str | None = None
     commit: str | None = None
     base: str | None = None
     # Only jobs created before this count.
     at: datetime | None = None
+    # The change's files, from the repository's root. None: as the service stated them.
+    changed: Sequence[str] | None = None
 
 
 class Hardware(NamedTuple):
@@ -39,6 +47,57 @@ class Hardware(NamedTuple):
         return any(ours and theirs and ours != theirs for ours, theirs in zip(self, other, strict=True))
 
 
+class Error(NamedTuple):
+    """Two failures are the same error if all of this is equal."""
+
+    # None where the lake has never seen the like.
+    family_id: str | None
+    # The message's first line, without what differs from run to run.
+    words: str
+    # The versions and host names in it.
+    details: frozenset[str]
+    # Only for what a compiler or linter found.
+    file: str | None
+    test: str | None
+    # Only outside tests.
+    step: str | None
+
+    @property
+    def anywhere(self) -> "Error":
+        """The same in whatever test or step."""
+        return self._replace(test=None, step=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cause:
+    """One reason why a job is red."""
+
+    error: Error
+    title: str
+    category: str
+    is_gpu: bool
+    error_type: str | None
+    message: str
+    error_line: int
+    test_id: str | None
+    step: str | None
+    stage: Stage | None
+    suite: str | None
+    # Whether a call site helps to tell its family from others.
+    has_call_site: bool
+    confidence: Confidence | None
+    # A compiler or linter found it.
+    is_finding: bool = False
+    # How many findings, or checks of its test, gave this error. A witness has at least as many.
+    times: int = 1
+    # The errors that followed from it, in whatever test. A witness has those too.
+    followers: frozenset[Error] = frozenset()
+    # Those of its stack.
+    files: tuple[str, ...] = ()
+    # It is in no test, and may be in a step that is skipped once a test has failed.
+    is_after_tests: bool = False
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Attempt:
     """A job attempt in the lake."""
@@ -49,20 +108,33 @@ class Attempt:
     # The same for attempts of the same job.
     job: str
     job_name: str | None
+    workflow: str | None
     shard: str | None
     runner: str | None
     runner_labels: tuple[str, ...]
     hardware: Hardware
     created_at: datetime
+    duration_s: float | None
     attempt: int | None
     conclusion: str | None
     is_trunk: bool
+    # Whether a pull request or a merge queue started it, and not a push.
+    is_proposal: bool
+    event: str | None
     run_id: str | None
     commit: str | None
     branch: str | None
     pull_request: int | None
     author: str | None
     base_commit: str | None
+    target_branch: str | None
+    # It passed, or its causes cover all that its log counts as failed.
+    is_accounted_for: bool
+    stage_reached: Stage | None
+    tests_finished: bool | None
+    suites_ran: frozenset[str] | None
+    # The step and category of each of its causes.
+    failed_in: frozenset[tuple[str | None, str]]
 
     @property
     def code(self) -> str:
@@ -74,41 +146,61 @@ class Attempt:
         # Some services give all of a run's attempts one time.
         return self.created_at, self.attempt or 0
 
+    def follows(self, other: "Attempt") -> bool:
+        """Whether it ran in the other's stead, later, as `internal.is_retry` has it.
 
-@dataclass(frozen=True, kw_only=True)
-class Cause:
-    """One reason why a job is red."""
+        Two jobs of one name in one run are two jobs.
+        """
+        if (self.job, self.commit, self.is_proposal) != (other.job, other.commit, other.is_proposal):
+            return False
+        if self.run_id == other.run_id and (self.run_id or self.attempt != other.attempt):
+            return (self.attempt or 1) > (other.attempt or 1)
+        length = timedelta(seconds=other.duration_s) if other.duration_s else _SHORTEST_RUN
+        return self.created_at >= other.created_at + length
 
-    # None where the lake has never seen the like.
-    family_id: str | None
-    title: str
-    category: str
-    error_type: str | None
-    message: str
-    error_line: int
-    test_id: str | None
-    step: str | None
-    stage: Stage | None
-    suite: str | None
-    # Whether a call site helps to tell its family from others.
-    has_call_site: bool
-    confidence: Confidence | None
+    def reached(self, cause: Cause, *, in_its_suite: bool = True) -> bool:
+        """Whether it got far enough that its log would show this error, had it happened."""
+        if not self.is_accounted_for:
+            return False
+        if in_its_suite and cause.suite is not None and self.suites_ran is not None:
+            return cause.suite in self.suites_ran
+        if self.conclusion == "success":
+            return True
+        if (cause.is_finding or cause.is_after_tests) and cause.step and (cause.step, cause.category) in self.failed_in:
+            return True
+        is_further = _STAGES.get(self.stage_reached, -1) > _STAGES.get(cause.stage, len(_STAGES))
+        return not cause.is_after_tests and (is_further or bool(self.tests_finished))
 
 
 @dataclass(frozen=True, kw_only=True)
 class RedJob:
-    """The job that is asked about: a pasted log, or the last finished attempt of a job in the lake."""
+    """The job that is asked about: a pasted log, or an attempt of a job in the lake."""
 
     name: str | None
+    workflow: str | None
     hardware: Hardware
     causes: Sequence[Cause]
     # What keeps `causes` from being the whole story, as a reason of `sentences.REASONS`.
     gap: str | None
+    # What its log counts as failed and no cause covers, in words.
+    unaccounted: str | None = None
     # Whether it stopped before its tests had all run.
-    stopped_early: bool
+    stopped_early: bool = False
+    is_allowed_to_fail: bool = False
     stored: Attempt | None = None
     # The change's finished attempts of this job, oldest first.
     attempts: Sequence[Attempt] = ()
+    # Its earlier attempts on this commit, each with just the failures that no retry got as far as.
+    not_retried: Sequence["RedJob"] = ()
+    has_later_attempt: bool = False
+
+    @cached_property
+    def errors(self) -> frozenset[Error]:
+        return frozenset(cause.error for cause in self.causes)
+
+    @cached_property
+    def tests(self) -> frozenset[str | None]:
+        return frozenset(error.test for error in self.errors)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,11 +210,18 @@ class Change:
     project: str
     pull_request: int | None
     commit: str | None
+    # All its pushes, and all their jobs.
+    commits: frozenset[str]
+    document_ids: frozenset[str]
     branch: str | None
     author: str | None
+    changed_paths: Sequence[str]
     is_trunk: bool
     # When its jobs began. Later trunk jobs may hold the change itself.
     started_at: datetime
+    # The branch that it is compared with. Jobs that name no branch are the trunk's too.
+    trunk: str | None
+    trunk_last_ran_at: datetime | None
     base_commit: str | None
     # When the trunk first tested the base; None if the lake has no such job.
     base_at: datetime | None
@@ -141,6 +240,12 @@ class Judgement:
     reason: str
     # For an excuse, a job that had the same failure. For a new one, a trunk job that got that far without it.
     witness: Attempt | None = None
+    # Where the witness's log has the error.
+    witness_line: int | None = None
+    # A file of the change that is in the error's stack, or holds its test.
+    changed_file: str | None = None
+    # The trunk does not run the job, so the three counts below are of other authors' changes.
+    is_among_changes: bool = False
     # Of the trunk's commits up to the base that got that far: those with the failure, and all.
     trunk_failed: int = 0
     trunk_commits: int = 0
@@ -182,7 +287,7 @@ class Finding:
 
 class JudgedJob(NamedTuple):
     job: RedJob
-    answer: Answer
+    answer: Answer | Literal["allowed"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +301,7 @@ class Verdict:
     passed_jobs: int = 0
     # Among the passed ones.
     passed_on_retry: int = 0
-    # Cancelled, or with no conclusion yet.
+    # Cancelled, or still running.
     unfinished_jobs: int = 0
     # Where the lake has no job of the name that was given.
     nearest_job_names: Sequence[str] = ()

@@ -1,21 +1,18 @@
-"""Turns a pasted log, or a change's jobs in the lake, into red jobs with their causes."""
+"""Finds which of a change's jobs in the lake are red, and why. A retry clears only what it got as far as."""
 
-import dataclasses
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from mining.analytics.connection import Database, Row
-from mining.config import Config
-from mining.diagnosis.diagnose import diagnose
-from mining.lake.lake import Lake
-from mining.lake.rows import failure_rows
-from mining.matching.match import known_families
-from mining.pipeline.curate.splits import families_of
-from mining.records import UNEXPLAINED, Diagnosis, Document, Failure
-from mining.verdicts.history import attempt_from, hardware_of
+from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED
+from mining.verdicts.errors import causes_in
+from mining.verdicts.history import attempt_from
 from mining.verdicts.records import Attempt, Cause, RedJob
 
-_CAUSE_FIELDS = tuple(field.name for field in dataclasses.fields(Cause))
+FINISHED = ("success", *FAILED_CONCLUSIONS)
+# More failures in a row than this make no flake any less likely.
+_EARLIER_ATTEMPTS = 20
 _LOG_GAPS = {
     "cut": "log_cut",
     "undecoded": "undecoded",
@@ -25,86 +22,132 @@ _LOG_GAPS = {
 }
 
 
-def pasted_job(config: Config, database: Database, document: Document, attempts: Sequence[Attempt]) -> RedJob:
-    """Whoever asks has seen it fail, though an excerpt may not show that."""
-    failed = dataclasses.replace(document, kind="ci_job", conclusion="failure")
-    diagnosis = diagnose(failed, config.rules, config.limits)
-    placed = zip(diagnosis.failures, _families(database.lake, failed, diagnosis), strict=True)
-    causes = [(one, family) for one, family in placed if one.role == "cause" and one.identity.category != UNEXPLAINED]
-    causes.sort(key=lambda cause: not cause[0].is_primary)
-    platform = diagnosis.platform
-    is_unexplained = any(one.identity.category == UNEXPLAINED for one in diagnosis.failures if one.role == "cause")
-    return RedJob(
-        name=document.job_name,
-        hardware=hardware_of(platform.backend, platform.is_weak, platform.gpu_arch, platform.gpu_model, platform.os),
-        causes=[_cause(failure, family_id) for failure, family_id in causes],
-        gap=_gap(document.log_status, diagnosis.failures_left_out, is_unexplained),
-        stopped_early=_stopped_early(diagnosis.stage_reached, diagnosis.tests_finished),
-        attempts=attempts,
-    )
+@dataclass
+class Results:
+    """How the jobs of one commit stand."""
+
+    red: list[RedJob] = field(default_factory=list)
+    passed: int = 0
+    passed_on_retry: int = 0
+    unfinished: int = 0
 
 
-def _families(lake: Lake, document: Document, diagnosis: Diagnosis) -> list[str | None]:
-    """Where mining would put each failure, people's splits included."""
-    known = known_families(lake, {failure.signature for failure in diagnosis.failures if failure.role == "cause"})
-    fields: Row = defaultdict(lambda: None, document_id="", job_name=document.job_name, created_at=document.created_at)
-    rows = failure_rows(fields, diagnosis, "")
-    joining = [row | {"signature_id": (one := known.get(row["signature_id"])) and one.signature_id} for row in rows]
-    return families_of(lake, joining, document.text)
+def results_of(database: Database, latest: Sequence[Row], every_push: Sequence[Row]) -> Results:
+    """`latest` are the attempts that are judged, and `every_push` all those of their change."""
+    rows = {row["document_id"]: row for row in latest if row["conclusion"] != "skipped"}
+    failures = _failures(database, [row for row in rows.values() if row["conclusion"] in FAILED_CONCLUSIONS])
+    earlier: dict[str, deque[Attempt]] = defaultdict(lambda: deque(maxlen=_EARLIER_ATTEMPTS))
+    for row in every_push:
+        if row["document_id"] not in rows and row["conclusion"] in FINISHED:
+            earlier[(one := attempt_from(row)).job].append(one)
+    results = Results()
+    for attempts in _retries(map(attempt_from, rows.values())):
+        finished = [one for one in attempts if one.conclusion in FINISHED]
+        results.unfinished += attempts[-1].conclusion not in FINISHED
+        jobs = [_job(one, rows[one.document_id], failures[one.document_id]) for one in finished]
+        if still_red := list(_uncleared(jobs)):
+            before = [one for one in earlier[attempts[0].job] if one.order < attempts[0].order]
+            results.red.append(replace(still_red[-1], attempts=[*before, *finished], not_retried=still_red[:-1]))
+        elif attempts[-1].conclusion == "success":
+            results.passed += 1
+            results.passed_on_retry += any(one.conclusion in FAILED_CONCLUSIONS for one in finished)
+    return results
 
 
-def stored_jobs(database: Database, rows: Sequence[Row], attempts: Sequence[Attempt]) -> list[RedJob]:
-    """`rows` are of the view `jobs`, and `attempts` are all the finished ones of their change."""
-    times = [row["created_at"] for row in rows]
+def _failures(database: Database, rows: Sequence[Row]) -> dict[str, list[Row]]:
     found: dict[str, list[Row]] = defaultdict(list)
-    ids = [row["document_id"] for row in rows]
-    for cause in database.rows("verdicts/causes", document_ids=ids, first=min(times), last=max(times)):
-        found[cause["document_id"]].append(cause)
-    return [_stored_job(row, found[row["document_id"]], attempts) for row in rows]
+    if rows:
+        ids, times = [row["document_id"] for row in rows], [row["created_at"] for row in rows]
+        for failure in database.rows("verdicts/failures", document_ids=ids, first=min(times), last=max(times)):
+            found[failure["document_id"]].append(failure)
+    return found
 
 
-def _stored_job(row: Row, found: Sequence[Row], attempts: Sequence[Attempt]) -> RedJob:
-    stored = attempt_from(row)
-    explained = [cause for cause in found if cause["family_id"] and cause["category"] != UNEXPLAINED]
-    causes = [Cause(**{name: cause[name] for name in _CAUSE_FIELDS}) for cause in explained]
-    gap = _gap(row["log_status"], any(cause["failures_left_out"] for cause in found), len(explained) < len(found))
-    if gap != "no_log" and not (found and all(cause["is_mined"] for cause in found)):
-        gap = "not_mined"
-    if not gap and row["conclusion"] == "timed_out" and not any(one.category in ("timeout", "hang") for one in causes):
-        gap = "timed_out"
+def _retries(attempts: Iterable[Attempt]) -> list[list[Attempt]]:
+    """Each job's attempts, in order. Of two jobs with one name, a retry is taken to be of the one that did not pass."""
+    jobs: list[list[Attempt]] = []
+    waiting: dict[tuple[str, bool, bool], deque[list[Attempt]]] = defaultdict(deque)
+    for one in attempts:
+        queues = (waiting[one.job, one.is_proposal, has_passed] for has_passed in (False, True))
+        queue = next((queue for queue in queues if queue and _replaces(one, queue[0][-1])), None)
+        own = queue.popleft() if queue else []
+        if not own:
+            jobs.append(own)
+        own.append(one)
+        waiting[one.job, one.is_proposal, one.conclusion == "success"].append(own)
+    return jobs
+
+
+def _replaces(later: Attempt, earlier: Attempt) -> bool:
+    """A service cancels a run as it starts the next one of the same commit."""
+    return later.follows(earlier) or (earlier.conclusion == "cancelled" and later.run_id != earlier.run_id)
+
+
+def _uncleared(attempts: Sequence[RedJob]) -> Iterator[RedJob]:
+    """The red ones, each with what no later attempt has cleared or shown again."""
+    for number, job in enumerate(attempts):
+        later = attempts[number + 1 :]
+        causes = [cause for cause in job.causes if not any(_settles(retry, cause) for retry in later)]
+        gap = None if any(map(_ran_to_its_end, later)) else job.gap
+        if causes or gap:
+            yield replace(job, causes=causes, gap=gap, has_later_attempt=bool(later))
+
+
+def _ran_to_its_end(retry: RedJob) -> bool:
+    attempt = retry.stored
+    return attempt is not None and (attempt.conclusion == "success" or (not retry.gap and bool(attempt.tests_finished)))
+
+
+def _settles(retry: RedJob, cause: Cause) -> bool:
+    attempt = retry.stored
+    if cause.error in retry.errors:
+        return True
+    # A test that died of another error may not have got as far as this one.
+    if attempt is None or retry.gap or (cause.error.test and cause.error.test in retry.tests):
+        return False
+    # With no list of suites, the tests that finished may be those of an earlier step.
+    is_listed = cause.suite is not None and attempt.suites_ran is not None
+    if cause.test_id and attempt.conclusion != "success" and not is_listed:
+        return attempt.reached(cause) and any(step == cause.step for step, _ in attempt.failed_in)
+    return attempt.reached(cause)
+
+
+def _job(attempt: Attempt, row: Row, failures: Sequence[Row]) -> RedJob:
+    causes = causes_in(failures, attempt.stage_reached)
     return RedJob(
-        name=stored.job_name,
-        hardware=stored.hardware,
-        causes=causes,
-        gap=gap,
-        stopped_early=_stopped_early(row["stage_reached"], row["tests_finished"]),
-        stored=stored,
-        attempts=[one for one in attempts if one.job == stored.job and one.order <= stored.order],
+        name=attempt.job_name,
+        workflow=attempt.workflow,
+        hardware=attempt.hardware,
+        causes=causes if all(one["family_id"] for one in failures) else (),
+        gap=None if attempt.conclusion == "success" else _stored_gap(row, failures),
+        unaccounted=row["unaccounted"],
+        stopped_early=stopped_early(attempt.stage_reached, attempt.tests_finished),
+        is_allowed_to_fail=bool(row["is_allowed_to_fail"]),
+        stored=replace(attempt, failed_in=frozenset((cause.step, cause.category) for cause in causes)),
     )
 
 
-def _gap(log_status: str | None, left_out: int, is_unexplained: bool) -> str | None:
+def _stored_gap(row: Row, failures: Sequence[Row]) -> str | None:
+    gap = gap_in(row["log_status"], row["failures_left_out"], failures, is_accounted_for=row["is_accounted_for"])
+    if gap != "no_log" and not (row["is_mined"] and failures and all(one["family_id"] for one in failures)):
+        return "not_mined"
+    if row["conclusion"] == "timed_out":
+        return "timed_out"
+    # An older release took no count of what it had not picked.
+    return "old_rules" if gap == "unaccounted" and row["is_accounted_for"] is None else gap
+
+
+def gap_in(log_status: str | None, left_out: int, failures: Sequence[Row], *, is_accounted_for: bool) -> str | None:
+    """What keeps a failed job's causes from being the whole story."""
     if log_status in _LOG_GAPS:
         return _LOG_GAPS[log_status]
-    return "too_many_failures" if left_out else "unexplained" if is_unexplained else None
+    if left_out:
+        return "too_many_failures"
+    is_explained = {one["category"] != UNEXPLAINED for one in failures if one["role"] == "cause"}
+    if True not in is_explained:
+        return "unexplained"
+    return None if is_accounted_for and False not in is_explained else "unaccounted"
 
 
-def _stopped_early(stage_reached: str | None, tests_finished: bool | None) -> bool:
+def stopped_early(stage_reached: str | None, tests_finished: bool | None) -> bool:
     return tests_finished is False or stage_reached in ("setup", "build", "collection")
-
-
-def _cause(failure: Failure, family_id: str | None) -> Cause:
-    return Cause(
-        family_id=family_id,
-        title=failure.signature.title,
-        category=failure.identity.category,
-        error_type=failure.trace.error_type,
-        message=failure.trace.message,
-        error_line=failure.trace.error_line,
-        test_id=failure.trace.test_id,
-        step=failure.step,
-        stage=failure.stage,
-        suite=failure.suite,
-        has_call_site=bool(failure.signature.frames),
-        confidence=failure.confidence,
-    )

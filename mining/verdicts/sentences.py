@@ -1,7 +1,7 @@
 """Every sentence of a verdict. Only `shortened` text comes from logs; a caller escapes it for where it goes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, get_args
 
 from mining.text.cells import terminal_text
@@ -14,51 +14,106 @@ LABELS: dict[Label, str] = {
     "broken_on_trunk": "Broken on trunk",
     "flaky": "Flaky",
     "infrastructure": "Infrastructure",
+    "allowed": "Allowed to fail",
 }
+
+_CLEAN, _SAME = "Without this error", "Same error"
+_RUN_AGAIN = "Run the job again."
 
 # Each reason's sentence, and what its witness is.
 REASONS: dict[str, tuple[str, str]] = {
     # New
-    "not_on_trunk": ("The trunk got this far without it: {trunk}.", "Without it"),
-    "not_on_quiet_trunk": (
-        "The trunk got this far without it, but has not run for over a week: the machines may have changed too.",
-        "Without it",
+    "not_on_trunk": ("The trunk got just as far without this error. {share}.", _CLEAN),
+    "not_in_other_changes": (
+        "The trunk does not run this job, but other authors' changes got just as far without this error. {share}.",
+        _CLEAN,
     ),
-    "was_fixed": ("The trunk had it, but no longer did when this change was made: {trunk}.", "Without it"),
-    "fails_every_attempt": ("It failed {attempts} in a row here, too many for chance: {trunk}.", "Seen by chance"),
+    "not_on_quiet_trunk": (
+        "The trunk got just as far without this error. That was over a week ago, so the machines may have changed too.",
+        _CLEAN,
+    ),
+    "in_changed_file": ("This error is in a file that the change edits, and no other run of the job has it.", _CLEAN),
+    "was_fixed": ("The trunk had this error, but it was fixed before this change was made. {share}.", _CLEAN),
+    "fails_every_attempt": (
+        "This error is a known flake, but {attempts} in a row had it here, which is too many for chance. {share}.",
+        _SAME,
+    ),
     # Excused
-    "on_trunk": ("The trunk fails the same way: {streak} in a row, up to where this change starts.", "Witness"),
-    "error_varies": ("The same test fails on the trunk, with errors that vary from commit to commit.", "Witness"),
-    "comes_and_goes": ("It comes and goes without this change: {trunk}{others}. Run the job again.", "Witness"),
-    "outage": ("It struck other changes at about that time, or on that runner. Run the job again.", "Witness"),
+    "on_trunk": ("The trunk has the same error: {streak} in a row had it before this change.", "Witness"),
+    "in_other_changes": (
+        "The trunk does not run this job, but the latest changes of {authors} all have the same error.",
+        "Witness",
+    ),
+    "error_varies": (
+        "The same test fails on the trunk, sometimes with this error and sometimes with others.",
+        "Witness",
+    ),
+    "comes_and_goes": (
+        "This error also comes and goes without this change. {share}{others}. A retry that passes would confirm it.",
+        "Witness",
+    ),
+    "outage": (
+        "Other runs of this job had the same error at about the same time, or on the same runner. "
+        "A retry that passes would confirm it.",
+        "Witness",
+    ),
+    "allowed": ("The pipeline passes even if this job fails.", ""),
     # Cannot tell, for want of a log
     "no_log": ("The job's log is missing or has expired.", ""),
     "not_mined": ("The job's log has not been mined yet: run `failmine mine`.", ""),
+    "old_rules": ("An older release mined this log, and may have missed errors: run `failmine mine --all`.", ""),
     "unexplained": ("The log does not say why the job failed.", ""),
-    "unclear_log": ("The log does not clearly say why the job failed; this is only the likeliest line.", ""),
+    "unaccounted": ("More failed in this job than its log explains.", ""),
+    "unclear_log": ("The log does not clearly say why the job failed. This line is only the likeliest.", ""),
     "log_cut": ("The log is longer than limits.log_bytes, and its middle was not read.", ""),
-    "undecoded": ("The log is not valid text in its encoding, so a failure may have been missed.", ""),
+    "undecoded": ("Part of the log is not valid text, so a failure may have been missed.", ""),
     "too_many_failures": ("The log has more failures than limits.failures_per_document.", ""),
-    "timed_out": ("The job timed out, and none of its failures explains that.", ""),
+    "timed_out": ("The job timed out before it could finish.", ""),
     # Cannot tell, for want of a trunk
-    "stale_lake": ("The lake's trunk is out of date: run `failmine run`.", ""),
-    "never_on_trunk": ("This job has not run on the trunk, on this hardware, in the 30 days before.", ""),
-    "which_hardware": ("The log does not show its hardware, and jobs on several kinds could be meant.", ""),
-    "trunk_not_exposed": ("No recent trunk job is known to have got this far.", ""),
-    "trunk_hidden": ("The latest trunk jobs stopped earlier or do not say why they failed.", "Last without it"),
+    "stale_lake": ("The lake has no recent jobs of the trunk: run `failmine run`.", ""),
+    "never_on_trunk": ("Neither the trunk nor another author has lately run this job on this hardware.", ""),
+    "few_other_changes": ("The trunk does not run this job, and too few other changes agree. {share}.", _SAME),
+    "which_job": (
+        "The log could be from several jobs, and only some of them are known to have this error. "
+        "Name the job, or ask about its run.",
+        _SAME,
+    ),
+    "trunk_not_exposed": ("No recent job on the trunk is known to have got this far.", ""),
+    "trunk_hidden": (
+        "The trunk's latest jobs stopped earlier or have unexplained failures, so they could have this error too.",
+        "Last without this error",
+    ),
     # Cannot tell, for mixed evidence
-    "changed_near_base": ("The trunk broke or recovered near the base, where this job did not get as far.", "Before"),
-    "lately_on_trunk": ("The trunk had it lately, and the base is not known.", "Last on trunk"),
-    "similar_on_trunk": ("The same test fails on the trunk, but with a somewhat different error.", "On trunk"),
-    "began_here": ("Others have it too, but this change had it first: was it merged before?", "Later"),
-    "too_generic": ("The like happens without this change, but no test shows that it is the same problem.", "Like it"),
-    "lone_infrastructure": ("It looks like infrastructure, but no other job had it then. Run the job again.", ""),
-    "seen_elsewhere": ("It may be flaky, but was seen too seldom to say: {trunk}{others}. Run it again.", "Seen"),
+    "changed_near_base": (
+        "This error began or ended on the trunk close to the base commit, which has no result of its own.",
+        "Before the base",
+    ),
+    "lately_on_trunk": ("The trunk had this error recently, and this change's base commit is not known.", _SAME),
+    "similar_on_trunk": ("The same test or step also fails on the trunk, but its error is different.", "Similar error"),
+    "handled_on_trunk": ("The trunk prints this error too, but does not fail because of it.", _SAME),
+    "began_here": (
+        "Others have this error too, but this change had it first. They may be built on it, or it was merged before.",
+        _SAME,
+    ),
+    "more_errors": ("This error is known, but no other run had all the errors that come with it here.", _SAME),
+    "known_in_changed_file": (
+        f"This error also happens by chance, but the change edits a file that it comes from. {_RUN_AGAIN}",
+        _SAME,
+    ),
+    "in_other_test": (f"This error is known from another test, but not from this one. {_RUN_AGAIN}", _SAME),
+    "too_generic": ("The same message appears without this change, but many different faults end in it.", _SAME),
+    "outage_elsewhere": (
+        f"Other jobs had this error at about the same time, so it may be an outage. {_RUN_AGAIN}",
+        _SAME,
+    ),
+    "lone_infrastructure": (f"This looks like a machine or network fault, but no other job had it. {_RUN_AGAIN}", ""),
+    "seen_elsewhere": (f"This may be a flake, but it is too rare to be sure. {{share}}{{others}}. {_RUN_AGAIN}", _SAME),
 }
 REBASE = "The trunk has since recovered: rebase."
+NOT_RETRIED = "The job was retried, but the retry did not get as far as this failure."
 
 # Whatever the size of the change, a verdict lists at most this many findings of each kind.
-MOST_FINDINGS: dict[Label, int] = {"new": 15, "unknown": 8, "broken_on_trunk": 3, "flaky": 3, "infrastructure": 3}
+MOST_FINDINGS: dict[Label, int] = dict.fromkeys(LABELS, 3) | {"new": 15, "unknown": 8}
 _TEXT_CHARS = 200
 
 
@@ -73,16 +128,22 @@ class Group(NamedTuple):
 
 
 def headline(verdict: Verdict) -> str:
+    if not verdict.change:
+        return "This log's job passed." if verdict.passed_jobs else "Cannot tell: the lake has no job of this change."
+    if verdict.answer == "passed" and verdict.jobs:
+        allowed = counted(len(verdict.jobs), "job")
+        return f"No required job is red: {verdict.passed_jobs:,} passed, and the pipeline allows {allowed} to fail."
     if verdict.answer == "passed":
         return f"No job is red: {counted(verdict.passed_jobs, 'job')} passed."
-    if not verdict.jobs:
-        return f"Cannot tell: the lake has no {'finished ' if verdict.change else ''}job of this change."
-    if len(verdict.jobs) == 1 and not verdict.jobs[0].job.causes:
+    if verdict.answer == "unknown" and all(job.answer != "unknown" for job in verdict.jobs):
+        so_far = "No failure so far is this change's." if verdict.jobs else "No job is red so far."
+        return f"Cannot tell yet: {_unfinished(verdict)} {so_far}"
+    if len(verdict.jobs) == len(verdict.findings) == 1 and not verdict.findings[0].example.cause:
         return f"Cannot tell. {reason(verdict.findings[0])}"
-    answers: Counter[str] = Counter(job.answer for job in verdict.jobs)
     if len(verdict.jobs) > 1:
-        told = (("new", "with something new"), ("unknown", "unknown"), ("excused", "excused"))
-        parts = [f"{answers[answer]:,} {words}" for answer, words in told if answers[answer]]
+        answers: Counter[str] = Counter(job.answer for job in verdict.jobs)
+        told = {"new": "with something new", "unknown": "unknown", "excused": "excused", "allowed": "allowed to fail"}
+        parts = [f"{answers[answer]:,} {words}" for answer, words in told.items() if answers[answer]]
         counts = f"of {len(verdict.jobs):,} red jobs, {', '.join(parts)}"
     else:
         sizes = [(label, _failures(of)) for label in LABELS if (of := _of(verdict, label))]
@@ -90,6 +151,11 @@ def headline(verdict: Verdict) -> str:
         counts = f"of {counted(_failures(verdict.findings), 'failure')}, {counts}"
     opening = {"new": "Probably this change", "unknown": "Cannot tell", "excused": "Not this change"}[verdict.answer]
     return f"{opening}: {counts}."
+
+
+def _unfinished(verdict: Verdict) -> str:
+    state = "was cancelled or is" if verdict.unfinished_jobs == 1 else "were cancelled or are"
+    return f"{counted(verdict.unfinished_jobs, 'job')} {state} still running."
 
 
 def groups(verdict: Verdict, *, in_full: bool = False, at_most: int | None = None) -> list[Group]:
@@ -106,13 +172,16 @@ def groups(verdict: Verdict, *, in_full: bool = False, at_most: int | None = Non
 def reason(finding: Finding) -> str:
     """Why it has its verdict, and what to do. The counts are those of its first test."""
     example = finding.example
+    compared = counted(example.trunk_commits, "other change" if example.is_among_changes else "trunk commit")
     sentence = REASONS[example.reason][0].format(
-        trunk=f"{example.trunk_failed:,} of {counted(example.trunk_commits, 'trunk commit')} had it",
-        others=f", and {counted(example.other_changes, 'other change')}" if example.other_changes else "",
+        share=f"It is in {example.trunk_failed:,} of {compared}",
+        others=f", and in {counted(example.other_changes, 'other change')}" if example.other_changes else "",
+        authors=counted(example.streak, "other author"),
         streak=counted(example.streak, "commit"),
         attempts=counted(example.attempts_here, "attempt"),
     )
-    return f"{sentence} {REBASE}" if finding.should_rebase else sentence
+    said = [sentence, REBASE * finding.should_rebase, NOT_RETRIED * example.job.has_later_attempt]
+    return " ".join(filter(None, said))
 
 
 def witness_role(finding: Finding) -> str:
@@ -131,29 +200,29 @@ def error(cause: Cause) -> str:
     return shortened(": ".join(filter(None, (cause.error_type, cause.message))))
 
 
-def notes(verdict: Verdict) -> list[str]:
-    """What was compared, and what the verdict leaves open."""
+def notes(verdict: Verdict, literal: Callable[[str], str] = str) -> list[str]:
+    """What was compared, and what the verdict leaves open. `literal` writes the text that came from outside."""
     change, said = verdict.change, []
     if change and change.commit:
-        said.append(f"This is about commit {shortened(change.commit, 10, '')}.")
-    if change and verdict.jobs:
-        base = shortened(change.base_commit or "", 10, "")
+        said.append(f"This is about commit {literal(shortened(change.commit, 10, ''))}.")
+    if change and any(job.answer != "allowed" for job in verdict.jobs):
+        base = literal(shortened(change.base_commit or "", 10, ""))
         known = min(filter(None, (change.known_through, change.started_at)))
-        recent = f"the trunk as the lake knew it at {known:%Y-%m-%d %H:%M} UTC"
+        trunk = f"the trunk ({literal(shortened(change.trunk, 100))})" if change.trunk else "the trunk"
         if change.base_at:
             said.append(f"Compared with its base, {base}.")
         else:
-            said.append(f"Compared with {recent}" + (f"; the lake has no job of its base, {base}." if base else "."))
+            said.append(f"Compared with {trunk} as of {known:%Y-%m-%d %H:%M} UTC.")
+            said += [f"The lake has no job of its base, {base}."] if base else []
     if verdict.nearest_job_names:
-        said.append(
-            f"No job has exactly that name. The nearest: {'; '.join(map(shortened, verdict.nearest_job_names))}."
-        )
+        nearest = "; ".join(literal(shortened(name)) for name in verdict.nearest_job_names)
+        said.append(f"No job has exactly that name. The nearest: {nearest}.")
     if early := sum(job.stopped_early and answer == "excused" for job, answer in verdict.jobs):
-        said.append(f"{counted(early, 'excused job')} stopped early, and may hide a fault in what did not run.")
+        said.append(f"{counted(early, 'excused job')} stopped early. What did not run may hide a fault.")
     if verdict.passed_on_retry:
         said.append(f"{counted(verdict.passed_on_retry, 'job')} passed only on retry.")
-    if verdict.unfinished_jobs:
-        said.append(f"{counted(verdict.unfinished_jobs, 'job')} did not finish.")
+    if verdict.unfinished_jobs and any(job.answer in ("new", "unknown") for job in verdict.jobs):
+        said.append(_unfinished(verdict))
     return said
 
 

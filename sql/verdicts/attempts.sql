@@ -1,67 +1,69 @@
 -- One row per finished job attempt that a change is compared with, oldest first.
--- Of the trunk: each job's latest $most up to the base, up to the change, and since. Of other changes: only the code
--- on which one of the families was seen.
+-- Of the trunk: each job's latest $most up to the base, up to the change, and since. Of other changes: the code on
+-- which one of the families was seen, and the latest $most_elsewhere where the trunk has not run the job lately.
+-- A pass that was guessed from a log counts only in a set that its owner declared complete.
 --
--- is_unexplained: It failed, and no log says why
--- exposed_to: Of the places in $stages and $suites, the positions (from 0) of those that it got as far as
+-- failed_in: The step and category of each of its causes that says why it failed
 with recent_failures as materialized (
-    select document_id, job_key, coalesce(commit, run_id, document_id) as code, family_id, role, category, confidence
+    select document_id, job_key, coalesce(commit, run_id, document_id) as code, family_id, role, step, category, confidence
     from internal.placed_failures
     where project = $project and created_at >= $since and created_at < $at and kind = 'ci_job'
-        and (list_contains($names::varchar[], job_name) or list_contains($infrastructure::varchar[], family_id))
+        and (coalesce(job_name, '') in (select unnest($names::varchar[]))
+            or family_id in (select unnest($infrastructure::varchar[])))
 ),
 
 seen as (select distinct job_key, code from recent_failures where family_id in (select unnest($families::varchar[]))),
 
 explained as (
-    select distinct document_id from recent_failures
+    select document_id, list(distinct (step, category)) as failed_in
+    from recent_failures
     where role = 'cause' and category <> 'unexplained' and confidence is distinct from 'status_only'
+    group by document_id
+),
+
+recent as (
+    select
+        documents.*,
+        code is not null as has_family,
+        internal.is_proposal(event, branch) as is_proposal,
+        pull_request is null and not is_proposal
+            and (branch is null or internal.branch_name(branch) is not distinct from $trunk) as is_trunk
+    from stored.documents
+    left join seen on seen.job_key is not distinct from documents.job_key and code = coalesce(commit, run_id, document_id)
+    where kind = 'ci_job' and project = $project and created_at >= $since and created_at < $at
+        and (has_family or coalesce(job_name, '') in (select unnest($names::varchar[])))
+        and state is distinct from 'running'
 ),
 
 chosen as materialized (
-    select jobs.*
-    from jobs
-    left join seen on seen.job_key is not distinct from jobs.job_key and code = coalesce(commit, run_id, document_id)
-    where project = $project and created_at >= $since and created_at < $at
-        and (code is not null or is_trunk and list_contains($names::varchar[], job_name))
-    qualify starts_with(commit, $base) or $most >= row_number() over (
-        partition by jobs.job_key, is_trunk, created_at <= $base_at::timestamptz, created_at <= $started_at
-        order by created_at desc, document_id
-    )
+    from recent
+    qualify starts_with(commit, $base)
+        or row_number() over (
+            partition by job_key, is_trunk, is_trunk or has_family,
+                created_at <= $base_at::timestamptz, created_at <= $started_at
+            order by created_at desc, document_id
+        ) <= case
+            when is_trunk or has_family then $most
+            when not bool_or(is_trunk and created_at between $lately and $started_at) over (partition by job_key)
+                then $most_elsewhere
+        end
 ),
 
 finished as (
-    select document_id, failed, stage_reached, tests_finished, suites_ran
-    from internal.attempts
-    where project = $project and created_at >= $since and created_at < $at
-        and document_id in (select document_id from chosen)
-),
-
-places as (
-    select unnest($stages::varchar[]) as stage, unnest($suites::varchar[]) as suite, unnest(range($places)) as place
-),
-
--- Most attempts got equally far, so each distinct reach is judged once.
-reaches as (
     select
-        failed, stage_reached, tests_finished, suites_ran,
-        list(place) filter (internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite))
-            as exposed_to
-    from (select distinct failed, stage_reached, tests_finished, suites_ran from finished)
-    cross join places
-    group by failed, stage_reached, tests_finished, suites_ran
+        document_id, external_id, url, project, chosen.job_key, job_name, workflow, shard, runner_labels, created_at,
+        duration_s, attempt, event, run_id, commit, branch, pull_request, author, base_commit, target_branch,
+        is_proposal, is_trunk,
+        coalesce(runner, log_runner) as runner,
+        coalesce(chosen.conclusion, if(own.conclusion <> 'success' or in_complete_set, own.conclusion, null)) as conclusion,
+        is_accounted_for and failed_in is not null as is_accounted_for,
+        stage_reached, tests_finished, suites_ran, failed_in,
+        (own.backend, own.backend_is_weak, own.gpu_arch, own.gpu_model, own.os) as own_platform,
+        (shared.backend, shared.backend_is_weak, shared.gpu_arch, shared.gpu_model, shared.os) as job_platform
+    from chosen
+    left join stored.diagnoses as own using (document_id)
+    left join explained using (document_id)
+    left join internal.job_platforms as shared on shared.job_key = chosen.job_key
 )
 
-select
-    chosen.*,
-    coalesce(chosen.job_key, project) as job,
-    finished.failed and document_id not in (from explained) as is_unexplained,
-    coalesce(exposed_to, []) as exposed_to
-from chosen
-join finished using (document_id)
-left join reaches
-    on reaches.failed = finished.failed
-    and reaches.stage_reached is not distinct from finished.stage_reached
-    and reaches.tests_finished is not distinct from finished.tests_finished
-    and reaches.suites_ran is not distinct from finished.suites_ran
-order by created_at, attempt, document_id;
+from finished where conclusion in ('success', 'failure', 'timed_out') order by created_at, attempt, document_id;

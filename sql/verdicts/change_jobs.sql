@@ -1,9 +1,63 @@
--- One row per job attempt of a pull request, run or commit, oldest first.
-select jobs.*, coalesce(jobs.job_key, project) as job
-from jobs
-where ($project is null or project = $project)
-    and ($pull_request is null or pull_request = $pull_request)
-    and ($run is null or run_id = $run)
-    and ($commit is null or starts_with(commit, $commit))
-    and created_at < $at
+-- One row per job attempt that is asked about, and per other attempt of its pull request, oldest first.
+-- A job belongs to a pull request if it names the pull request, or tested one of its commits.
+--
+-- is_asked: Whether it is of the run or commit that was named; with neither named, true for all
+with attempts as not materialized (
+    select * replace (coalesce(created_at, stored_at) as created_at)
+    from stored.documents
+    where kind = 'ci_job' and ($project is null or project = $project) and coalesce(created_at, stored_at) < $at
+),
+
+-- A job that a comment or another workflow started carries the trunk's commit, whatever it tests.
+heads as materialized (
+    select distinct project, pull_request, commit
+    from attempts
+    where pull_request is not null and commit <> coalesce(base_commit, '')
+        and coalesce(event, '') not in ('issue_comment', 'workflow_run', 'repository_dispatch')
+),
+
+named as materialized (
+    select document_id, project, pull_request, commit
+    from attempts
+    where coalesce($run, $commit) is not null
+        and ($run is null or run_id = $run) and ($commit is null or starts_with(commit, $commit))
+),
+
+pull_requests as materialized (
+    select project, pull_request from named where pull_request is not null
+    union
+    select project, heads.pull_request from named join heads using (project, commit) where named.pull_request is null
+    union
+    select project, pull_request from attempts where pull_request = $pull_request
+),
+
+belonging as (
+    select document_id from named
+    union
+    select document_id from attempts semi join pull_requests using (project, pull_request)
+    union
+    select document_id from attempts semi join (from heads semi join pull_requests using (project, pull_request))
+        using (project, commit)
+)
+
+select
+    coalesce($run, $commit) is null or document_id in (select document_id from named) as is_asked,
+    document_id, external_id, url, project, attempts.job_key, job_name, workflow, shard, runner_labels, created_at,
+    duration_s, attempt, event, run_id, commit, branch, pull_request, author, base_commit, target_branch,
+    changed_paths, is_allowed_to_fail, log_status,
+    coalesce(runner, log_runner) as runner,
+    -- The log of a job that is still running may read like a pass.
+    coalesce(attempts.conclusion, if(state = 'running', null, own.conclusion)) as conclusion,
+    internal.is_proposal(event, branch) as is_proposal,
+    internal.is_usual_trunk(branch) as is_on_usual_trunk,
+    pull_request is null and internal.is_trunk(project, event, branch, usual_trunks) as is_trunk,
+    own.content_hash = attempts.content_hash as is_mined,
+    is_accounted_for, unaccounted, failures_left_out, stage_reached, tests_finished, suites_ran,
+    (own.backend, own.backend_is_weak, own.gpu_arch, own.gpu_model, own.os) as own_platform,
+    (shared.backend, shared.backend_is_weak, shared.gpu_arch, shared.gpu_model, shared.os) as job_platform
+from attempts
+semi join belonging using (document_id)
+left join stored.diagnoses as own using (document_id)
+left join internal.job_platforms as shared on shared.job_key = attempts.job_key
+cross join internal.trunks
 order by created_at, attempt, document_id;

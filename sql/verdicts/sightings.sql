@@ -1,21 +1,20 @@
--- One row per family, test or step, and role: the job attempts that had it, since $since.
+-- One row per error, test or step, and role: the job attempts that had it, since $since.
 -- Only the families and tests that are asked about, in jobs of the given names; infrastructure's in any job.
 --
--- alone_in: Those of the attempts in which no other test failed with the family
+-- frames: Only the innermost two
+-- places: Each attempt's document, with the error's line in it and how often it is there
 with found as (
     select
-        document_id, family_id, test_id, if(test_id is null, step, null) as step, role, category, error_type,
-        count(*) over (partition by document_id, family_id, role) = 1 as is_alone
+        family_id, signature_id, test_id, step, role, category, is_gpu, error_type,
+        left(message, $message_chars) as message, frames[:2] as frames,
+        list((document_id, error_line, repeats)) as places
     from internal.placed_failures
-    where project = $project and created_at >= $since and created_at < $at
-        and kind = 'ci_job' and role in ('cause', 'survived')
-        and (list_contains($names::varchar[], job_name) or list_contains($infrastructure::varchar[], family_id))
+    where project = $project and created_at >= $since and created_at < $at and kind = 'ci_job'
+        and family_id is not null
+        and (coalesce(job_name, '') in (select unnest($names::varchar[]))
+            or family_id in (select unnest($infrastructure::varchar[])))
         and (family_id in (select unnest($families::varchar[])) or test_id in (select unnest($tests::varchar[])))
+    group by all
 )
 
-select
-    family_id, test_id, step, role, category, error_type,
-    list(document_id) as document_ids,
-    coalesce(list(document_id) filter (is_alone), []) as alone_in
-from found
-group by all;
+select found.*, template from found left join stored.signatures using (signature_id);

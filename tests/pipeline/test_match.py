@@ -7,7 +7,7 @@ import pytest
 import mining
 from mining.lake.lake import Lake
 from mining.lake.location import Location
-from mining.matching.match import known_families
+from mining.matching.lookup import joins_of
 from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback
 from tests.signatures.failures import signed, trace
 
@@ -112,13 +112,13 @@ def test_a_family_that_shares_a_word_or_two_is_no_neighbour(ids):
     assert [row["verdict"] for row in rows] == ["not_seen"]
 
 
-def test_known_families_says_where_mining_would_put_signatures(ids):
+def test_a_signature_joins_the_stored_one_that_mining_would_join_it_to(ids):
     message = "ValueError: the tile does not fit the grid of the blocked matrix"
     stored, near, new = (signed(trace(text, "ops.py:forward")) for text in (message, f"{message} layout", NO_DEVICE))
-    found = known_families(Lake.open(Location.parse("lake")), [stored, near, new])
-    assert {key: known[:2] for key, known in found.items()} == {
-        stored.signature_id: (ids["tile"], stored.signature_id),
-        near.signature_id: (ids["tile"], stored.signature_id),
+    found = joins_of(Lake.open(Location.parse("lake")), [stored, near, new])
+    assert {key: lead.signature_id for key, lead in found.items()} == {
+        stored.signature_id: stored.signature_id,
+        near.signature_id: stored.signature_id,
     }
     assert found[near.signature_id].score < found[stored.signature_id].score == 1
 

@@ -5,7 +5,7 @@ from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.rows import signature_row
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
-from mining.matching.match import known_families
+from mining.matching.lookup import joins_of
 from mining.pipeline.upgrade.old_signatures import migrate_signatures
 from tests.signatures.failures import signed, trace
 
@@ -31,5 +31,5 @@ def test_new_failures_join_the_families_of_format_1(tmp_path):
     lake[MEMBERS].append([founder | row | {"cluster_id": row["signature_id"]} for row in stored])
     migrate_signatures(lake)
     migrate_signatures(lake)
-    found = known_families(lake, today)
-    assert [found[signature.signature_id].family_id for signature in today] == [row["signature_id"] for row in stored]
+    found = joins_of(lake, today)
+    assert [found[one.signature_id].signature_id for one in today] == [row["signature_id"] for row in stored]

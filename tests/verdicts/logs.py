@@ -1,4 +1,4 @@
-"""Made-up pytest logs."""
+"""Made-up logs."""
 
 
 def pytest_log(failures):
@@ -14,3 +14,33 @@ def pytest_log(failures):
         summary.append(f"FAILED tests/test_ops.py::{name} - {error}")
     totals = f"{'=' * 20} {len(failures)} failed, {50 - len(failures)} passed in 3.21s {'=' * 20}"
     return "\n".join([*lines, *summary, totals, ""])
+
+
+def step(command, *lines):
+    """A step of GitHub Actions that failed."""
+    opening = [f"##[group]Run {command}", command, "shell: /usr/bin/bash -e {0}", "##[endgroup]"]
+    return "\n".join([*opening, *lines, "##[error]Process completed with exit code 1.", ""])
+
+
+def compiled(*errors, file="fire.cpp"):
+    found = [f"../src/{file}:{10 + n}:5: error: {error}" for n, error in enumerate(errors)]
+    command = f"/usr/bin/c++ -o src/{file}.o -c ../src/{file}"
+    return step("ninja", f"FAILED: src/{file}.o", command, *found, "ninja: build stopped: subcommand failed.")
+
+
+def typed(*places):
+    found = [f'kiln/{place}: error: Unused "type: ignore" comment  [unused-ignore]' for place in places]
+    return step("mypy kiln", *found, f"Found {len(found)} errors in 1 file (checked 9 source files)")
+
+
+def no_package(version):
+    return step(
+        "pip install .",
+        f"ERROR: Could not find a version that satisfies the requirement torch=={version} (from versions: none)",
+        f"ERROR: No matching distribution found for torch=={version}",
+    )
+
+
+def no_host(host):
+    error = f"requests.exceptions.ConnectionError: HTTPSConnectionPool(host='{host}', port=443): Max retries exceeded"
+    return step("python fetch.py", "Traceback (most recent call last):", '  File "fetch.py", line 3, in fetch', error)

@@ -4,15 +4,15 @@ import json
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import mining
-from mining.verdicts.formats import COMMENT_CHARS, COMMENT_MARKER
+from mining.verdicts.formats import COMMENT_CHARS, COMMENT_MARKER, as_annotations, as_markdown, as_record
 from mining.verdicts.history import unsharded
-from tests.made_up import mine
-from tests.verdicts.history import hour, proposed, trunk
+from tests.verdicts.history import hour, mined, proposed, trunk
 from tests.verdicts.logs import pytest_log
 
 WORKFLOW = Path(__file__).parents[2] / "examples" / "pull-request-verdict.yml"
@@ -27,10 +27,41 @@ def many(kind, count, tail=""):
     return {f"test_{kind}_{spelled(n)}{tail}": f"{kind.title()}{spelled(n)}Error: it broke{tail}" for n in range(count)}
 
 
-def test_new_comes_first_and_hundreds_of_known_failures_fold(failmine):
-    known = many("old", 200)
-    mine(failmine, *trunk("unit", [1, 2, 3], [2, 3], known), proposed("unit", 7, 4, known | many("fresh", 1), 3))
-    family = failmine.sql("select family_id from failures where test_id like '%old_bbb'")[0]["family_id"]
+KNOWN = many("old", 200)
+FEW = many("old", 3)
+LONG_NAMES = [f"{'long ' * 60}{spelled(n)}" for n in range(3)]
+LONG_URL = "https://ci.example/" + "u" * 270
+MARKED_NAME = "unit `a`\n::warning::b"
+PROJECTS = {
+    "many": [*trunk("unit", [1, 2, 3], [2, 3], KNOWN), proposed("unit", 7, 4, KNOWN | many("fresh", 1), 3)],
+    "wide": [
+        *(row for name in LONG_NAMES for row in trunk(name, [1], url=LONG_URL)),
+        *(proposed(name, 8, 2, many("wide", 60, "_w" * 150), 1, url=LONG_URL) for name in LONG_NAMES),
+    ],
+    "markup": [
+        *trunk(MARKED_NAME, [1], url="https://ci.example/a) @everyone"),
+        proposed(MARKED_NAME, 9, 2, {"test_markup": MARKUP}, 1, url="javascript:alert(1)"),
+    ],
+    "few": [*trunk("unit", [1, 2], [1, 2], FEW), proposed("unit", 10, 4, FEW, 2, log_status="cut")],
+    "flaky": [*trunk("unit", range(1, 9), [2, 4, 6], FEW), proposed("unit", 12, 9, FEW, 8)],
+}
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    with mined(tmp_path_factory.mktemp("formats"), PROJECTS) as lake:
+        yield lake
+
+
+@pytest.fixture
+def failmine(failmine, lake):
+    """In a folder with a copy of the lake."""
+    shutil.copytree(lake.path, "lake")
+    return failmine
+
+
+def test_new_comes_first_and_hundreds_of_known_failures_fold(failmine, lake):
+    family = lake.judge(pull_request=7).findings[1].family_id
     failmine("family", "link", family, "https://issues.example/31")
     lines = failmine("verdict", "--pr", 7, code=3).out.splitlines()
     assert lines[0] == "Probably this change: of 201 failures, 1 new, 200 broken on trunk."
@@ -42,38 +73,59 @@ def test_new_comes_first_and_hundreds_of_known_failures_fold(failmine):
     assert failmine("verdict", "--pr", 7, "--all", code=3).out.count("Witness:") == 200
     assert len(failmine("verdict", "--pr", 7, "--format", "jsonl", code=3).rows) == 201
 
-    Path("job.log").write_text(pytest_log(known))
-    printed = failmine("verdict", "job.log", "--at", hour(5), "--format", "json").out
-    assert json.loads(printed) == mining.verdict(Path("job.log"), at=hour(5))
+    Path("job.log").write_text(pytest_log(KNOWN))
+    printed = failmine("verdict", "job.log", "--project", "many", "--at", hour(5), "--format", "json").out
+    assert json.loads(printed) == mining.verdict(Path("job.log"), project="many", at=hour(5))
     assert json.loads(printed)["findings_left_out"] == 197
 
 
-def test_every_format_is_bounded(failmine):
-    names = [f"{'long ' * 60}{spelled(n)}" for n in range(3)]
-    url = "https://ci.example/" + "u" * 270
-    green = [row for name in names for row in trunk(name, [1], url=url)]
-    mine(failmine, *green, *(proposed(name, 7, 2, many("wide", 60, "_w" * 150), 1, url=url) for name in names))
-    comment = failmine("verdict", "--pr", 7, "--format", "markdown", code=3).out
+def test_every_format_is_bounded(lake):
+    verdict = lake.judge(pull_request=8)
+    comment = as_markdown(verdict)
     assert comment.startswith(COMMENT_MARKER)
-    assert COMMENT_CHARS / 2 < len(comment) <= COMMENT_CHARS + 1
-    assert len(failmine("verdict", "--pr", 7, "--format", "json", code=3).out) < 60_000
-    assert failmine("verdict", "--pr", 7, "--format", "github", code=3).out.count("::error ") == 10
+    assert COMMENT_CHARS / 2 < len(comment) <= COMMENT_CHARS
+    assert len(json.dumps(as_record(verdict), indent=2)) < 60_000
+    assert as_annotations(verdict).count("::error ") == 10
+
+
+@pytest.mark.parametrize(
+    ("ticket", "written"),
+    [
+        ("https://github.com/acme/kiln/issues/31", "https://redirect.github.com/acme/kiln/issues/31"),
+        ("https://acme.ghe.com/acme/kiln/issues/31", "`https://acme.ghe.com/acme/kiln/issues/31`"),
+        (
+            "https://gitlab.example/acme/kiln/-/merge_requests/31",
+            "`https://gitlab.example/acme/kiln/-/merge_requests/31`",
+        ),
+        ("acme/kiln#31", "`acme/kiln#31`"),
+        ("https://jira.example/browse/KILN-31", "https://jira.example/browse/KILN-31"),
+    ],
+)
+def test_a_comment_leaves_no_backlink_on_a_ticket(lake, ticket, written):
+    verdict = lake.judge(pull_request=12)
+    comment = as_markdown(replace(verdict, findings=[replace(verdict.findings[0], tickets=[ticket])]))
+    assert f"Ticket: {written}\n" in comment
+
+
+def test_a_flake_is_excused_until_the_change_is_known_to_touch_it(failmine):
+    assert "A retry that passes would confirm it." in failmine("verdict", "--pr", 12).out
+    Path("changed.txt").write_text("README.md\ntests/test_ops.py\n")
+    assert "Changed file: tests/test_ops.py" in failmine("verdict", "--pr", 12, "--changed", "changed.txt", code=4).out
+    assert mining.verdict(pr=12, changed=["tests/test_ops.py"])["answer"] == "unknown"
+    assert "missing.txt" in failmine("verdict", "--pr", 12, "--changed", "missing.txt", code=2).err
 
 
 def test_a_logs_text_stays_text(failmine, monkeypatch):
-    name = "unit `a`\n::warning::b"
-    red = proposed(name, 7, 2, {"test_markup": MARKUP}, 1, url="javascript:alert(1)")
-    mine(failmine, *trunk(name, [1], url="https://ci.example/a) @everyone"), red)
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
 
-    commands = failmine("verdict", "--pr", 7, "--format", "github", code=3).out.splitlines()
+    commands = failmine("verdict", "--pr", 9, "--format", "github", code=3).out.splitlines()
     assert [line.split(" ")[0] for line in commands] == ["::error", "::notice"]
     assert "%250A::add-mask" in commands[0]
     assert "##[" not in commands[0]
     assert re.fullmatch(r"::error title=[^:,]*::Line .*", commands[0])
 
     comment = Path("summary.md").read_text()
-    assert comment == failmine("verdict", "--pr", 7, "--format", "markdown", code=3).out
+    assert comment == failmine("verdict", "--pr", 9, "--format", "markdown", code=3).out
     outside_code = re.sub(r"`[^`\n]*`", "", comment.removeprefix(COMMENT_MARKER))
     assert "@everyone" in comment
     assert not re.search(r"[@<`]|#\d|javascript", outside_code)
@@ -83,21 +135,19 @@ def test_a_logs_text_stays_text(failmine, monkeypatch):
             return [trusted(item) for key, item in value.items() if key != "untrusted"]
         return [trusted(item) for item in value] if isinstance(value, list) else value
 
-    record = mining.verdict(pr=7)
+    record = mining.verdict(pr=9)
     assert "@everyone" in record["findings"][0]["untrusted"]["error"]
     assert not re.search("everyone|test_markup|warning", str(trusted(record)))
 
 
 def test_a_job_that_is_not_mined_or_not_read_whole_is_not_excused(failmine):
-    known = many("old", 3)
-    mine(failmine, *trunk("unit", [1, 2], [1, 2], known), proposed("unit", 7, 4, known, 2, log_status="cut"))
-    assert "its middle was not read" in failmine("verdict", "--pr", 7, code=4).out
-    Path("late.jsonl").write_text(json.dumps(proposed("unit", 8, 4, known, 2)))
+    assert "its middle was not read" in failmine("verdict", "--pr", 10, code=4).out
+    Path("late.jsonl").write_text(json.dumps(proposed("unit", 11, 4, FEW, 2, project="few")))
     failmine("pull", "late.jsonl")
-    assert "failmine mine" in failmine("verdict", "--pr", 8, code=4).out
-    Path("job.log").write_text(pytest_log(known))
+    assert "failmine mine" in failmine("verdict", "--pr", 11, code=4).out
+    Path("job.log").write_text(pytest_log(FEW))
     Path("failmine.toml").write_text("[limits]\nfailures_per_document = 2\n")
-    assert "more failures than" in failmine("verdict", "job.log", "--at", hour(5), code=4).out
+    assert "more failures than" in failmine("verdict", "job.log", "--project", "few", "--at", hour(5), code=4).out
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_one_run_is_pulled_and_judged_without_waiting_for_the_night(failmine):
         Path("failmine.toml").write_text(f'[[sources]]\n{source}\nsince = "{github.clock - timedelta(days=1)}"\n')
         github.add_job(github.add_run(at=github.clock - timedelta(hours=5)), "unit", "failure", log=KNOWN)
         failmine("pull")
-        asked, other = github.add_run(), github.add_run()
+        asked, other = github.add_run(conclusion="failure"), github.add_run(conclusion="failure")
         number = github.add_pull(asked)["number"]
         for run in (asked, other):
             github.add_job(run, "unit", "failure", log=KNOWN)

@@ -1,15 +1,14 @@
 """Each case is a project of its own in one lake. Pull request 1 is the one that is judged."""
 
-import contextlib
-import io
-
 import pytest
 
-import mining
-from mining.cli.app import invoke
-from tests.made_up import ILLEGAL_ACCESS, OUT_OF_MEMORY, traceback, write_import
-from tests.verdicts.history import hour, on_trunk, proposed, sha, trunk
-from tests.verdicts.logs import pytest_log
+from mining.errors import UsageError
+from mining.verdicts.formats import as_text
+from mining.verdicts.rules import EXCUSES
+from mining.verdicts.sentences import headline, notes
+from tests.made_up import ILLEGAL_ACCESS, OUT_OF_MEMORY, traceback
+from tests.verdicts.history import at, mined, on_trunk, proposed, sha, trunk
+from tests.verdicts.logs import compiled, no_host, no_package, pytest_log, typed
 
 J = "unit"
 WRONG = {"test_sum": "AssertionError: sums differ"}
@@ -32,6 +31,20 @@ TEN = range(1, 11)
 GREEN = trunk(J, TEN)
 BROKEN = trunk(J, TEN, range(6, 11), WRONG)
 RECOVERED = trunk(J, TEN, range(4, 8), WRONG)
+MOVING = [*trunk(J, range(1, 5), [2], {"test_a": ACCESS}), *trunk(J, range(5, 11), [5, 8], {"test_b": ACCESS})]
+RELEASE = [on_trunk(J, number, commit=f"s{number}", branch="stable") for number in (3, 4)]
+TESTS = "tests/test_ops.py"
+OLD = "'glaze' was not declared in this scope"
+HANG = {"test_ring": "Failed: Timeout >600.0s"}
+CAUGHT = traceback("ModuleNotFoundError: No module named 'pynvml'", "probe")
+
+
+def always(failures, **fields):
+    return trunk(J, TEN, TEN, failures, **fields)
+
+
+def others(*results, **fields):
+    return [proposed(J, 2 + n, 5 + n, failures, **fields) for n, failures in enumerate(results)]
 
 
 def mine(failures, base=10, at=11, **fields):
@@ -98,7 +111,10 @@ CASES = {
     "generic flake, same test": ([*retried(MEMORY), mine(MEMORY)], "flaky comes_and_goes"),
     "generic flake, other test": ([*retried(MEMORY), mine({"test_new": OUT_OF_MEMORY})], "new not_on_trunk"),
     "generic flake, no test": ([*retried(CRASH), mine(CRASH)], "unknown too_generic"),
-    "specific flake, other test": ([*retried({"test_a": ACCESS}), mine({"test_b": ACCESS})], "flaky comes_and_goes"),
+    "one test's flake, other test": ([*retried({"test_a": ACCESS}), mine({"test_b": ACCESS})], "unknown in_other_test"),
+    "moving flake, test that may be new": ([*MOVING, mine({"test_c": ACCESS})], "unknown in_other_test"),
+    "moving flake, old test": ([*MOVING, mine({"test_c": ACCESS}, changed_paths=["README.md"])], "flaky comes_and_goes"),
+    "moving flake, added test": ([*MOVING, mine({"test_c": ACCESS}, changed_paths=[TESTS])], "unknown in_other_test"),
     "known error spreads": (
         [*trunk(J, TEN, TEN, {"test_a": ("KeyError: 'k'", "scan")}), mine(dict.fromkeys(["test_a", "test_b"], ("KeyError: 'k'", "scan")))],
         "new not_on_trunk; broken_on_trunk on_trunk",
@@ -112,9 +128,10 @@ CASES = {
         [*trunk("t (1, 2)", TEN, TEN, WRONG, shard="1/2"), *trunk("t (2, 2)", TEN, shard="2/2"), proposed("t (2, 2)", 1, 11, WRONG, 10, shard="2/2")],
         "broken_on_trunk on_trunk",
     ),
-    "outage": ([*GREEN, on_trunk("lint", 10, DISK), mine(DISK)], "infrastructure outage"),
+    "outage": ([*GREEN, proposed(J, 2, 10.5, DISK), proposed(J, 3, 11.5, DISK), mine(DISK)], "infrastructure outage"),
+    "outage in another job": ([*GREEN, on_trunk("lint", 10, DISK), mine(DISK)], "unknown outage_elsewhere"),
     "outage is over": ([*GREEN, on_trunk("lint", 5, DISK), mine(DISK)], "unknown lone_infrastructure"),
-    "bad runner": ([*GREEN, on_trunk("lint", 5, DISK, runner="r"), mine(DISK, runner="r")], "infrastructure outage"),
+    "bad runner": ([*trunk(J, TEN, [5], DISK, runner="r"), mine(DISK, runner="r")], "infrastructure outage"),
     "new test file": ([*BROKEN, mine(pytest_log(OTHER).replace("test_ops", "test_added"))], "new not_on_trunk"),
     "no outage": ([*GREEN, mine(DISK)], "unknown lone_infrastructure"),
     "never on trunk": ([*trunk("lint", TEN, TEN, WRONG), mine(WRONG)], "unknown never_on_trunk"),
@@ -127,79 +144,189 @@ CASES = {
     "test fails without a word, only here": ([*GREEN, mine(BARE)], "new not_on_trunk"),
     "timed out after known ones": ([*BROKEN, mine(WRONG, conclusion="timed_out")], "unknown; broken_on_trunk on_trunk"),
     "earlier push was red": ([*GREEN, mine(WRONG, commit="p0"), mine(None, at=12)], ""),
+    # Every error of the failing unit
+    "one of the trunk's two": ([*always(WRONG | OTHER), mine(OTHER)], "broken_on_trunk on_trunk"),
+    "same compile error": ([*always(compiled(OLD)), mine(compiled(OLD))], "broken_on_trunk on_trunk"),
+    "second error in a broken file": ([*always(compiled(OLD)), mine(compiled(OLD, "'fuse' was not declared in this scope"))], "*; broken_on_trunk on_trunk"),
+    "same findings, moved down": ([*always(typed("a.py:3")), mine(typed("a.py:9"))], "broken_on_trunk on_trunk"),
+    "same finding in another file": ([*always(typed("a.py:3")), mine(typed("a.py:3", "b.py:3"))], "*; broken_on_trunk on_trunk"),
+    "same finding once more": ([*always(typed("a.py:3")), mine(typed("a.py:3", "a.py:9"))], "*"),
+    "same version": ([*always(no_package("2.8.0")), mine(no_package("2.8.0"))], "broken_on_trunk on_trunk"),
+    "other version": ([*always(no_package("2.8.0")), mine(no_package("2.9.1"))], "unknown similar_on_trunk"),
+    "same host": ([*always(no_host("cache-1")), mine(no_host("cache-1"))], "infrastructure on_trunk"),
+    "other host": ([*always(no_host("cache-1")), mine(no_host("cache-2"))], "unknown similar_on_trunk"),
+    "caught on the trunk": ([*trunk(J, TEN, TEN, CAUGHT, conclusion="success"), mine(CAUGHT)], "unknown handled_on_trunk"),
+    # The same job
+    "broken in another workflow": ([*trunk(J, TEN, workflow="ci"), *always(WRONG, workflow="nightly"), mine(WRONG, workflow="ci")], "new not_on_trunk"),
+    "broken with another toolkit": (
+        [*trunk(J, TEN, runner_labels=["h100", "new"]), *always(WRONG, runner_labels=["h100", "old"]), mine(WRONG, runner_labels=["h100", "new"])],
+        "new not_on_trunk",
+    ),
+    "side by side on the trunk": ([*trunk(J, TEN, [5], WRONG, run_id="r"), on_trunk(J, 5, run_id="r", runner="b"), mine(WRONG)], "new was_fixed"),
+    # Retries
     "passed on retry here": ([*GREEN, mine(WRONG), mine(None, at=12, attempt=2)], ""),
+    "passed in a later run": ([*GREEN, mine(WRONG, run_id="1", duration_s=600), mine(None, at=12, run_id="2")], ""),
+    "passed in a run beside it": ([*GREEN, mine(WRONG, run_id="1", duration_s=7200), mine(None, at=12, run_id="2")], "new not_on_trunk"),
+    "two jobs of one name": ([*GREEN, mine(WRONG, run_id="1"), mine(None, at=12, run_id="1", runner="b")], "new not_on_trunk"),
+    "two red, one retried": (
+        [*GREEN, mine(WRONG, run_id="1"), mine(WRONG, run_id="1", runner="b"), mine(None, at=12, run_id="1", attempt=2)],
+        "new not_on_trunk",
+    ),
+    "retry reached no test": (
+        [*trunk(J, TEN, [5], DISK, runner="r"), mine(WRONG), mine(DISK, at=12, attempt=2, runner="r")],
+        "new not_on_trunk; infrastructure outage",
+    ),
+    "retry passed the test": ([*BROKEN, mine(WRONG | OTHER), mine(WRONG, at=12, attempt=2)], "broken_on_trunk on_trunk"),
+    "retry died earlier in the test": (
+        [*retried(MEMORY), mine({"test_big": "KeyError: 'axis'"}), mine(MEMORY, at=12, attempt=2)],
+        "new not_on_trunk; flaky comes_and_goes",
+    ),
+    # A change never vouches for itself
+    "own branch": ([*trunk(J, TEN, branch="dev"), on_trunk(J, 10.5, WRONG, branch="topic"), mine(WRONG, None, branch="topic")], "new not_on_trunk"),
+    "fork's branch is called main": ([*BROKEN, mine(WRONG, None, branch="main")], "broken_on_trunk on_trunk"),
+    "broken on a branch that is not its target": ([*BROKEN, *RELEASE, mine(WRONG, None, target_branch="stable")], "new not_on_trunk"),
+    "flaked in a merge queue": ([*GREEN, *retried_in(2, event="merge_group"), *retried_in(3, event="merge_group"), mine(WRONG)], "new not_on_trunk"),
+    "flaked in a stack on it": (
+        [*GREEN, *retried_in(2, base_commit="p1"), *retried_in(3, base_commit="p2"), mine(WRONG)],
+        "new not_on_trunk",
+    ),
+    "flaked in others, after it": (
+        [*GREEN, mine(WRONG, 3, 4, commit="p0"), mine(None, 3, 4.5, commit="p0", attempt=2), *retried_in(2), *retried_in(3), mine(WRONG)],
+        "unknown began_here",
+    ),
+    # Changed paths
+    "flake in a changed file": ([*retried(WRONG), mine(WRONG, changed_paths=[TESTS])], "unknown known_in_changed_file"),
+    "flake in no changed file": ([*retried(WRONG), mine(WRONG, changed_paths=["docs/test_ops.py"])], "flaky comes_and_goes"),
+    "broken anyway in a changed file": ([*BROKEN, mine(WRONG, changed_paths=[TESTS])], "broken_on_trunk on_trunk"),
+    "new in a changed file, no trunk": ([mine({"test_b": ACCESS}, changed_paths=["src/kiln/ops.py"])], "new in_changed_file"),
+    # A job that the trunk does not run
+    "other authors pass": ([*others(None, None), mine(WRONG)], "new not_in_other_changes"),
+    "other authors fail": ([*others(None, WRONG, WRONG), mine(WRONG)], "broken_on_trunk in_other_changes"),
+    "one other author fails": ([*others(None, None, WRONG), mine(WRONG)], "unknown few_other_changes"),
+    "one author's stack fails": ([*others(WRONG, WRONG, author="kim"), mine(WRONG)], "unknown few_other_changes"),
+    "other authors flake": ([*retried_in(2), *retried_in(3), mine(WRONG)], "flaky comes_and_goes"),
+    # The pull request's jobs
+    "tested by a push": ([*GREEN, proposed("lint", 1, 11, None), on_trunk(J, 11, WRONG, commit="p1", branch="pr/1")], "new not_on_trunk"),
+    "hung as on the trunk": ([*trunk(J, TEN, TEN, HANG, conclusion="timed_out"), mine(HANG, conclusion="timed_out")], "unknown timed_out; broken_on_trunk on_trunk"),
+    "allowed to fail": ([*GREEN, mine(WRONG, is_allowed_to_fail=True)], "allowed allowed"),
 }  # fmt: skip
+
+
+UNFINISHED = {
+    "cancelled": [mine(None), proposed("cuda", 1, 11, None, conclusion="cancelled")],
+    "running": [mine(None), proposed("cuda", 1, 11, pytest_log({}), conclusion=None, state="running")],
+    "excused and cancelled": [*BROKEN, mine(WRONG), proposed("cuda", 1, 11, None, conclusion="cancelled")],
+    "retry is running": [*BROKEN, mine(WRONG), mine(None, at=12, attempt=2, conclusion=None, state="running")],
+}
+RESTARTED = [mine(None, run_id="1", conclusion="cancelled", duration_s=60), mine(None, at=11.01, run_id="2")]
 
 
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("verdicts")
-    rows = [row | {"project": name} for name, (jobs, _) in CASES.items() for row in jobs]
-    with contextlib.redirect_stderr(io.StringIO()):
-        assert invoke(["pull", str(write_import(rows, folder / "jobs.jsonl")), "--lake", str(folder / "lake")]) == 0
-        assert invoke(["mine", "--lake", str(folder / "lake")]) == 0
-    return folder / "lake"
+    projects = {name: jobs for name, (jobs, _) in CASES.items()} | UNFINISHED | {"restarted": RESTARTED}
+    with mined(tmp_path_factory.mktemp("verdicts"), projects) as lake:
+        yield lake
 
 
 def told(verdict):
-    return [[one["verdict"], one["reason"], *["rebase"] * one["should_rebase"]] for one in verdict["findings"]]
+    return [[one.label, one.example.reason, *["rebase"] * one.should_rebase] for one in verdict.findings]
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_pull_request(lake, name):
+    """`*` stands for `new` or `unknown`."""
     expected = [finding.split() for finding in CASES[name][1].split("; ") if finding]
-    verdict = mining.verdict(pr=1, project=name, lake=lake)
-    found = [words if len(wanted) > 1 else words[:1] for words, wanted in zip(told(verdict), expected, strict=True)]
-    assert found == expected
-    assert verdict["exit_code"] == {"new": 3, "unknown": 4}.get(expected[0][0] if expected else "", 0)
-    assert all(one["untrusted"]["witness"] for one in verdict["findings"] if one["verdict"] not in ("new", "unknown"))
+    verdict = lake.judge(pull_request=1, project=name)
+    assert len(verdict.findings) == len(expected), told(verdict)
+    for words, wanted in zip(told(verdict), expected, strict=True):
+        assert words[0] in ("new", "unknown") if wanted == ["*"] else wanted in (words, words[:1])
+    assert verdict.exit_code == {"new": 3, "unknown": 4}.get(told(verdict)[0][0] if expected else "", 0)
+    assert all(one.example.witness_line for one in verdict.findings if one.label in EXCUSES)
+    assert as_text(verdict)
+
+
+@pytest.mark.parametrize("name", UNFINISHED)
+def test_a_job_that_has_not_finished_clears_nothing(lake, name):
+    verdict = lake.judge(pull_request=1, project=name)
+    assert verdict.exit_code == 4
+    assert headline(verdict).startswith("Cannot tell yet: 1 job was cancelled or is still running.")
+
+
+def test_a_cancelled_run_is_replaced_by_the_next_of_its_commit(lake):
+    assert lake.judge(pull_request=1, project="restarted").answer == "passed"
+
+
+def test_a_push_is_judged_as_the_pull_request_whose_commit_it_tested(lake):
+    verdict = lake.judge(commit="p1", project="tested by a push")
+    assert (verdict.answer, verdict.change.pull_request, verdict.change.is_trunk) == ("new", 1, False)
+
+
+def test_a_witness_is_shown_at_the_excused_error(lake):
+    (finding,) = lake.judge(pull_request=1, project="one of the trunk's two").findings
+    assert "KeyError" in pytest_log(WRONG | OTHER).split("\n")[finding.example.witness_line - 1]
+
+
+def test_a_log_that_passed_is_said_to_have_passed(lake):
+    def judged(log):
+        return lake.judge(log, project="trunk is green", at=at(11))
+
+    passed = judged(CAUGHT + "=== test session starts ===\ncollected 50 items\n\n=== 50 passed in 3.21s ===\n")
+    assert (passed.exit_code, headline(passed)) == (0, "This log's job passed.")
+    assert judged("Fetching the sources\nBuilding\n").exit_code == 4
+
+
+def test_a_log_that_could_be_of_several_jobs_is_excused_only_as_each_of_them(lake):
+    question = {"project": "broken in another workflow", "job": J, "at": at(11)}
+    assert told(lake.judge(pytest_log(WRONG), **question)) == [["unknown", "which_job"]]
+    assert lake.judge(pytest_log(WRONG), workflow="nightly", **question).answer == "excused"
+    assert lake.judge(pytest_log(WRONG), workflow="ci", **question).answer == "new"
 
 
 def test_a_log_is_judged_on_the_jobs_before_at(lake):
     def judged(**question):
-        return told(mining.verdict(pytest_log(WRONG), job=J, project="broken at the base", lake=lake, **question))
+        return told(lake.judge(pytest_log(WRONG), job=J, project="broken at the base", **question))
 
-    assert judged(at=hour(6)) == [["new", "not_on_trunk"]]
-    assert judged(at=hour(6.5)) == [["broken_on_trunk", "on_trunk"]]
-    assert judged(at=hour(20), base=sha(3)[:5]) == [["new", "not_on_trunk"]]
-    assert judged(at=hour(0)) == [["unknown", "never_on_trunk"]]
-    assert judged(at="2090-01-01") == [["unknown", "stale_lake"]]
-    assert judged(at="2090-01-01", base=sha(8)) == [["broken_on_trunk", "on_trunk"]]
+    assert judged(at=at(6)) == [["new", "not_on_trunk"]]
+    assert judged(at=at(6.5)) == [["broken_on_trunk", "on_trunk"]]
+    assert judged(at=at(20), base=sha(3)[:5]) == [["new", "not_on_trunk"]]
+    assert judged(at=at(0)) == [["unknown", "never_on_trunk"]]
+    assert judged(at=at(99_999)) == [["unknown", "stale_lake"]]
+    assert judged(at=at(99_999), base=sha(8)) == [["broken_on_trunk", "on_trunk"]]
 
 
 def test_a_log_is_not_cleared_by_its_own_pull_request(lake):
-    question = {"job": J, "pr": 1, "project": "flaked in this change only", "at": hour(12), "lake": lake}
-    assert mining.verdict(pytest_log(WRONG), **question)["answer"] == "new"
+    question = {"job": J, "pull_request": 1, "project": "flaked in this change only", "at": at(12)}
+    assert lake.judge(pytest_log(WRONG), **question).answer == "new"
 
 
 def test_a_log_must_show_its_hardware_where_the_job_runs_on_several(lake):
     def judged(banner):
         log = banner + pytest_log(WRONG)
-        return told(mining.verdict(log, job=J, project="broken on other hardware", at=hour(11), lake=lake))
+        return told(lake.judge(log, job=J, project="broken on other hardware", at=at(11)))
 
-    assert judged("") == [["unknown", "which_hardware"]]
+    assert judged("") == [["unknown", "which_job"]]
     assert judged("|   0  NVIDIA H100 80GB HBM3    On  |   00000000:00:1E.0 Off |\n") == [["new", "not_on_trunk"]]
 
 
 def test_part_of_a_name_may_blame_on_any_hardware_but_excuses_only_on_known_hardware(lake):
-    question = {"job": "uni", "at": hour(11), "lake": lake}
-    assert mining.verdict(pytest_log(WRONG), project="broken at the base", **question)["answer"] == "excused"
-    assert mining.verdict(pytest_log(WRONG), project="broken on other hardware", **question)["answer"] == "unknown"
-    assert mining.verdict(pytest_log(OTHER), project="broken on other hardware", **question)["answer"] == "new"
+    question = {"job": "uni", "at": at(11)}
+    assert lake.judge(pytest_log(WRONG), project="broken at the base", **question).answer == "excused"
+    assert lake.judge(pytest_log(WRONG), project="broken on other hardware", **question).answer == "unknown"
+    assert lake.judge(pytest_log(OTHER), project="broken on other hardware", **question).answer == "new"
 
 
 def test_a_trunk_commit_is_compared_with_those_before_it(lake):
-    answers = [mining.verdict(commit=sha(n), project="broken at the base", lake=lake)["answer"] for n in (5, 6, 7)]
+    answers = [lake.judge(commit=sha(n), project="broken at the base").answer for n in (5, 6, 7)]
     assert answers == ["passed", "new", "excused"]
 
 
 def test_what_could_mean_several_things_is_refused_and_what_means_nothing_is_unknown(lake):
-    with pytest.raises(mining.FailmineError, match="--project"):
-        mining.verdict(pr=1, lake=lake)
-    with pytest.raises(mining.FailmineError, match="commits start with c00"):
-        mining.verdict(commit="c00", project="outage", lake=lake)
-    with pytest.raises(mining.FailmineError, match="--pr"):
-        mining.verdict(lake=lake)
-    assert mining.verdict(pr=404, lake=lake)["answer"] == "unknown"
-    mistyped = mining.verdict(pytest_log(WRONG), job="unti", project="outage", at=hour(11), lake=lake)
-    assert "The nearest: unit" in " ".join(mistyped["untrusted"]["notes"])
+    with pytest.raises(UsageError, match="--project"):
+        lake.judge(pull_request=1)
+    with pytest.raises(UsageError, match="commits start with c00"):
+        lake.judge(commit="c00", project="outage")
+    with pytest.raises(UsageError, match="--pr"):
+        lake.judge()
+    assert lake.judge(pull_request=404).answer == "unknown"
+    mistyped = lake.judge(pytest_log(WRONG), job="unti", project="outage", at=at(11))
+    assert "The nearest: unit" in " ".join(notes(mistyped))

@@ -26,7 +26,7 @@ def verdict_screen(visit: Visit) -> Data:
 
 
 def question_of(fields: Fields) -> Question:
-    texts = {name: fields.text(name) for name in ("project", "job", "run", "commit", "base")}
+    texts = {name: fields.text(name) for name in ("project", "job", "workflow", "run", "commit", "base")}
     return Question(pull_request=fields.number("pr"), at=fields.moment("at"), **texts)
 
 

@@ -1,0 +1,49 @@
+"""Turns a pasted log into a red job with its causes."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mining.analytics.connection import Database, Row
+from mining.config import Config
+from mining.diagnosis.diagnose import diagnose
+from mining.lake.rows import failure_rows
+from mining.matching.families import families_in
+from mining.records import Document
+from mining.verdicts.errors import causes_in
+from mining.verdicts.history import hardware_of
+from mining.verdicts.records import Attempt, RedJob
+from mining.verdicts.red_jobs import gap_in, stopped_early
+
+
+def pasted_job(config: Config, database: Database, document: Document, attempts: Sequence[Attempt]) -> RedJob | None:
+    """None if the log says that its job passed. `attempts` are the change's own of this job."""
+    document = dataclasses.replace(document, kind="ci_job")
+    diagnosis = diagnose(document, config.rules, config.limits)
+    if diagnosis.conclusion == "success":
+        return None
+    if diagnosis.conclusion != "failure":
+        # Whoever asks has seen it fail, though an excerpt may not show that.
+        diagnosis = diagnose(dataclasses.replace(document, conclusion="failure"), config.rules, config.limits)
+    fields: Row = defaultdict(lambda: None, document_id="", job_name=document.job_name, created_at=document.created_at)
+    judged = [
+        (failure.signature, row)
+        for failure, row in zip(diagnosis.failures, failure_rows(fields, diagnosis, ""), strict=True)
+        if failure.role in ("cause", "victim")
+    ]
+    judged.sort(key=lambda pair: not pair[1]["is_primary"])
+    rows = [
+        row | {"family_id": family_id, "template": signature.template, "has_call_site": bool(signature.frames)}
+        for (signature, row), family_id in zip(judged, families_in(database, judged, document.text), strict=True)
+    ]
+    platform = diagnosis.platform
+    return RedJob(
+        name=document.job_name,
+        workflow=document.workflow,
+        hardware=hardware_of(platform.backend, platform.is_weak, platform.gpu_arch, platform.gpu_model, platform.os),
+        causes=causes_in(rows, diagnosis.stage_reached),
+        gap=gap_in(document.log_status, diagnosis.failures_left_out, rows, is_accounted_for=diagnosis.is_accounted_for),
+        unaccounted=diagnosis.unaccounted,
+        stopped_early=stopped_early(diagnosis.stage_reached, diagnosis.tests_finished),
+        attempts=attempts,
+    )

@@ -1,0 +1,40 @@
+-- One row per branch of the project that has jobs outside pull requests.
+--
+-- bases: Its commits that start with $base
+-- base_at: When it first tested one of those
+-- has_change: Whether it tested one of $commits
+-- recent_commits: How many commits it tested between $since and $started_at
+-- last_ran_at: When it last began a job before $started_at
+with attempts as (
+    select branch, event, commit, created_at, coalesce(commit, run_id, document_id) as code
+    from stored.documents
+    where kind = 'ci_job' and project = $project and pull_request is null and created_at < $at
+),
+
+by_event as (
+    select
+        branch,
+        event,
+        list(distinct commit) filter (starts_with(commit, $base)) as bases,
+        min(created_at) filter (starts_with(commit, $base)) as base_at,
+        bool_or(list_contains($commits::varchar[], commit)) as has_change,
+        count(distinct code) filter (created_at between $since and $started_at) as recent_commits,
+        max(created_at) filter (created_at < $started_at) as last_ran_at
+    from attempts
+    group by branch, event
+)
+
+select
+    internal.branch_name(branch) as name,
+    bool_or(internal.is_trunk($project, event, branch, usual_trunks)) as is_trunk,
+    bool_or(internal.is_usual_trunk(branch)) as is_usual,
+    flatten(list(coalesce(bases, []))) as bases,
+    min(base_at) as base_at,
+    bool_or(has_change) as has_change,
+    max(recent_commits) as recent_commits,
+    max(last_ran_at) as last_ran_at
+from by_event
+cross join internal.trunks
+where not internal.is_proposal(event, branch)
+group by name
+order by name;
