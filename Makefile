@@ -34,9 +34,12 @@ lint: install
 # HISTORY and BUILDS (import files) and LOGS (folders) put real logs in the place of made-up ones.
 bench: install
 	$(BIN)/python -m compileall -q mining
-	@missed=0; \
-	$(BIN)/python -m benchmarks.throughput $(if $(HISTORY),--history $(HISTORY)) $(if $(BUILDS),--builds $(BUILDS)) $(if $(LOGS),--logs $(LOGS)) || missed=1; \
-	for name in grouping queries nights pull first_pull files triage replay explorer; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \
+	@missed=0; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	bench() { $(BIN)/python -m benchmarks."$$@" || missed=1; }; \
+	bench throughput $(if $(HISTORY),--history $(HISTORY)) $(if $(BUILDS),--builds $(BUILDS)) $(if $(LOGS),--logs $(LOGS)); \
+	bench commands $(if $(BUILDS),--builds $(BUILDS)); \
+	for name in queries triage explorer; do bench $$name --lake "$$scratch/lake"; done; \
+	for name in grouping nights pull first_pull files replay; do bench $$name; done; \
 	exit $$missed
 
 lock: | $(UV)

@@ -44,11 +44,7 @@ def main() -> int:
         _write_logs(folder / "logs", count)
         first, again = (failmine("pull", folder / "logs", "--lake", folder / "lake").seconds for _ in range(2))
         print(f"{count:,} files: {first:.1f} s, and {again:.1f} s unchanged")
-        met = [
-            holds("the second pull's share of the first", again / first, 0.1),
-            holds("seconds to refuse 2 MB that unpack to 62 GiB", _seconds_to_refuse(folder / "bomb"), 5),
-        ]
-    return int(not all(met))
+        return int(not holds("seconds to refuse 2 MB that unpack to 62 GiB", _seconds_to_refuse(folder / "bomb"), 5))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Container
 from typing import NamedTuple
 
 
@@ -15,21 +16,22 @@ class Cost(NamedTuple):
     peak_gb: float
 
 
-def measured(*command: object) -> Cost:
+def measured(*command: object, codes: Container[int] = (0,)) -> Cost:
+    """`codes` are the exit codes that are no failure."""
     with tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
         process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode not in codes:
             errors.seek(0)
             sys.exit(f"{command} failed:\n{errors.read().decode()}")
     return Cost(seconds, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20))
 
 
-def failmine(*arguments: object) -> Cost:
-    return measured(sys.executable, "-m", "mining", *arguments)
+def failmine(*arguments: object, codes: Container[int] = (0,)) -> Cost:
+    return measured(sys.executable, "-m", "mining", *arguments, codes=codes)
 
 
 def pull_and_mine(target: object, lake: object) -> Cost:

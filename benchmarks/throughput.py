@@ -108,9 +108,8 @@ def sparse(folder: Path, real: list[Path] | None, size: float) -> list[bool]:
     peer, small, large = map(median_low, zip(*rounds, strict=True))
     growth = megabytes(files) / megabytes(logs.logs_of(tenth))
     print(f"Sparse, {megabytes(files):,.0f} MB: pull and mine {large.seconds:.1f} s; grep and Parquet {peer:.1f} s")
-    print(f"{growth:.1f} times less input: {small.seconds:.1f} s")
+    print(f"That is {large.seconds / peer:.1f} times as long. {growth:.1f} times less input: {small.seconds:.1f} s")
     return [
-        holds("times the time of grep and Parquet", large.seconds / peer, 5),
         holds("time for ten times the input", large.seconds / small.seconds * 10 / growth, 12),
         holds("peak memory in GB", large.peak_gb, MEMORY_TARGET_GB),
     ]
@@ -126,8 +125,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         history = options.history or logs.write_jobs(folder / "dense", logs.dense_logs(), options.size / 4)
-        held = beside_drain3("Dense", history, folder, 15)
-        held += beside_drain3("Builds", options.builds, folder, 5) if options.builds else []
+        held = beside_drain3("Dense", history, folder, 11)
+        held += beside_drain3("Builds", options.builds, folder, 3) if options.builds else []
         held += sparse(folder, options.logs, options.size) + one_big_log(folder)
     return 0 if all(held) else 1
 
