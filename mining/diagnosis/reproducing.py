@@ -19,11 +19,23 @@ _SEED = re.compile(
     r"(?:\b[A-Z_]*(?:TEST|MODULE|RANDOM)_SEED=|--random(?:ly|-order)-seed=|--hypothesis-seed="
     r"|tests' orders with a seed of |Randomized with seed )(\d{1,20})"
 )
+# A command as a script, a shell's trace or a CI service prints it before running it.
+_STARTED = re.compile(r"(?:(?:\[[\w-]+\] )?(?:Command|Executing|Running command): |\++ |\$ |##\[group\]Run )(\S.*)")
+_PROGRAM = re.compile(r"""(?:(?:\w+=(?:"[^"]*"|'[^']*'|\S*)|sudo|time|env|timeout \w+) +)*(\S*)""")
+_KEEPS_HOUSE = frozenset(("echo", "printf", "cd", "export", "set", "tee", "cat", "date", "sleep", "[", "[[", "trap"))
+_RUNS_THE_WORK = re.compile(
+    r"\./\S+|\S+\.(?:sh|py|bat|ps1)|(?:\S*/)?(?:python[\d.]*|py\.?test|tox|nox|uv|pip3?|(?:ba)?sh|[cg]?make|ninja|ctest"
+    r"|meson|bazel(?:isk)?|cargo|go|npm|yarn|mvn|gradle|julia|spack|nix|docker|torchrun|deepspeed|accelerate|mpirun"
+    r"|mpiexec|srun|pre-commit|ruff|mypy|trtexec|vllm)"
+)
+_MOST_COMMANDS_BACK = 10
+_ANNOUNCED, _SEEDED, _RUN = range(3)
 _PYTEST_MARK = re.compile(r"^\s*E\s")
 _scanner = Scanner(
     [
         ["To execute this test, run", r"To (reproduce|re-?run)[a-z ,]{0,30} run:", r"Repro(duce with| command):"],
         [r"_SEED=\d", r"-seed=\d", "with (a )?seed "],
+        [r"^(\[[\w-]+\] )?(Command|Executing|Running command): ", r"^(\++|\$) [\w./\[]", r"^##\[group\]Run "],
     ]
 )
 
@@ -32,24 +44,48 @@ class Hints:
     """The commands and seeds of one text, by line."""
 
     def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+        self._run_lines: list[int] = []
+        self._runs: dict[int, str | None] = {}
         self._commands: dict[int, str] = {}
         self._seeds: dict[int, str] = {}
         for number, group in zip(*(found.tolist() for found in lines.hits(_scanner)), strict=True):
-            if group == 0 and (command := _command_at(lines, number)):
+            if group == _RUN:
+                self._run_lines.append(number)
+            elif group == _ANNOUNCED and (command := _command_at(lines, number)):
                 self._commands[number] = command
-            elif group == 1 and (seed := _SEED.search(lines.at(number).text)):
+            elif group == _SEEDED and (seed := _SEED.search(lines.at(number).text)):
                 self._seeds[number] = seed[1]
         self._command_lines, self._seed_lines = list(self._commands), list(self._seeds)
 
     def command(self, trace: Trace) -> str | None:
+        """The command that the failure itself offers, else the one that was running."""
         at = bisect_left(self._command_lines, trace.error_line)
         near = self._command_lines[at : at + 1]
-        return self._commands[near[0]] if near and near[0] <= trace.line_end + REACH else None
+        if near and near[0] <= trace.line_end + REACH:
+            return self._commands[near[0]]
+        started = bisect_left(self._run_lines, trace.line_start)
+        if started not in self._runs:
+            self._runs[started] = _last_work(
+                self._lines, self._run_lines[max(0, started - _MOST_COMMANDS_BACK) : started]
+            )
+        return self._runs[started]
 
     def seed(self, trace: Trace) -> str | None:
         """The last seed printed with the failure or before it."""
         at = bisect_left(self._seed_lines, trace.line_end + REACH + 1)
         return self._seeds[self._seed_lines[at - 1]] if at else None
+
+
+def _last_work(lines: Lines, numbers: list[int]) -> str | None:
+    """The last of these commands but for housekeeping, if it is whole and builds or runs something."""
+    for number in reversed(numbers):
+        started = _STARTED.match(lines.at(number).text)
+        program = started and _PROGRAM.match(started[1])
+        if started and program and program[1] not in _KEEPS_HOUSE:
+            is_of_use = not started[1].endswith(("\\", "multi-line command", " --version"))
+            return started[1] if is_of_use and _RUNS_THE_WORK.fullmatch(program[1]) else None
+    return None
 
 
 def _command_at(lines: Lines, number: int) -> str | None:

@@ -3,30 +3,42 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, get_args
 
 from mining.assets import knowledge
 from mining.errors import FailmineError
-from mining.platforms.facts import Aspect, Fact, Strength
+from mining.platforms.facts import OTHER_NAMES, Aspect, Fact, Strength
 
 _SEEN_CHARS = 70
+_ASPECTS = get_args(Aspect)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Clue:
     """A pattern and what a match shows. `data/backends.toml` describes the keys."""
 
     name: str
-    pattern: re.Pattern[str]
+    where: str
+    spelled: str
     shows: tuple[tuple[Aspect, str], ...]
     strength: Strength
     words: tuple[str, ...]
     example: str
-    unless: re.Pattern[str] | None
+    spelled_unless: str | None
     only_in: str | None
     needs_backend: str | None
     holds_name: str | None
     spans_lines: bool
+
+    # A log has the words of few clues, and compiling them all would take longer than reading it.
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return compile_pattern(self.spelled, self.where)
+
+    @cached_property
+    def unless(self) -> re.Pattern[str] | None:
+        return compile_pattern(self.spelled_unless, self.where) if self.spelled_unless else None
 
     def facts(self, match: re.Match[str]) -> Iterator[Fact]:
         seen = shorten(match[0])
@@ -34,8 +46,9 @@ class Clue:
         groups = match.groups("")
         for aspect, template in self.shows:
             if value := template.format("", *groups):
+                value = value.lower() if aspect in ("backend", "gpu_arch") else value
                 scope = None if aspect in ("backend", "os") else needs_backend
-                yield Fact(aspect, value.lower() if aspect == "gpu_arch" else value, self.strength, seen, "", 0, scope)
+                yield Fact(aspect, OTHER_NAMES.get(value, value), self.strength, seen, "", 0, scope)
 
 
 def shorten(text: str) -> str:
@@ -58,12 +71,13 @@ def parse_clues(file: str, name: str, entry: dict[str, Any]) -> list[Clue]:
         return [
             Clue(
                 name=name,
-                pattern=compile_pattern(pattern, where),
-                shows=tuple((aspect, entry[aspect]) for aspect in get_args(Aspect) if aspect in entry),
+                where=where,
+                spelled=pattern,
+                shows=tuple((aspect, entry[aspect]) for aspect in _ASPECTS if aspect in entry),
                 strength=Strength[entry["strength"].upper()],
                 words=tuple(words),
                 example=example,
-                unless=compile_pattern(entry["unless"], where) if "unless" in entry else None,
+                spelled_unless=entry.get("unless"),
                 only_in=entry.get("only_in"),
                 needs_backend=entry.get("needs_backend"),
                 holds_name=entry.get("holds_name"),

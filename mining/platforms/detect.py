@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from mining.platforms.facts import Fact, Strength
+from mining.platforms.facts import PORTABLE_APIS, Fact, Strength
 from mining.platforms.names import apply_rules, read_name
 from mining.platforms.scanning import TextScan
 from mining.platforms.weighing import MOST_SUPPORTERS, Weighed, best_of, decide, image_of
@@ -144,8 +144,12 @@ def _origin_fact(identity: Identity, line: int) -> Fact | None:
     """ROCm builds say "CUDA", so an error from CUDA's code counts for no more than its wording."""
     if not identity.backend:
         return None
-    strength = {"cuda": Strength.WORDING, "other": Strength.PORTABLE}.get(identity.backend, Strength.VENDOR)
-    if not identity.is_gpu and strength is Strength.VENDOR:
-        strength = Strength.HINT
+    backend = identity.accelerator or identity.backend
+    if backend in PORTABLE_APIS:
+        strength = Strength.PORTABLE
+    elif backend == "cuda":
+        strength = Strength.CUDA_ERROR if identity.is_gpu else Strength.WORDING
+    else:
+        strength = Strength.VENDOR if identity.is_gpu else Strength.HINT
     seen = f"error {identity.error_code}" if identity.error_code else "where the error comes from"
-    return Fact("backend", identity.backend, strength, seen, line=line)
+    return Fact("backend", backend, strength, seen, line=line)

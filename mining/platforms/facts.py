@@ -7,11 +7,31 @@ Aspect = Literal[
     "backend", "os", "gpu_model", "gpu_arch", "driver_version", "toolkit_version", "framework_version", "image"
 ]
 
+# A fact's backend is one of these, or else an accelerator or API that is stored under the backend `other`.
+BACKENDS = ("cuda", "rocm", "xpu", "mps", "other", "cpu", "unknown")
+# These run on any vendor's GPU.
+PORTABLE_APIS = ("vulkan", "opencl", "directml", "webgpu", "opengl")
+# The backend of a fact that shows a GPU, but not whose.
+SOME_GPU = "gpu"
+OTHER_NAMES = {
+    "cann": "ascend",
+    "npu": "other",
+    **dict.fromkeys(("hpu", "habana"), "gaudi"),
+    **dict.fromkeys(("neuronx", "trainium", "inferentia"), "neuron"),
+    "cambricon": "mlu",
+    "dml": "directml",
+    "webgl": "opengl",
+    "wgpu": "webgpu",
+}
+
 
 class Strength(IntEnum):
     """The order of evidence. The data files use these names, in lower case."""
 
-    WORDING = 10  # "CUDA error", which ROCm builds print too
+    WORDING = 10  # "cuda" in a setting, which other hardware has too
+    ABSENCE = 13  # a log says that CUDA is not there
+    CUDA_ERROR = 14  # which ROCm builds print too
+    WORD = 18  # a vendor's name for something, anywhere in a log
     MENTION = 25  # a word in prose
     HINT = 35  # a package or file that is installed, and may be unused
     BUILD = 50  # what the framework was built for; the shape of a path

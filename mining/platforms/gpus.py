@@ -14,7 +14,7 @@ from mining.platforms.words import Word, parse_word, word_then
 
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _TRADEMARK = frozenset(("r", "tm"))
-_TRADEMARKED = ("radeon", "arc")
+_TRADEMARKED = ("radeon(tm", "arc(tm", "iris(r")
 _NEXT_WORD = re.compile(r"[ _()®™-]{0,3}([A-Za-z0-9]+)")
 _MOST_WORDS = 6
 # What people type straight after a name: "H100x8", "V100SXM2", "A10080GB".
@@ -31,6 +31,8 @@ class Gpu(NamedTuple):
     model: str | None
     # The spelling is also an ordinary word or number, such as "T4" or "3090".
     is_terse: bool = False
+    # A series, or the GPU inside a processor: it is the model only where no other is named.
+    is_last_resort: bool = False
 
 
 class Mention(NamedTuple):
@@ -43,6 +45,16 @@ def _key(spelling: str) -> str:
     return "".join(_WORD.findall(spelling)).lower()
 
 
+@cache
+def _contexts() -> dict[str, list[dict[str, str]]]:
+    return knowledge("platforms/data/mentions.toml")
+
+
+@cache
+def _context(name: str) -> re.Pattern[str]:
+    return compile_pattern("|".join(entry["pattern"] for entry in _contexts()[name]), f"mentions.toml, {name}")
+
+
 class Catalogue:
     """The GPUs of `data/gpus.toml`, and the contexts of `data/mentions.toml`."""
 
@@ -53,16 +65,12 @@ class Catalogue:
             for arch, entries in by_arch.items():
                 for entry in entries:
                     self._add(backend, None if arch == "unknown" else arch, entry)
-        self._context = {
-            name: compile_pattern("|".join(entry["pattern"] for entry in entries), f"mentions.toml, {name}")
-            for name, entries in knowledge("platforms/data/mentions.toml").items()
-        }
 
     def _add(self, backend: str, arch: str | None, entry: str) -> None:
         spellings = [spelling.strip() for spelling in entry.split("|")]
-        model = spellings[0].rstrip("?") or None
+        model = spellings[0].rstrip("?*") or None
         for spelling in filter(None, spellings):
-            self._by_key[_key(spelling)] = Gpu(backend, arch, model, spelling.endswith("?"))
+            self._by_key[_key(spelling)] = Gpu(backend, arch, model, spelling.endswith("?"), "*" in spellings[0])
             self._spellings.append(_WORD.findall(spelling.lower()))
 
     def words(self, *, with_numbers: bool) -> list[Word]:
@@ -79,7 +87,7 @@ class Catalogue:
             *(parse_word(f" {stem} " if len(stem) < 3 else f" {stem}") for stem in sorted(stems)),
             *(word_then(first, "", "".join(sorted(after))) for first, after in initials.items() if len(first) <= 5),
             *(word_then(first, " _-", "".join(sorted(after))) for first, after in initials.items()),
-            *(parse_word(f" {first}(tm") for first in _TRADEMARKED),
+            *(parse_word(f" {first}") for first in _TRADEMARKED),
         ]
 
     def mention_at(self, text: str, start: int) -> Mention | None:
@@ -113,7 +121,7 @@ class Catalogue:
                 yield mention
 
     def says(self, context: str, text: str) -> bool:
-        return self._context[context].search(text) is not None
+        return _context(context).search(text) is not None
 
     def strength(self, mention: Mention, line: str, heading: str, *, is_log: bool) -> Strength | None:
         """How well a mention shows the machine's own GPU; None if it does not. `heading` is the line above."""
@@ -133,7 +141,9 @@ class Catalogue:
             return Strength.NAME
         if is_log:
             # Test names, skip reasons and build steps name GPUs that the runner does not have.
-            return Strength.HINT if is_branded and mention.gpu.model else None
+            if is_branded and mention.gpu.model:
+                return Strength.HINT
+            return None if self.says("ordinary_in_name", line[mention.start :]) else Strength.WORD
         return Strength.MENTION
 
     def _is_terse_name(self, before: str, after: str, is_stated: bool, is_log: bool) -> bool:
@@ -150,11 +160,14 @@ def catalogue() -> Catalogue:
 def gpu_facts(gpu: Gpu, strength: Strength, seen: str) -> Iterator[Fact]:
     seen = shorten(seen)
     # Every Mac has an Apple GPU, and most laptops an Intel one, whether or not the program used it.
-    if gpu.backend in ("cuda", "rocm") or (gpu.backend == "xpu" and gpu.arch):
+    if gpu.backend != "mps" and (gpu.backend != "xpu" or gpu.arch):
         yield Fact("backend", gpu.backend, strength, seen)
+    if strength is Strength.WORD:
+        return
     if gpu.arch:
         yield Fact("gpu_arch", gpu.arch, strength, seen, needs_backend=gpu.backend)
     if gpu.model:
+        strength = Strength.WORDING if gpu.is_last_resort else strength
         yield Fact("gpu_model", gpu.model, strength, seen, needs_backend=gpu.backend)
 
 

@@ -1,5 +1,6 @@
 """Reads short names: runner labels, runners, jobs, workflows and issue labels."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, get_args
@@ -7,11 +8,14 @@ from typing import Any, get_args
 from mining.errors import UsageError
 from mining.patterns import PatternError, compiled
 from mining.platforms.clues import Clue, load_clues, shorten
-from mining.platforms.facts import Aspect, Fact, Strength
+from mining.platforms.facts import SOME_GPU, Aspect, Fact, Strength
 from mining.platforms.gpus import catalogue, gpu_facts, gpu_named
 from mining.records import RunnerLabel
 
 _LONGEST_NAME = 300
+# As in "mi300_1: Platform Tests" and "[h100] unit".
+_POOL = re.compile(r"\[?([\w.-]+)[]:] ")
+_HARDWARE = ("backend", "gpu_model", "gpu_arch")
 _RULED_FIELDS = ("runner label", "runner", "job name")
 # The most that a name in each field counts for. A workflow's jobs can run on several platforms.
 _CEILING = {
@@ -36,7 +40,7 @@ def read_name(field: str, name: str) -> tuple[Fact, ...]:
     """What one name shows. `field` is a key of `_CEILING`."""
     name = name[:_LONGEST_NAME]
     seen, ceiling = shorten(name), _CEILING[field]
-    return tuple(fact.at_most(ceiling)._replace(seen=seen, field=field) for fact in _built_in(field, name))
+    return tuple(fact.at_most(ceiling)._replace(seen=seen, field=field) for fact in _agreeing(field, name))
 
 
 def apply_rules(names: Sequence[tuple[str, str]], rules: tuple[RunnerLabel, ...]) -> list[Fact]:
@@ -56,13 +60,23 @@ def apply_rules(names: Sequence[tuple[str, str]], rules: tuple[RunnerLabel, ...]
     return list(chosen.values())
 
 
+def _agreeing(field: str, name: str) -> list[Fact]:
+    """A job that was ported to other hardware keeps its old name, and gains a word or its pool's name in front."""
+    facts = list(_built_in(field, name))
+    pool = _POOL.match(name)
+    if pool and any(fact.aspect.startswith("gpu_") for fact in _built_in(field, pool[1])):
+        return [*_built_in(field, pool[1]), *(fact for fact in facts if fact.aspect not in _HARDWARE)]
+    named = {fact.value for fact in facts if fact.aspect == "backend" and fact.strength is Strength.RUNNER}
+    is_ported = named - {"cuda", SOME_GPU}
+    return [fact for fact in facts if not (is_ported and fact[:2] == ("backend", "cuda"))]
+
+
 def _built_in(field: str, name: str) -> Iterator[Fact]:
     kind = "report" if field in ("label", "system") else "ci_job"
     for clue in name_clues():
-        if clue.only_in in (None, kind) and not (clue.unless and clue.unless.search(name)):
-            for match in clue.pattern.finditer(name):
-                for fact in clue.facts(match):
-                    yield from _with_implied(fact)
+        matches = list(clue.pattern.finditer(name)) if clue.only_in in (None, kind, field) else []
+        if matches and not (clue.unless and clue.unless.search(name)):
+            yield from (each for match in matches for fact in clue.facts(match) for each in _with_implied(fact))
     for mention in catalogue().mentions(name):
         is_doubtful = mention.gpu.is_terse and catalogue().says("not_terse_in_name", name[mention.start :])
         is_serial = field == "runner" and name[mention.start : mention.end].isdigit()

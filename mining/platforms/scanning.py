@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from mining.platforms.asides import is_aside, is_in_diff
 from mining.platforms.clues import Clue, load_clues
-from mining.platforms.facts import Aspect, Fact, Strength
+from mining.platforms.facts import SOME_GPU, Aspect, Fact, Strength
 from mining.platforms.gpus import catalogue, gpu_facts
 from mining.platforms.names import apply_rules, read_name
 from mining.platforms.packages import listings, packages_at
@@ -26,7 +27,9 @@ _REPEAT_COST = {"ci_job": 14, "report": 1}
 
 @cache
 def text_clues() -> tuple[Clue, ...]:
-    return load_clues("backends.toml", "systems.toml", "versions.toml", "named.toml", "images.toml")
+    return load_clues(
+        "backends.toml", "accelerators.toml", "systems.toml", "versions.toml", "named.toml", "images.toml"
+    )
 
 
 @cache
@@ -43,6 +46,10 @@ def _word_index(kind: Kind) -> tuple[WordFinder, list[list[Clue | None]]]:
     for gpu_word in catalogue().words(with_numbers=kind == "report"):
         by_word[gpu_word].append(None)
     return WordFinder(list(by_word)), list(by_word.values())
+
+
+def _claims_hardware(fact: Fact) -> bool:
+    return fact.aspect in ("backend", "gpu_model", "gpu_arch") and fact.strength is not Strength.ABSENCE
 
 
 class TextScan:
@@ -68,16 +75,20 @@ class TextScan:
         for position, word in finder.find(self._text, _LOOKS[self._kind]):
             if word < len(listing_words):
                 self._listed_at.append((position, listing_words[word]))
-            if looks_left[word] <= 0 or not (useful := [clue for clue in clues[word] if self._could_matter(clue)]):
+            if looks_left[word] <= 0:
                 continue
-            found = self._believed(self._look(useful, position))
+            if not (useful := [clue for clue in clues[word] if self._could_matter(clue)]):
+                looks_left[word] = 0
+                continue
+            found = self._look(useful, position)
             is_repeat = found and all(fact[:3] in claims for fact in found)
             looks_left[word] -= _REPEAT_COST[self._kind] if is_repeat else 1
             for fact in found:
                 line += self._text.count(b"\n", counted_to, position)
                 counted_to = position
                 claims.add(fact[:3])
-                self._strongest[fact.aspect] = max(self._strongest[fact.aspect], fact.strength)
+                if fact.value != SOME_GPU:
+                    self._strongest[fact.aspect] = max(self._strongest[fact.aspect], fact.strength)
                 facts.setdefault((*fact[:3], fact.seen if self._is_log else line), fact._replace(field="", line=line))
         return list(facts.values())
 
@@ -86,9 +97,13 @@ class TextScan:
         versions = dict(package for place, word in self._listed_at for package in packages_at(self._text, place, word))
         return tuple(f"{name}=={version}" for name, version in sorted(versions.items()))
 
-    def _believed(self, facts: Iterator[Fact]) -> list[Fact]:
-        """A report that names a CPU machine or image does not say that its failure ran there."""
-        return [fact for fact in facts if self._is_log or fact.value != "cpu"]
+    def _believed(self, facts: list[Fact], line: str, column: int, position: int) -> list[Fact]:
+        if not self._is_log:
+            # A report that names a CPU machine or image does not say that its failure ran there.
+            return [fact for fact in facts if fact.value != "cpu"]
+        if is_in_diff(self._text, position):
+            return []
+        return [fact for fact in facts if not (_claims_hardware(fact) and is_aside(line, column, fact.strength))]
 
     def _could_matter(self, clue: Clue | None) -> bool:
         """A log is one machine, so nothing is learnt from a clue that is weaker than what is known."""
@@ -96,17 +111,19 @@ class TextScan:
             return True
         return any(self._strongest[aspect] <= clue.strength for aspect, _ in clue.shows)
 
-    def _look(self, clues: list[Clue | None], position: int) -> Iterator[Fact]:
+    def _look(self, clues: list[Clue | None], position: int) -> list[Fact]:
         earliest = max(0, position - _WINDOW_BYTES)
         start = self._text.rfind(b"\n", earliest, position) + 1 or earliest
         before = self._decoded(start, position)
         window = before + self._decoded(position, position + _WINDOW_BYTES)
         line = window.partition("\n")[0]
+        facts: list[Fact] = []
         for clue in clues:
             if clue:
-                yield from self._by_clue(clue, window if clue.spans_lines else line, len(before))
+                facts += self._by_clue(clue, window if clue.spans_lines else line, len(before))
             elif position >= self._mention_end:
-                yield from self._by_catalogue(line, start, len(before))
+                facts += self._by_catalogue(line, start, len(before))
+        return facts and self._believed(facts, line, len(before), position)
 
     def _decoded(self, start: int, end: int) -> str:
         return self._text[max(start, 0) : end].decode(errors="replace")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from mining.platforms.facts import Aspect, Fact, Strength
+from mining.platforms.facts import BACKENDS, PORTABLE_APIS, SOME_GPU, Aspect, Fact, Strength
 from mining.platforms.gpus import gpu_named
 from mining.records import Backend, OperatingSystem, Platform
 
@@ -64,15 +64,24 @@ def _hardware(by_aspect: dict[Aspect, list[Weighed]]) -> tuple[Fact | None, Fact
 
 
 def _backend(weighed: list[Weighed], system: Fact | None) -> Fact | None:
-    backend = _best(candidate for candidate in weighed if candidate.fact.aspect == "backend")
-    is_cuda_on_a_mac = backend and backend.strength is Strength.WORDING and system and system.value == "macos"
-    return None if is_cuda_on_a_mac else backend
+    candidates = [candidate for candidate in weighed if candidate.fact.aspect == "backend"]
+    # A sign of some GPU names no backend, but no weaker sign may then call the job CPU work.
+    some_gpu = max((fact.strength for fact, _ in candidates if fact.value == SOME_GPU), default=0)
+    backend = _best(
+        each
+        for each in candidates
+        if each.fact.value != SOME_GPU and (each.fact.value != "cpu" or each.fact.strength > some_gpu)
+    )
+    if backend and backend.value == "other":
+        named = _best(each for each in candidates if each.fact.value not in (*BACKENDS, SOME_GPU))
+        return backend._replace(value=named.value) if named else backend
+    is_cuda_on_a_mac = backend and backend.strength <= Strength.CUDA_ERROR and system and system.value == "macos"
+    return None if is_cuda_on_a_mac or not backend or backend.value == "unknown" else backend
 
 
 def _holds_on(fact: Fact, backend: Fact | None) -> bool:
-    """Vulkan and its like run on any vendor's GPU."""
     name = backend.value if backend else None
-    return fact.needs_backend in (None, name) or (name == "other" and fact.aspect.startswith("gpu_"))
+    return fact.needs_backend in (None, name) or (name in ("other", *PORTABLE_APIS) and fact.aspect.startswith("gpu_"))
 
 
 def image_of(weighed: list[Weighed]) -> str | None:
@@ -94,9 +103,11 @@ def decide(weighed: list[Weighed]) -> Platform:
     driver = _best(reversed(by_aspect["driver_version"]))
     toolkit, framework = _best(by_aspect["toolkit_version"]), _best(by_aspect["framework_version"])
     deciding = filter(None, (backend, model, arch, system, driver, toolkit, framework))
+    name = backend.value if backend else "unknown"
     return Platform(
-        backend=cast(Backend, backend.value) if backend else "unknown",
-        is_weak=backend is not None and backend.strength is Strength.WORDING,
+        backend=cast(Backend, name) if name in BACKENDS else "other",
+        accelerator=None if name in BACKENDS else name,
+        is_weak=backend is not None and backend.strength < Strength.MENTION,
         os=cast(OperatingSystem, system.value) if system else "unknown",
         gpu_model=model.value if model else None,
         gpu_arch=arch.value if arch else None,

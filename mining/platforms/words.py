@@ -11,6 +11,8 @@ from mining.text import compiling
 
 # "8xH100" has a word boundary after its count.
 _COUNT = re.compile(rb"[1-9]x", re.IGNORECASE)
+# Words this short are inside many others, as "npu" is in "input", and each match costs a call to Python.
+_SHORT = 3
 
 
 class Word(NamedTuple):
@@ -35,10 +37,14 @@ def word_then(first: str, separators: str, initials: str) -> Word:
     return Word(f"{first}{between}[{initials}]", len(first) + bool(separators) + 1, starts_a_word=True)
 
 
+def _scanned_for(word: Word) -> str:
+    return rf"(?:^|[^a-z0-9]|[1-9]x){word.pattern}" if word.starts_a_word and word.length <= _SHORT else word.pattern
+
+
 class WordFinder:
     def __init__(self, words: Sequence[Word]) -> None:
         self._words = words
-        numbered = [(word.pattern, index) for index, word in enumerate(words)]
+        numbered = [(_scanned_for(word), index) for index, word in enumerate(words)]
         self._database = compiling.database(numbered, hyperscan.HS_FLAG_CASELESS)
         # A database has one scratch space, which two threads may not share.
         self._lock = threading.Lock()

@@ -160,11 +160,8 @@ class FamilyWords:
 
     def reproduction(self) -> Iterator[Line]:
         for row in self._topics["reproductions"]:
-            facts = {
-                name: row[column] for name, column in (("job", "job_name"), ("commit", "commit"), ("seed", "seed"))
-            }
-            facts |= {"with": versions(row)}
-            facts |= {"test": None if row["repro_command"] else row["test_id"]}
+            facts = {"job": row["job_name"], "commit": row["commit"], "image": row["image"], "seed": row["seed"]}
+            facts |= {"with": versions(row), "test": row["test_id"]}
             yield from ((name, text) for name, text in facts.items() if text)
             if row["repro_command"]:
                 yield Verbatim(row["repro_command"], is_command=True)

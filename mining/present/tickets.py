@@ -75,9 +75,10 @@ def _evidence(details: Details) -> list[str]:
     if tests := [row["test_id"] for row in details["tests"]]:
         more = [f"and {len(tests) - _TESTS:,} more"] if len(tests) > _TESTS else []
         parts.append("Tests:\n" + _fenced("\n".join([*tests[:_TESTS], *more])))
-    parts += [
-        "To reproduce:\n" + _fenced(row["repro_command"]) for row in details["reproductions"] if row["repro_command"]
-    ]
+    for row in details["reproductions"]:
+        if row["repro_command"]:
+            where = f", in the image {markdown_text(row['image'])}" if row["image"] else ""
+            parts.append(f"To reproduce{where}:\n" + _fenced(row["repro_command"]))
     return [part for part in parts if part]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
-from mining.records import UNEXPLAINED, Backend, ErrorPattern, Frame, Identity, Rules, Trace
+from mining.records import UNEXPLAINED, ErrorPattern, Frame, Identity, Rules, Trace
 from mining.signatures.codes import code_clues
 from mining.signatures.frames import place_of
 from mining.signatures.kinds import Clue, ErrorKind, always, kind_from, worded_clues
@@ -90,7 +90,7 @@ def _worded(text: str) -> ErrorKind | None:
 
 
 @lru_cache(maxsize=4096)
-def _read(text: str, format_name: str, frames: tuple[Frame, ...]) -> tuple[ErrorKind, Backend | None]:
+def _read(text: str, format_name: str, frames: tuple[Frame, ...]) -> tuple[ErrorKind, Origin | None]:
     worded = _worded(text)
     kind = worded or _kind_of_format(format_name)
     places = "\n".join(map(place_of, frames))
@@ -99,12 +99,12 @@ def _read(text: str, format_name: str, frames: tuple[Frame, ...]) -> tuple[Error
         kind = _by_origin(kind, f"{text}\n{places}", origins)
     if not kind.is_gpu:
         # Such a message may name any file, so only the code that raised it counts.
-        return kind, _backend(origins and origins_in("", places))
+        return kind, _platform(origins and origins_in("", places))
     named = {origin: sign for origin, sign in origins.items() if origin.name != _ANY_GPU}
     sure = [origin for origin, sign in named.items() if sign >= Sign.CODE]
     fallback = [*named, *([known_origins()[kind.origin]] if kind.origin else ())]
     name = next((origin.name for origin in sure or fallback), None)
-    return replace(kind, origin=name), _backend(sure) or _backend(fallback)
+    return replace(kind, origin=name), _platform(sure) or _platform(fallback)
 
 
 def _by_origin(vague: ErrorKind, text: str, origins: Origins) -> ErrorKind:
@@ -115,13 +115,12 @@ def _by_origin(vague: ErrorKind, text: str, origins: Origins) -> ErrorKind:
     return symptom or vague
 
 
-def _backend(origins: Iterable[Origin]) -> Backend | None:
-    """Other stacks borrow CUDA's names, so any of them beats it."""
-    backends = [origin.backend for origin in origins if origin.backend]
-    return min(backends, key=lambda backend: backend == "cuda", default=None)
+def _platform(origins: Iterable[Origin]) -> Origin | None:
+    """The origin that shows the backend. Other stacks borrow CUDA's names, so any of them beats it."""
+    return min((each for each in origins if each.backend), key=lambda each: each.backend == "cuda", default=None)
 
 
-def _kind_and_backend(trace: Trace, rules: Rules) -> tuple[ErrorKind, Backend | None]:
+def _kind_and_platform(trace: Trace, rules: Rules) -> tuple[ErrorKind, Origin | None]:
     if trace.format == UNEXPLAINED:
         return _UNEXPLAINED, None
     text = error_text(trace)
@@ -134,12 +133,17 @@ def _kind_and_backend(trace: Trace, rules: Rules) -> tuple[ErrorKind, Backend | 
 
 
 def kind_of(trace: Trace, rules: Rules) -> ErrorKind:
-    return _kind_and_backend(trace, rules)[0]
+    return _kind_and_platform(trace, rules)[0]
 
 
 def identify(trace: Trace, rules: Rules = _NO_RULES) -> Identity:
     """The error's category and decoded code. A user's rules win over the built-in ones."""
-    kind, backend = _kind_and_backend(trace, rules)
+    kind, platform = _kind_and_platform(trace, rules)
     return Identity(
-        category=kind.category, is_gpu=kind.is_gpu, error_code=kind.code, is_sticky=kind.sticky, backend=backend
+        category=kind.category,
+        is_gpu=kind.is_gpu,
+        error_code=kind.code,
+        is_sticky=kind.sticky,
+        backend=platform.backend if platform else None,
+        accelerator=platform.accelerator if platform else None,
     )

@@ -121,6 +121,10 @@ def without_stock_phrases(template: str) -> str:
     return _any_of("stock", "(?i){}").sub("", template)
 
 
+def without_title_noise(masked: str) -> str:
+    return _any_of("title_noise").sub("", masked)
+
+
 def masked_in(message: str) -> tuple[Masked, ...]:
     """What `template_of` hides, each piece once."""
     found = [Masked("advice", advice[0]) for advice in _advice().finditer(message[:_READ_CHARS])]

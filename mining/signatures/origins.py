@@ -20,6 +20,7 @@ class Sign(IntEnum):
 class Origin(NamedTuple):
     name: str
     backend: Backend | None
+    accelerator: str | None
     purpose: str | None
 
 
@@ -37,7 +38,7 @@ class _Entry(NamedTuple):
 @cache
 def known_origins() -> dict[str, Origin]:
     entries = data_file("origins")["origin"].items()
-    return {name: Origin(name, entry.get("backend"), entry.get("purpose")) for name, entry in entries}
+    return {name: Origin(name, *map(entry.get, ("backend", "accelerator", "purpose"))) for name, entry in entries}
 
 
 @cache

@@ -5,6 +5,7 @@ select
     failure_id, document_id, kind, own.project, own.external_id, own.created_at, job_name, runner, url, role,
     role_reason, error_line, error_type, message, frames, test_id, excerpt, backend, gpu_model, gpu_arch, os,
     platform_evidence, repro_command, commit, seed, driver_version, toolkit_version, framework_version, step,
+    coalesce(documents.image, diagnoses.image) as image,
     coalesce(
         (
             select mode(internal.repository_url(url)) from stored.documents
@@ -13,4 +14,5 @@ select
         internal.repository_url(url)
     ) as repository_url
 from own
-left join (select document_id, url from stored.documents) using (document_id);
+left join (select document_id, url, image from stored.documents) as documents using (document_id)
+left join (select document_id, image from stored.diagnoses) as diagnoses using (document_id);

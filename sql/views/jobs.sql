@@ -51,7 +51,8 @@ with joined as (
             when 'timed_out' then coalesce(own.is_accounted_for, false)
         end as is_accounted_for,
         unaccounted,
-        coalesce(is_allowed_to_fail, false) as is_allowed_to_fail
+        coalesce(is_allowed_to_fail, false) as is_allowed_to_fail,
+        if(borrows, shared.accelerator, coalesce(own.accelerator, if(agrees, shared.accelerator, null))) as accelerator
     from stored.documents
     left join stored.diagnoses as own using (document_id)
     left join internal.job_platforms as shared on shared.job_key = documents.job_key

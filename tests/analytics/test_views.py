@@ -66,6 +66,24 @@ def test_what_a_jobs_logs_show_applies_to_its_passes_and_its_silent_or_weak_fail
     assert query("select count(*) as n from failures where 'other logs of this job' in platform_evidence") == [{"n": 3}]
 
 
+def test_weak_evidence_is_handed_on_only_where_most_logs_have_it_and_an_accelerator_is_shared(tmp_path):
+    history, weak = History(), {"backend": "cuda", "backend_is_weak": True}
+    logs = {
+        "once": [weak],
+        "seldom": [weak, weak, None, None, None],
+        "mostly": [weak, weak, None],
+        "tpu": [{"backend": "other", "accelerator": "tpu"}, weak],
+    }
+    for name, shown in logs.items():
+        for shows in shown:
+            history.job(at(), "a", name=name, backend="unknown", shows=shows)
+        history.job(at(), name=name, backend="unknown")
+    query = history.views(tmp_path, "jobs", "failures")
+    passes = query("select job_name, coalesce(accelerator, backend) as place from jobs where conclusion = 'success'")
+    assert by("job_name", passes, "place") == {"once": "unknown", "seldom": "unknown", "mostly": "cuda", "tpu": "tpu"}
+    assert query("select distinct accelerator from failures where job_name = 'tpu'") == [{"accelerator": "tpu"}]
+
+
 def test_strong_evidence_in_a_log_is_never_overruled_and_a_mixed_pool_has_no_one_model(tmp_path):
     history = History()
     for shows in ({"gpu_model": "A100"}, {"gpu_model": "H100"}, {"backend": "rocm"}):

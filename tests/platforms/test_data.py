@@ -6,14 +6,16 @@ import pytest
 
 from mining.assets import knowledge
 from mining.errors import FailmineError
+from mining.platforms.asides import is_aside
 from mining.platforms.clues import parse_clues
+from mining.platforms.facts import Strength
 from mining.platforms.names import name_clues
 from mining.platforms.scanning import TextScan, text_clues
 from mining.platforms.words import WordFinder, parse_word
 from tests.platforms.support import job, report
 
 SPELLINGS = [
-    (backend, None if arch == "unknown" else arch, entry.split("|")[0].strip(" ?") or None, spelling.strip(" ?"))
+    (backend, None if arch == "unknown" else arch, entry.split("|")[0].strip(" ?*") or None, spelling.strip(" ?*"))
     for backend, by_arch in knowledge("platforms/data/gpus.toml").items()
     for arch, entries in by_arch.items()
     for entry in entries
@@ -56,7 +58,7 @@ def test_every_spelling_of_every_gpu_is_found_with_its_architecture():
     wrong = []
     for backend, arch, model, spelling in SPELLINGS:
         found = report(f"GPU: {spelling}", labels=(backend,))
-        if (found.backend, found.gpu_arch, found.gpu_model) != (backend, arch, model):
+        if (found.accelerator or found.backend, found.gpu_arch, found.gpu_model) != (backend, arch, model):
             wrong.append((spelling, found))
     assert len(SPELLINGS) > 500
     assert wrong == []
@@ -74,7 +76,7 @@ def test_every_instance_type_gives_a_vendor_and_an_architecture():
 )
 def test_a_bad_entry_is_refused_by_name(entry):
     with pytest.raises(FailmineError, match=r"backends\.toml, clue my-clue"):
-        parse_clues("backends.toml", "my-clue", entry)
+        parse_clues("backends.toml", "my-clue", entry)[0].pattern.search("")
 
 
 def test_each_pattern_for_the_words_around_a_name_matches_its_example():
@@ -84,3 +86,11 @@ def test_each_pattern_for_the_words_around_a_name_matches_its_example():
             side = after if context.endswith(("_after", "_on")) else before.rstrip("\n")
             searched = name + after if context.endswith("_in_name") else side
             assert re.search(entry["pattern"], searched, re.IGNORECASE), entry["example"]
+
+
+def test_each_asides_example_is_one():
+    for pattern, example in (
+        entry for entries in knowledge("platforms/data/asides.toml").values() for entry in entries
+    ):
+        assert re.search(pattern, example, re.IGNORECASE), example
+        assert is_aside(example, len(example), Strength.BUILD), example

@@ -59,8 +59,9 @@ def test_bytes_are_read_in_place_of_the_text():
 
 
 def test_a_portable_stack_beats_the_cards_vendor_and_keeps_the_card():
-    found = near(reader("report", "GPU: RTX 4090\nthe device is lost"), 2, backend="other", is_gpu=True)
-    assert (found.backend, found.gpu_arch) == ("other", "sm_89")
+    page = reader("report", "GPU: RTX 4090\nthe device is lost")
+    found = near(page, 2, backend="other", accelerator="vulkan", is_gpu=True)
+    assert (found.backend, found.accelerator, found.gpu_arch) == ("other", "vulkan", "sm_89")
 
 
 def test_metal_implies_macos():

@@ -31,6 +31,12 @@ NVIDIA_SMI = """\
         ("ubuntu-latest", "cpu", None, None, "linux"),
         ("t4g.large", "cpu", None, None, "unknown"),
         ("gpu-4090", "cuda", "RTX 4090", "sm_89", "unknown"),
+        ("gr6f.4xlarge", "cuda", "L4", "sm_89", "unknown"),
+        ("g7.2xlarge", "cuda", "RTX PRO 4500", "sm_120", "unknown"),
+        ("linux.google.tpuv6e.1", "other", "TPU v6e", None, "linux"),
+        ("linux.google.tpuv7x.4", "other", "TPU v7x", None, "linux"),
+        ("trn2.48xlarge", "other", "Trainium2", None, "unknown"),
+        ("linux-aarch64-a2-4", "other", None, None, "linux"),
         ("gpu", "unknown", None, None, "unknown"),
         ("runner-1080", "unknown", None, None, "unknown"),
     ],
@@ -66,7 +72,7 @@ def test_a_mac_is_mps_only_if_the_job_says_so():
 
 def test_the_runner_beats_the_workflow_and_a_commits_title_says_nothing():
     assert job(workflow="cuda", runner_labels=("mi300x",)).backend == "rocm"
-    assert job(job_name="lint", title="[ROCm] Fix MI300 build") == Platform()
+    assert job(job_name="unit", title="[ROCm] Fix MI300 build") == Platform()
 
 
 def test_the_device_beats_the_runner_label():
@@ -89,9 +95,10 @@ def test_skipped_tests_and_build_targets_show_no_gpu():
     log = """\
 test_matmul.py::test_fp8_cuda SKIPPED (requires H100)
 test_conv.py::test_rocm_layout SKIPPED (only on MI300)
-nvcc -gencode arch=compute_90,code=sm_90 -c a.cpp
 """
     assert job(log) == Platform()
+    built = job("nvcc -gencode arch=compute_90,code=sm_90 -c a.cpp")
+    assert (built.backend, built.gpu_arch) == ("cuda", None)
 
 
 def test_installed_cuda_wheels_do_not_make_a_cpu_runner_a_gpu():

@@ -1,5 +1,6 @@
 """The data files hold together."""
 
+import re
 from dataclasses import fields
 
 import pytest
@@ -8,7 +9,7 @@ from mining.patterns import compiled
 from mining.records import Frame, Rules
 from mining.signatures.identity import GPU_ERROR_PATTERNS, identify, kind_of
 from mining.signatures.kinds import ErrorKind, kind_from
-from mining.signatures.masks import masked_in, template_of
+from mining.signatures.masks import masked_in, template_of, without_title_noise
 from mining.signatures.origins import Sign, known_origins, origins_in, with_names
 from mining.signatures.patterns import data_file, with_pieces
 from tests.signatures.failures import trace
@@ -108,6 +109,12 @@ def test_each_mask_does_what_its_samples_say(mask):
         assert sample not in template_of(text)
     for sample in mask["keeps"]:
         assert mask["name"] not in {masked.mask for masked in masked_in(f"at {sample}")}
+
+
+def test_each_piece_of_noise_is_left_out_of_titles():
+    for pattern, example in data_file("masks")["title_noise"]:
+        assert re.search(pattern, example), example
+        assert without_title_noise(example) in ("it broke", "request broke"), example
 
 
 @pytest.mark.parametrize("number", RUNTIME_ERRORS)

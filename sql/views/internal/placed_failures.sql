@@ -58,6 +58,9 @@ with joined as (
             line_end, error_line, repeats, role, role_reason, cause_failure_id, is_primary, error_type, message, frames,
             test_id, error_code, is_gpu, category, signature_id, backend, backend_is_weak, os, gpu_model, gpu_arch,
             driver_version, toolkit_version, framework_version, platform_evidence, excerpt, repro_command, seed, title
+        ) replace (
+            if(borrows, shared.accelerator, coalesce(own.accelerator, if(agrees, shared.accelerator, null)))
+                as accelerator
         )
     from stored.failures as own
     left join (select signature_id, family_id from internal.signature_families) as grouped using (signature_id)
