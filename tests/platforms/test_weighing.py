@@ -28,6 +28,7 @@ DIFF = "@@ -4,3 +4,3 @@ def pad(rows):\n import torch\n-x = load('libamdhip64.so
         ("Lint / pre-commit (3.12)", "cpu", None),
         ("build-docs", "cpu", None),
         ("docs (2 GPUs)", "unknown", None),
+        ("style-transfer", "unknown", None),
         ("docs tests", "unknown", None),
         ("Basic Correctness", "unknown", None),
         ("Weight formats", "unknown", None),
@@ -58,6 +59,10 @@ def test_an_accelerator_at_work_beats_cudas_settings_and_wheels(line, accelerato
     assert (found.backend, found.accelerator, found.toolkit_version) == ("other", accelerator, None)
 
 
+def test_linting_an_accelerators_code_is_cpu_work():
+    assert job("vllm_ascend/worker.py:12: error: Name 'rows' is not defined", job_name="mypy").backend == "cpu"
+
+
 def test_an_errors_origin_names_the_accelerator():
     found = near(reader("ci_job", "it stopped"), 1, backend="other", accelerator="gaudi", is_gpu=True)
     assert (found.backend, found.accelerator) == ("other", "gaudi")
@@ -72,6 +77,7 @@ def test_an_errors_origin_names_the_accelerator():
         "INFO Unable to initialize backend 'tpu': Failed to open libtpu.so",
         " * [new branch]  tune-gfx942 -> origin/tune-gfx942",
         "GPU available: False, used: False\nconfig: {'device': 'cuda'}",
+        "copying torch_npu/npu/utils.py -> build/lib",
         "latency p100 of commit b200",
         DIFF,
         "".join(f"2026-01-05T10:00:00.1234567Z {line}\n" for line in DIFF.splitlines()),
