@@ -31,7 +31,7 @@ _RUNS_THE_WORK = re.compile(
 _MOST_COMMANDS_BACK = 10
 _ANNOUNCED, _SEEDED, _RUN = range(3)
 _PYTEST_MARK = re.compile(r"^\s*E\s")
-_scanner = Scanner(
+SCANNER = Scanner(
     [
         ["To execute this test, run", r"To (reproduce|re-?run)[a-z ,]{0,30} run:", r"Repro(duce with| command):"],
         [r"_SEED=\d", r"-seed=\d", "with (a )?seed "],
@@ -49,7 +49,7 @@ class Hints:
         self._runs: dict[int, str | None] = {}
         self._commands: dict[int, str] = {}
         self._seeds: dict[int, str] = {}
-        for number, group in zip(*(found.tolist() for found in lines.hits(_scanner)), strict=True):
+        for number, group in zip(*(found.tolist() for found in lines.hits(SCANNER)), strict=True):
             if group == _RUN:
                 self._run_lines.append(number)
             elif group == _ANNOUNCED and (command := _command_at(lines, number)):
