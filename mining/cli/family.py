@@ -1,8 +1,9 @@
 """`failmine family`."""
 
 import getpass
+import sys
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,13 +15,17 @@ from mining.text.figures import counted
 if TYPE_CHECKING:
     from mining.config import Config
     from mining.families.corrections import Correction
+    from mining.pipeline.curate.selecting import Share
 
 _LISTED = (
     *("correction_id", "action", "family_id", "other_family_id", "value", "stored_at", "undone_at"),
     *("made_by", "undone_by", "muted_until"),
 )
 
+_NAMES_SHOWN = 5
+
 _family_argument = click.argument("family_id", metavar="ID")
+_alone_option = click.option("--alone", "is_alone", is_flag=True, help="Not the other families of its outbreak.")
 
 
 def _login() -> str:
@@ -71,37 +76,37 @@ def merge(config: "Config", kept: str, joining: tuple[str, ...], by: str) -> Non
 @family.command()
 @_family_argument
 @click.argument("signatures", metavar="[SIGNATURE]...", nargs=-1)
-@click.option("--job", metavar="PATTERN", help="Failures of these jobs: part of a name, or an RE2 pattern.")
-@click.option("--test", metavar="PATTERN", help="Failures of these tests, likewise.")
+@click.option("--job", metavar="NAME", help="Failures of these jobs: a whole name, part of one, or an RE2 pattern.")
+@click.option("--test", metavar="NAME", help="Failures of these tests, likewise.")
 @click.option("--since", type=MOMENT, help="Failures from this time on.")
 @click.option("--near", metavar="TEXT", help="Failures with this text just before or after them in the log.")
+@click.option("--dry-run", is_flag=True, help="Only show what would move.")
+@click.option("--yes", is_flag=True, help="Do not ask first. A script is never asked.")
 @_by_option
 @lake_options
-def split(
-    config: "Config",
-    family_id: str,
-    signatures: tuple[str, ...],
-    by: str,
-    job: str | None,
-    test: str | None,
-    since: datetime | None,
-    near: str | None,
-) -> None:
+def split(config: "Config", family_id: str, by: str, dry_run: bool, yes: bool, **given: Any) -> None:
     """Move some failures, and later ones like them, to a new family.
 
-    Name signatures, as `show` lists them, or give conditions that must all hold.
+    Name signatures, as `show` lists them, or give conditions that must all hold. It first shows what will move.
 
     \b
     failmine family split 3fa2 77b1 c04e
     failmine family split 3fa2 --job mi300 --near "Capturing batches"
     """
     from mining.pipeline.curate import correct
+    from mining.pipeline.curate.selecting import Wanted
 
-    made, chosen = correct.split(config, family_id, signatures, by=by, job=job, test=test, since=since, near=near)
-    _tell(made)
-    say(f"{counted(len(chosen.leaving), 'failure')} moved, and {len(chosen.staying):,} stayed.")
+    wanted = Wanted(**given)
+    chosen, leaving, staying = correct.preview_split(config, family_id, wanted)
+    _tell_share("To move", leaving)
+    _tell_share("To stay", staying)
     if chosen.unsearched:
-        warn(f"{chosen.unsearched:,} of those that stayed have no log any more, so only their excerpts were searched.")
+        warn(f"{chosen.unsearched:,} of those that stay have no log any more, so only their excerpts were searched.")
+    is_asked = not yes and sys.stdin.isatty() and sys.stdout.isatty()
+    if dry_run or (is_asked and not click.confirm("Split them off?")):
+        say("Nothing was changed.")
+    else:
+        _tell(correct.split(config, family_id, wanted, by=by))
 
 
 @family.command()
@@ -123,33 +128,65 @@ def rename(config: "Config", family_id: str, title: str, by: str) -> None:
 @family.command()
 @_family_argument
 @click.option("--until", type=dates.parse_deadline, metavar="WHEN", help="A date, or a span such as 7d.")
+@_alone_option
 @_by_option
 @lake_options
-def mute(config: "Config", family_id: str, until: datetime | None, by: str) -> None:
-    """Hide a family from rankings, for good or for a time. Its failures are still counted.
+def mute(config: "Config", family_id: str, until: datetime | None, is_alone: bool, by: str) -> None:
+    """Hide a family or its outbreak from rankings, for good or for a time. Its failures are still counted.
 
     \b
     failmine family mute 3fa2 --until 7d
     """
     from mining.pipeline.curate import correct
 
-    _tell(correct.mute(config, family_id, by=by, until=until))
+    _tell(correct.mute(config, family_id, by=by, until=until, is_alone=is_alone))
 
 
 @family.command()
 @_family_argument
 @click.option("--commit", metavar="SHA", help="The commit that fixed it.")
+@_alone_option
 @_by_option
 @lake_options
-def resolve(config: "Config", family_id: str, commit: str | None, by: str) -> None:
-    """Declare a family fixed. If it fails again on later code, it has returned.
+def resolve(config: "Config", family_id: str, commit: str | None, is_alone: bool, by: str) -> None:
+    """Declare a family or its outbreak fixed. If it fails again on later code, it has returned.
 
     \b
     failmine family resolve 3fa2 --commit 9b1e7c4
     """
     from mining.pipeline.curate import correct
 
-    _tell(correct.resolve(config, family_id, by=by, commit=commit))
+    _tell(correct.resolve(config, family_id, by=by, commit=commit, is_alone=is_alone))
+
+
+@family.command()
+@_family_argument
+@_by_option
+@lake_options
+def unmute(config: "Config", family_id: str, by: str) -> None:
+    """Show a muted family again, with those that were muted together with it.
+
+    \b
+    failmine family unmute 3fa2
+    """
+    from mining.pipeline.curate import correct
+
+    _tell_undone(*correct.unmute(config, family_id, by=by))
+
+
+@family.command()
+@_family_argument
+@_by_option
+@lake_options
+def reopen(config: "Config", family_id: str, by: str) -> None:
+    """Take back that a family was resolved, and those that were resolved together with it.
+
+    \b
+    failmine family reopen 3fa2
+    """
+    from mining.pipeline.curate import correct
+
+    _tell_undone(*correct.reopen(config, family_id, by=by))
 
 
 @family.command()
@@ -187,17 +224,18 @@ def link(config: "Config", family_id: str, ticket: str, by: str) -> None:
 @family.command()
 @_family_argument
 @click.argument("owner")
+@_alone_option
 @_by_option
 @lake_options
-def assign(config: "Config", family_id: str, owner: str, by: str) -> None:
-    """Give a family an owner.
+def assign(config: "Config", family_id: str, owner: str, is_alone: bool, by: str) -> None:
+    """Give a family or its outbreak an owner.
 
     \b
     failmine family assign 3fa2 kernels-team
     """
     from mining.pipeline.curate import correct
 
-    _tell(correct.assign(config, family_id, owner, by=by))
+    _tell(correct.assign(config, family_id, owner, by=by, is_alone=is_alone))
 
 
 @family.command("list")
@@ -234,7 +272,21 @@ def undo(config: "Config", number: int, by: str) -> None:
     """
     from mining.pipeline.curate import correct
 
-    say(f"Undid correction {number}: {correct.undo(config, number, by=by).in_words()}.")
+    _tell_undone(correct.undo(config, number, by=by))
+
+
+def _tell_undone(*corrections: "Correction") -> None:
+    for correction in corrections:
+        say(f"Undid correction {correction.correction_id}: {correction.in_words()}.")
+
+
+def _tell_share(heading: str, share: "Share") -> None:
+    say(f"{heading}: {share.in_words()}")
+    for noun, names in (("job", share.jobs), ("test", share.tests)):
+        for name, occurrences in names[:_NAMES_SHOWN]:
+            say(f"  {noun} {name} ({occurrences:,})")
+        if others := len(names[_NAMES_SHOWN:]):
+            say(f"  and {counted(others, f'more {noun}')}")
 
 
 def _tell(correction: "Correction") -> None:

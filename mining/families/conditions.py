@@ -7,17 +7,20 @@ from datetime import datetime
 from typing import Any
 
 from mining.patterns import compiled
+from mining.text.job_names import shown_name
 
-CONDITION_COLUMNS = ("job_name", "test_id", "created_at")
+CONDITION_COLUMNS = ("workflow", "job_name", "shard", "test_id", "created_at")
 # What was running is printed before a failure, and its aftermath just after it.
 LINES_BEFORE, LINES_AFTER = 50, 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Condition:
-    """A failure meets it if it meets every part that is set. `job` and `test` are RE2 patterns."""
+    """A failure meets it if it meets every part that is set. `job`, `shown_job` and `test` are RE2 patterns."""
 
     job: str | None = None
+    # For the job's name with its workflow and shard.
+    shown_job: str | None = None
     test: str | None = None
     since: datetime | None = None
     near: str | None = None
@@ -27,6 +30,7 @@ class Condition:
         created_at = failure["created_at"]
         return (
             _occurs(self.job, failure["job_name"])
+            and _occurs(self.shown_job, shown_name(failure))
             and _occurs(self.test, failure["test_id"])
             and (self.since is None or (created_at is not None and created_at >= self.since))
             and (self.near is None or self.near in texts_near)

@@ -24,6 +24,8 @@ class Correction:
     made_by: str
     # The family that was merged in, or the id of the one that was split off.
     other_family_id: str | None = None
+    # The other families of its outbreak, which an assign, mute or resolve applies to as well.
+    outbreak_family_ids: tuple[str, ...] = ()
     value: str | None = None
     muted_until: datetime | None = None
     # For a split that is not by signature.
@@ -42,8 +44,15 @@ class Correction:
         """Whether it is a merge or split that is in force."""
         return self.action in ("merge", "split") and not self.undone_at
 
+    @property
+    def family_ids(self) -> tuple[str, ...]:
+        """The families that it was made on."""
+        return (self.family_id, *self.outbreak_family_ids)
+
     def in_words(self) -> str:
         subject, other, value = self.family_id, self.other_family_id, self.value
+        if others := len(self.outbreak_family_ids):
+            subject += f" and {counted(others, 'other family', 'other families')} of its outbreak"
         signatures = counted(len({anchor.signature_id for anchor in self.other_anchors}), "signature")
         moved = f"failures ({value})" if self.condition else signatures
         until = f" until {self.muted_until:%Y-%m-%d %H:%M} UTC" if self.muted_until else ""
@@ -64,7 +73,8 @@ class Correction:
             side: tuple(Anchor(**anchor) for anchor in found) for side, found in json.loads(row["anchors"]).items()
         }
         condition = Condition.from_json(row["condition"]) if row["condition"] else None
-        return cls(**{**row, **sides, "condition": condition, "examples": tuple(json.loads(row["examples"] or "[]"))})
+        lists = {"examples": json.loads(row["examples"] or "[]"), "outbreak_family_ids": row["outbreak_family_ids"]}
+        return cls(**{**row, **sides, "condition": condition, **{name: tuple(lists[name] or ()) for name in lists}})
 
     def as_row(self) -> dict[str, Any]:
         sides = {side: [anchor._asdict() for anchor in getattr(self, side)] for side in ("anchors", "other_anchors")}

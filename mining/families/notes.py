@@ -30,18 +30,21 @@ def notes_of(replay: Replay) -> dict[str, Note]:
     """By live id. A family's own title and owner win over those of the families that joined it."""
     notes: dict[str, Note] = defaultdict(Note)
     in_force = [correction for correction in replay.corrections if not correction.undone_at]
-    for correction in sorted(in_force, key=lambda correction: _is_own(replay, correction)):
-        note = notes[replay.live_id(correction.family_id)]
-        if correction.action == "rename":
+    # What was split off was only a part, so its title and owner do not describe the whole that it went back to.
+    parts = {one.other_family_id for one in replay.corrections if one.action == "split" and one.undone_at}
+    made = [(family_id, correction) for correction in in_force for family_id in correction.family_ids]
+    for family_id, correction in sorted(made, key=lambda pair: replay.live_id(pair[0]) == pair[0]):
+        note, is_own = notes[replay.live_id(family_id)], replay.live_id(family_id) == family_id
+        if correction.action == "rename" and family_id not in parts:
             note.title = correction.value
-        elif correction.action == "assign":
+        elif correction.action == "assign" and family_id not in parts:
             note.owner = correction.value
         elif correction.action == "link" and correction.value not in note.tickets:
             note.tickets.append(str(correction.value))
         # Neither of the next two is inherited: a family must not silence the one that it joins.
-        elif correction.action == "mute" and _is_own(replay, correction):
+        elif correction.action == "mute" and is_own:
             note.is_muted, note.muted_until = True, correction.muted_until
-        elif correction.action == "resolve" and _is_own(replay, correction):
+        elif correction.action == "resolve" and is_own:
             note.resolved_at, note.resolved_by = correction.stored_at, correction.made_by
             note.resolved_commit = correction.value
     for correction in in_force:
@@ -53,10 +56,6 @@ def notes_of(replay: Replay) -> dict[str, Note]:
             notes[split.target].split_title = split.correction.split_title
             notes[split.target].split_by = split.correction.value
     return dict(notes)
-
-
-def _is_own(replay: Replay, correction: Correction) -> bool:
-    return replay.live_id(correction.family_id) == correction.family_id
 
 
 def family_acted_on(replay: Replay, correction: Correction) -> str:
@@ -85,5 +84,5 @@ def why_unplaced(
             return f"new rules joined it to {family_id}, which is not resolved"
     for side in filter(None, (correction.family_id, correction.other_family_id)):
         if (other := recurs_in.get(replay.history.live_id(side))) and replay.live_id(other) != family_id:
-            return f"under new rules its error goes to {replay.live_id(other)}; merge them if they are one problem"
+            return f"under new rules its error goes to {replay.live_id(other)}; merge them if they are the same failure"
     return None

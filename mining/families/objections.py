@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mining.errors import UsageError
 from mining.families.corrections import Correction
-from mining.families.notes import notes_of
+from mining.families.notes import Note, notes_of
 from mining.families.replay import Replay
 
 
@@ -22,7 +22,8 @@ def check_undo(correction_id: int, corrections: Sequence[Correction]) -> Correct
     """The correction with that number, if it can be undone."""
     undoing = next((correction for correction in corrections if correction.correction_id == correction_id), None)
     if undoing is None:
-        raise UsageError(f"there is no correction {correction_id}; `failmine family list` shows them")
+        latest = f"the latest is {corrections[-1].correction_id}" if corrections else "none has been made"
+        raise UsageError(f"there is no correction {correction_id}; {latest}")
     if undoing.undone_at:
         raise UsageError(f"correction {correction_id} is undone already")
     for later in corrections:
@@ -50,12 +51,13 @@ def _check_split(split: Correction, replay: Replay) -> None:
 
 
 def _check_note(correction: Correction, replay: Replay) -> None:
-    note = notes_of(replay).get(replay.live_id(correction.family_id))
-    if note and correction.action == "mute" and note.is_muted and note.muted_until == correction.muted_until:
+    known = notes_of(replay)
+    notes = [known.get(replay.live_id(family_id), Note()) for family_id in correction.family_ids]
+    if correction.action == "mute" and all(one.is_muted and one.muted_until == correction.muted_until for one in notes):
         raise UsageError(f"{correction.family_id} is muted already")
-    if note and correction.action == "link" and correction.value in note.tickets:
+    if correction.action == "link" and correction.value in notes[0].tickets:
         raise UsageError(f"{correction.family_id} is linked to {correction.value} already")
 
 
 def _undo(correction: Correction) -> str:
-    return f"run `failmine family undo {correction.correction_id}`"
+    return f"undo correction {correction.correction_id}"

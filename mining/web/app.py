@@ -44,6 +44,7 @@ def explorer(config: Config, access: Access, snapshots: Snapshots) -> Starlette:
         site.get("/", queue.queue_screen, "queue.html"),
         site.get("/jobs", jobs.jobs_screen, "jobs.html"),
         site.get("/families/{id}", family.family_screen, "family.html"),
+        site.get("/families/{id}/split", corrections.split_screen, "split.html"),
         site.get("/documents/{id}", partial(document.document_screen, logs), "document.html"),
         site.get("/documents/{id}/lines", partial(document.lines_screen, logs), "lines.html"),
         site.get("/documents/{id}/text", partial(document.whole_text, logs)),
@@ -58,7 +59,7 @@ def explorer(config: Config, access: Access, snapshots: Snapshots) -> Starlette:
         Route("/search", partial(site.paste, pastes), methods=["POST"]),
         Route("/sign-in", site.sign_in, methods=["POST"]),
         Route("/health", PlainTextResponse("ok\n")),
-        Mount("/static", StaticFiles(directory=PACKAGE / "web" / "static")),
+        Mount("/static", StaticFiles(directory=PACKAGE / "web" / "static", packages=[("mining.present", "static")])),
     ]
     return Starlette(
         routes=routes,
@@ -92,7 +93,7 @@ class _Site:
         return response
 
     async def paste(self, pastes: search.Pastes, request: Request) -> Response:
-        fields = await _form(request, search.PASTE_BYTES, " `failmine match` and `failmine verdict` take any size.")
+        fields = await _form(request, search.PASTE_BYTES, " Paste only the step that failed.")
         return self._after_form(request, await run_in_threadpool(self._run, pastes.answer, request, fields))
 
     async def sign_in(self, request: Request) -> Response:

@@ -6,18 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mining import patterns
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import TEXTS
 from mining.outline.steps import step_openings
 from mining.text.lines import read_log
-from mining.web.terminal import Piece, pieces_of, plain_text
+from mining.web.terminal import Piece, pieces_of
 
 _MOST_STEPS = 400
 _LINE_BYTES = 3000
 _NAME_CHARS = 200
-_BYTES_BEFORE_MATCH = 40
 _HELD_BYTES = 160 * 2**20
 _HELD_LOGS = 32
 _SCANNED_BYTES = 2**24
@@ -37,11 +35,6 @@ class Step(NamedTuple):
     name: str
 
 
-class Match(NamedTuple):
-    line: int
-    text: str
-
-
 class Log:
     """Lines are split on LF and count from 1, as those of failures do."""
 
@@ -57,22 +50,6 @@ class Log:
     def lines(self, first: int, last: int, marked: str | None = None) -> list[Line]:
         return [self._line(number, marked) for number in range(first, last + 1)]
 
-    def find(self, phrase: str, most: int) -> tuple[list[Match], bool]:
-        """The first lines that have the phrase, in any letter case, and whether there are more."""
-        wanted = patterns.compiled(b"(?i)" + re.escape(phrase).encode())
-        matches: list[Match] = []
-        at = 0
-        while len(matches) <= most and (found := wanted.search(self.data, at)):
-            number = self._number_at(found.start())
-            start, at = int(self._starts[number - 1]), int(self._starts[number])
-            stamp = _STAMP.match(self.data[start : start + _BYTES_BEFORE_MATCH].decode(errors="replace"))
-            start = min(start + len(stamp[0].encode()), found.start()) if stamp else start
-            near = self.data[max(start, found.start() - _BYTES_BEFORE_MATCH) : min(at, found.end() + _NAME_CHARS)]
-            matches.append(Match(number, plain_text(near.decode(errors="replace")).strip()))
-            if at > len(self.data):
-                break
-        return matches[:most], len(matches) > most
-
     def _line(self, number: int, marked: str | None) -> Line:
         start, end = int(self._starts[number - 1]), int(self._starts[number]) - 1
         raw = self.data[start : min(end, start + _LINE_BYTES)]
@@ -85,9 +62,6 @@ class Log:
         text = raw.decode(errors="replace")
         stamp = _STAMP.match(text)
         return Line(number, stamp[1] if stamp else "", pieces_of(text[stamp.end() :] if stamp else text, marked))
-
-    def _number_at(self, offset: int) -> int:
-        return int(self._starts.searchsorted(self._starts.dtype.type(offset), side="right"))
 
     def _steps(self) -> list[Step]:
         """They cover the whole text. One that marks no steps is a single step with no name."""

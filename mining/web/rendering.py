@@ -1,27 +1,22 @@
 """Turns a screen's data into a page or into JSON. Templates escape every value, so text from logs stays text."""
 
 import dataclasses
-import re
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
 import jinja2
-from markupsafe import Markup, escape
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from mining import dates
 from mining.assets import PACKAGE
-from mining.present import charts, family_words, match_words, phrases
-from mining.present.sections import Verbatim
+from mining.present import match_words, templating
 from mining.text import figures
-from mining.text.cells import json_ready, terminal_text
+from mining.text.cells import json_ready
 from mining.verdicts import sentences
 from mining.web.visits import DAYS, Data
 
-_WEB_URL = re.compile(r"(https?://[^\s\x00-\x1f<>\"]*[^\s\x00-\x1f<>\".,;)])", re.IGNORECASE)
-_URL_CHARS_SHOWN = 70
 _TEST_CHARS_SHOWN = 140
 
 
@@ -60,34 +55,6 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else json_ready(value)
 
 
-def _shown(value: Any) -> Any:
-    """Nothing for None, and no character that would reorder the text around it."""
-    if value is None:
-        return ""
-    return terminal_text(value) if type(value) is str else value
-
-
-def _is_web_url(text: str | None) -> bool:
-    return bool(text and re.fullmatch(r"(?i)https?://[^\s\x00-\x1f]+", text))
-
-
-def _linked(text: str) -> Markup:
-    """With its web addresses as links."""
-    pieces = _WEB_URL.split(terminal_text(text))
-    link = Markup('<a href="{}" rel="noreferrer">{}</a>')
-    return Markup().join(link.format(piece, _short_url(piece)) if n % 2 else piece for n, piece in enumerate(pieces))
-
-
-def _short_url(url: str) -> str:
-    bare = url.partition("://")[2]
-    return bare if len(bare) <= _URL_CHARS_SHOWN else f"{bare[:_URL_CHARS_SHOWN]}…"
-
-
-def _prose(text: str) -> Markup:
-    """One of our own messages, whose backticks mark commands."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(terminal_text(text)))))
-
-
 def _test_name(test_id: str) -> str:
     """Without the folders of its file, for where there is little room."""
     file, separator, rest = test_id.partition("::")
@@ -107,35 +74,7 @@ def _ago(moment: datetime | None) -> str:
 
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(PACKAGE / "web" / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_shown,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.globals.update(
-        phrases=phrases,
-        family_words=family_words,
-        match_words=match_words,
-        sentences=sentences,
-        charts=charts,
-        joined=figures.joined,
-        DAYS=DAYS,
-    )
-    environment.filters.update(
-        number="{:,}".format,
-        counted=figures.counted,
-        percent=figures.percent,
-        day=figures.day,
-        minute=figures.minute,
-        ago=_ago,
-        size=size,
-        test_name=_test_name,
-        linked=_linked,
-        prose=_prose,
-    )
-    environment.tests.update(web_url=_is_web_url, verbatim=lambda line: isinstance(line, Verbatim))
+    environment = templating.environment(PACKAGE / "web" / "templates")
+    environment.globals.update(match_words=match_words, sentences=sentences, DAYS=DAYS)
+    environment.filters.update(ago=_ago, size=size, test_name=_test_name)
     return environment

@@ -1,5 +1,5 @@
 -- One row per failure of a document: the primary one, the other causes, then the rest, each kind in the log's order.
--- Past the limit, the first of each family is kept before any second one.
+-- Past the limit, those at $line are kept first, and the first of each family before any second one.
 --
 -- is_runner_up: Whether it is the next best explanation, where the primary one is in doubt
 -- total: How many the document has
@@ -10,6 +10,7 @@ kept as (
     from own
     order by
         not is_primary,
+        error_line is distinct from $line::bigint,
         row_number() over (partition by family_id, role order by error_line, failure_id),
         role <> 'cause',
         error_line,
@@ -19,7 +20,8 @@ kept as (
 
 select
     failure_id, family_id, title, category, role, role_reason, is_primary, confidence, line_start, line_end, error_line,
-    repeats, error_type, message, test_id, step, process, backend, gpu_model, gpu_arch, if(is_primary, excerpt, null) as excerpt,
+    repeats, error_type, message, test_id, step, process, backend, accelerator, gpu_model, gpu_arch,
+    if(role = 'cause', excerpt, null) as excerpt,
     failure_id in (select unnest(runner_up_ids) from own where is_primary) as is_runner_up,
     total
 from kept

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from mining.pipeline.curate import splits
+from mining.config import Config, load_config
+from mining.pipeline.curate import correct, splits
+from mining.pipeline.curate.selecting import Wanted
+from tests.analytics.history import History, at, fault
 from tests.families.test_lasting_corrections import LOCK, TILE, configure, drop_logs, error_rules, family_row
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine, traceback
 
@@ -17,13 +20,6 @@ def failing(name, job_name="unit", test="test_add", doing="Serving", day=3):
 
 
 ODD = {"job_name": "gpu (mi300, 1/2)", "test": "test_matmul", "doing": "Capturing  batches", "day": 9}
-CONDITIONS = [
-    ("--job", "(mi300, 1/"),
-    ("--job", r"mi\d+"),
-    ("--test", "matmul"),
-    ("--since", "2026-03-08"),
-    ("--near", "capturing batches"),
-]
 
 
 def one_signature(failmine):
@@ -39,15 +35,81 @@ def source(lake_from):
 
 def split(failmine, source, *condition):
     failmine("family", "split", source, *condition)
-    return failmine("family", "list", "--format", "jsonl").rows[-1]["other_family_id"]
+    return correct.corrections(load_config())[-1].other_family_id
 
 
-@pytest.mark.parametrize("condition", CONDITIONS, ids=" ".join)
-def test_it_parts_one_signature_and_binds_later_failures(failmine, source, condition):
-    new = split(failmine, source, *condition)
-    mine(failmine, failing("plain 2"), failing("odd 2", **ODD))
-    assert families(failmine) == {"plain": source, "plain 2": source, "odd": new, "odd 2": new}
-    assert condition[1] in family_row(failmine, new)["title"]
+@pytest.fixture(scope="module")
+def named(tmp_path_factory):
+    """A lake with one family, in jobs and tests whose names hold each other. Its tests change nothing."""
+    history = History()
+    for name, test, place in [
+        ("unit", "test_add", {}),
+        ("unit", "test_add", {"workflow": "Nightly", "shard": "2"}),
+        ("unit  (mi300, 1/2)", "test_add_many", {"workflow": "Nightly"}),
+        ("unit-long", "test_matmul", {}),
+    ]:
+        history.job(at(0), fault("aa", test_id=test), name=name, **place)
+    folder = tmp_path_factory.mktemp("named") / "lake"
+    history.write(folder)
+    return Config(lake=str(folder))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "moved"),
+    [
+        ({"job": "UNIT"}, ["unit"]),
+        ({"job": "Nightly / unit, shard 2"}, ["Nightly / unit, shard 2"]),
+        ({"job": "unit (MI300, 1/2)"}, ["Nightly / unit  (mi300, 1/2)"]),
+        ({"job": "(mi300, 1/"}, ["Nightly / unit  (mi300, 1/2)"]),
+        ({"job": "nightly /"}, ["Nightly / unit  (mi300, 1/2)", "Nightly / unit, shard 2"]),
+        ({"job": r"mi\d+"}, ["Nightly / unit  (mi300, 1/2)"]),
+        ({"test": "test_add"}, ["Nightly / unit, shard 2", "unit"]),
+        ({"test": "matmul"}, ["unit-long"]),
+    ],
+    ids=str,
+)
+def test_a_whole_name_takes_no_longer_one_and_a_part_takes_all_that_hold_it(named, wanted, moved):
+    _, leaving, staying = correct.preview_split(named, "aa", Wanted(**wanted))
+    assert leaving.jobs == [(name, 1) for name in moved]
+    assert (leaving.occurrences, staying.occurrences) == (len(moved), 4 - len(moved))
+
+
+def test_each_condition_parts_one_signature_and_binds_later_failures(failmine, source):
+    conditions = {
+        "job_name": ("--job", "(mi300, 1/"),
+        "test": ("--test", "matmul"),
+        "day": ("--since", "2026-03-08"),
+        "doing": ("--near", "capturing batches"),
+    }
+
+    def odd_in_one_way(suffix):
+        return [failing(name + suffix, **{name: ODD[name]}) for name in conditions]
+
+    mine(failmine, *odd_in_one_way(""))
+    new = {name: split(failmine, source, *condition) for name, condition in conditions.items()}
+    mine(failmine, failing("plain 2"), *odd_in_one_way(" 2"))
+    expected = new | {"plain": source}
+    assert families(failmine) == expected | {f"{name} 2": expected[name] for name in expected} | {
+        "odd": new["job_name"]
+    }
+    titles = {row["family_id"]: row["title"] for row in failmine.sql("from families")}
+    assert all(text in titles[new[name]] for name, (_, text) in conditions.items())
+
+
+def test_a_dry_run_shows_what_would_move_and_changes_nothing(failmine, source):
+    told = failmine("family", "split", source, "--job", "mi300", "--dry-run").out
+    assert told.startswith("To move: 1 failure in 1 occurrence\n  job gpu (mi300, 1/2) (1)\n")
+    assert correct.corrections(load_config()) == []
+
+
+def test_undoing_a_split_keeps_the_notes_of_the_part_but_not_its_title_and_owner(failmine, source):
+    config, before = load_config(), family_row(failmine, source)
+    part = correct.split(config, source, Wanted(job="mi300"), by="ana").other_family_id
+    correct.rename(config, part, "Only the MI300", by="ana")
+    correct.assign(config, part, "rocm-team", by="ana", is_alone=True)
+    correct.link(config, part, "BUG-7", by="ana")
+    correct.undo(config, 1, by="ana")
+    assert family_row(failmine, source) == before | {"tickets": ["BUG-7"]}
 
 
 def test_it_outlasts_retention_new_rules_and_other_corrections(failmine, source):
@@ -90,7 +152,7 @@ def test_a_night_reads_only_the_new_logs(failmine, source, monkeypatch):
 def test_it_says_when_logs_could_not_be_searched(failmine, source):
     drop_logs(failmine)
     mine(failmine, failing("odd 2", **ODD))
-    assert "2 of those that stayed have no log" in failmine("family", "split", source, "--near", "Capturing").err
+    assert "2 of those that stay have no log" in failmine("family", "split", source, "--near", "Capturing").err
 
 
 def test_bad_input_is_refused_by_name_and_changes_nothing(failmine, source):
@@ -98,14 +160,14 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(failmine, source):
     lock = families(failmine)["lock"]
     files = sorted(Path("lake").rglob("*.json"))
     refusals = [
-        (["split", source, "--job", "rocm("], "--job 'rocm(' is part of no name, and not a valid RE2 pattern"),
+        (["split", source, "--job", "rocm("], "the job 'rocm(' is part of no name, and not a valid RE2 pattern"),
         (["split", source, "--job", "rocm"], "matches job rocm; its jobs are: gpu (mi300, 1/2), unit"),
         (["split", source, "--job", "mi300", "--test", "test_add"], "no failure of"),
         (["split", source, "--near", "step done"], "every failure of"),
-        (["split", source, "--near", " "], "--near takes from 1 to 500 characters"),
+        (["split", source, "--near", " "], "nearby text must have from 1 to 500 characters"),
         (["split", source, "--since", "soon"], "'soon' is not a date"),
-        (["split", source], "either by signatures, or by --job"),
-        (["split", source, "ab", "--job", "unit"], "either by signatures, or by --job"),
+        (["split", source], "either by signatures, or by a job"),
+        (["split", source, "ab", "--job", "unit"], "either by signatures, or by a job"),
         (["split", "zzzz", "--job", "unit"], "no family has the id 'zzzz'"),
         (["merge", source, lock, "zzzz"], "no family has the id 'zzzz'"),
         (["merge", source, lock, lock], "already"),

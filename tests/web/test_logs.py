@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from mining.assets import knowledge
 from mining.outline.steps import STEPS
+from mining.web.finding import find
 from mining.web.logs import Log
 from mining.web.terminal import pieces_of
 
@@ -37,13 +38,22 @@ def test_an_overlong_line_keeps_both_ends_and_can_be_searched_between_them():
     log = Log(("start" + "é" * 10**6 + "Middle" + "é" * 10**6 + "end").encode())
     (text,) = texts(log)
     assert (text[:5], text[-3:], len(text) < 4000, "left out" in text) == ("start", "end", True, True)
-    assert [match.line for match in log.find("mIDDLEÉ", 5)[0]] == [1]
+    assert [(match.line, "Middle" in match.text) for match in find(log.data, "mIDDLEÉ", 1, 5).page] == [(1, True)]
 
 
 def test_find_takes_a_phrase_as_it_is_and_gives_each_line_once():
-    log = Log(b"a.c (x) a.c (x)\nabc x\nA.C (X)\na.c (x)")
-    assert [match.line for match in log.find("a.c (x)", 5)[0]] == [1, 3, 4]
-    assert log.find("a.c", 2)[1] is True
+    data = b"a.c (x) a.c (x)\nabc x\n2026-03-20T10:00:00.0000000Z A.C (X)\n\x1b[31ma.c\x1b[0m (x)"
+    assert find(data, "a.c (x)", 1, 5).page == [(1, "a.c (x) a.c (x)"), (3, "A.C (X)"), (4, "a.c (x)")]
+    assert find(data, "nothing", 1, 5) == ([], 0, 0, None, None)
+
+
+def test_the_pages_of_find_reach_every_match():
+    data, pages = b"hit\nmiss\n" * 7, [None]
+    while line := (pages[-1].next_line if pages[-1] else 1):
+        pages.append(find(data, "hit", line, 3))
+    assert [[match.line for match in found.page] for found in pages[1:]] == [[1, 3, 5], [7, 9, 11], [13]]
+    assert [(found.before, found.total, found.previous_line) for found in pages[2:]] == [(3, 7, 5), (6, 7, 11)]
+    assert find(data, "hit", 99, 3) == pages[-1]
 
 
 @given(

@@ -5,26 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browser, needs_chromium  # noqa: F401
+from tests.browser import needs_chromium
 from tests.made_up import ILLEGAL_ACCESS, traceback
 from tests.web.history import MARKUP, line_of
 from tests.web.serving import serving
 
-pytestmark = needs_chromium
-
-
-@pytest.fixture
-def page(browser):  # noqa: F811
-    """No page may throw, break its content policy, or load anything from elsewhere."""
-    expect.set_options(timeout=30_000)
-    page, surprises = browser.new_page(), []
-    page.set_default_timeout(60_000)
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or surprises.append(request.url))
-    page.on("console", lambda message: "status of 4" in message.text or surprises.append(message.text))
-    page.on("pageerror", lambda error: surprises.append(error))
-    yield page
-    page.close()
-    assert surprises == []
+pytestmark = [needs_chromium, pytest.mark.slow]
 
 
 def assert_markup_is_text(page):
@@ -63,25 +49,6 @@ def test_every_screen_shows_markup_as_text_and_fits_a_phone_in_the_dark(site, pa
         assert path not in marked or "onerror=" in page.inner_text("main"), path
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 24)"
-
-
-def test_the_keys_lead_from_the_queue_to_a_log_and_back(site, page):
-    page.goto(site.url + "/?project=kiln")
-    for key in ("j", "j", "k", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("h1")).to_contain_text("Illegal memory access")
-    expect(page.locator("main")).to_contain_text("last good 151515151515, first bad 161616161616")
-    page.wait_for_load_state()
-    page.keyboard.press("j")
-    page.keyboard.press("Enter")
-    expect(page.locator(".line.chosen")).to_contain_text(ILLEGAL_ACCESS)
-    page.go_back()
-    page.go_back()
-    expect(page).to_have_url(site.url + "/?project=kiln")
-    page.keyboard.press("/")
-    page.keyboard.type("out of memory")
-    page.keyboard.press("Enter")
-    expect(page.locator("article h3").first).to_contain_text("out of memory")
 
 
 def test_filters_live_in_the_address_and_back_restores_them(site, page):
@@ -140,6 +107,42 @@ def test_find_reaches_folded_lines(site, page):
     expect(page.locator(".chosen")).to_be_in_viewport()
 
 
+def test_find_counts_every_match_and_the_keys_lead_on_to_its_next_page(site, page):
+    page.goto(f"{site.url}{site.log_path('long')}?find=of+training&line={line_of('step 299 of')}")
+    expect(page.locator("aside h2")).to_have_text("3,000 matching lines")
+    page.keyboard.press("n")
+    expect(page.locator(".line.chosen")).to_contain_text("step 300 of")
+    expect(page.locator(".pager")).to_contain_text("301 to 600 of 3,000")
+
+
+def test_the_arrow_keys_choose_lines_across_a_folded_step(site, page):
+    page.goto(f"{site.url}{site.log_path('long')}?line=4")
+    page.keyboard.press("l")
+    page.keyboard.press("ArrowUp")
+    expect(page.locator("#L3 > a")).to_be_focused()
+    page.keyboard.press("Shift+ArrowUp")
+    expect(page.locator(".line.chosen")).to_have_count(2)
+    expect(page).to_have_url(re.compile("line=2-3$"))
+
+
+def test_a_linked_line_is_in_view_on_a_phone(site, page):
+    page.set_viewport_size({"width": 360, "height": 560})
+    for link in ("", "?line=1500", "#L2"):
+        page.goto(site.url + site.log_path("long") + link)
+        expect(page.locator(".line.chosen")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_failed_fetch_says_so_in_view_and_can_be_tried_again(site, page):
+    page.goto(site.url + site.log_path("long"))
+    page.route("**/lines?*", lambda route: route.fulfill(status=408), times=1)
+    page.keyboard.press("n")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    expect(page.get_by_role("alert")).to_contain_text("could not be fetched")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".line.chosen")).to_be_in_viewport()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
 def test_a_mark_of_the_grid_opens_its_log(site, page):
     page.goto(site.url + "/grid?project=kiln")
     expect(page.locator("h1")).to_have_text("3 jobs are red on main")
@@ -178,10 +181,14 @@ def test_a_weekly_report_opens_inside_its_sandbox(site, page):
 
 def test_the_token_is_asked_for_once_and_the_address_kept(site, page):
     with serving(site.lake, token="a-long-made-up-token") as shared:
-        page.goto(shared.url + "/search?q=out+of+memory")
-        page.get_by_label("Token").fill("a-long-made-up-token")
-        page.keyboard.press("Enter")
-        expect(page.locator("article h3").first).to_contain_text("out of memory")
+        address = f"{shared.url}{site.log_path('long')}?find=step#L2"
+        page.goto(address)
+        for token in ("a-wrong-token", "a-long-made-up-token"):
+            page.get_by_label("Token").fill(token)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+        expect(page).to_have_url(address)
+        expect(page.locator(".line.chosen")).to_contain_text("all set")
         # The page may still be loading its icon, so it goes before its server.
         page.close()
 
@@ -201,8 +208,13 @@ def test_assign_link_note_rename_resolve_mute_and_undo(own_site, page, failmine)
     assert own_site.json("/")["tabs"]["muted"] == 1
     undo(page)
     assert own_site.json("/")["tabs"]["muted"] == 0
+    correct(page, "Mute", "Mute it")
+    for reversal, menu in (("Unmute", "#mute"), ("Reopen", "#resolve")):
+        page.get_by_role("button", name=reversal).click()
+        expect(page.locator(menu)).to_be_visible()
     made = failmine("family", "list", "--format", "jsonl").rows
-    assert [row["action"] for row in made] == ["assign", "link", "note", "rename", "resolve", "mute"]
+    assert [row["action"] for row in made] == ["assign", "link", "note", "rename", "resolve", "mute", "mute"]
+    assert [bool(row["undone_at"]) for row in made] == [False] * 4 + [True] * 3
     assert {row["made_by"] for row in made} == {made[-1]["undone_by"]} == {f"Zoë {MARKUP}"}
 
 
@@ -215,18 +227,22 @@ def test_merge_and_both_kinds_of_split(own_site, page):
     expect(page.locator(".notice")).to_contain_text("is a retired id")
 
     page.locator(".signature", has_text="tile_size").get_by_role("checkbox").check()
-    page.get_by_role("button", name="Split off the ticked ones").click()
+    page.locator("#grouping button").click()
     expect(page.locator("#grouping .problem")).to_contain_text("merged on purpose")
     page.locator("#activity").get_by_role("button", name="Undo").click()
     expect(page.locator("#occurrences h2")).to_have_text("5 occurrences")
-    correct(page, "Split", "Split them off", since="2026-03-20")
+    correct(page, "Split", "Show what would move", since="2026-03-20")
+    expect(page.locator("#leaving h2")).to_have_text("To move: 3 failures in 3 occurrences")
+    assert own_site.json(kept)["total_occurrences"] == 5
+    page.get_by_role("button", name="Split them off").click()
     expect(page.locator("#occurrences h2")).to_have_text("2 occurrences")
     page.get_by_role("link", name="Open the new family").click()
     expect(page.locator("#occurrences h2")).to_have_text("3 occurrences")
 
     page.goto(own_site.url + own_site.family_path("big-1"))
     page.locator(".signature", has_text="HIP").get_by_role("checkbox").check()
-    page.get_by_role("button", name="Split off the ticked ones").click()
+    page.locator("#grouping button").click()
+    page.get_by_role("button", name="Split them off").click()
     expect(page.locator("#occurrences h2")).to_have_text("2 occurrences")
 
 

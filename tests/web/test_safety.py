@@ -103,7 +103,7 @@ def test_an_oversized_paste_is_refused_before_it_is_read(site):
     connection = http.client.HTTPConnection(site.url.removeprefix("http://"), timeout=60)
     connection.request("POST", "/search", headers={"Content-Length": str(10**10)})
     answer = connection.getresponse()
-    assert (answer.status, b"failmine match" in answer.read()) == (413, True)
+    assert (answer.status, b"Paste only" in answer.read()) == (413, True)
     chunks = (b"x" * 2**20 for _ in range(PASTE_BYTES // 2**20 + 1))
     assert site.post("/search", chunks, headers={"Content-Type": "text/plain"}).status_code == 413
 

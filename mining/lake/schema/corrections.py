@@ -12,6 +12,7 @@ COLUMNS: Columns = {
     "action": ("VARCHAR", "merge, split, rename, mute, link, assign, resolve or note"),
     "made_by": ("VARCHAR", "Who made the correction"),
     "other_family_id": ("VARCHAR", "The family that was merged in or split off"),
+    "outbreak_family_ids": ("VARCHAR[]", "The other families of its outbreak, which the correction applies to too"),
     "value": ("VARCHAR", "The title, ticket, owner, note, commit, reason or setting"),
     "condition": ("VARCHAR", "The job, test, time and nearby text that a split goes by, as JSON"),
     "anchors": ("VARCHAR", "The failures that it was made on, as JSON"),
@@ -56,7 +57,7 @@ CORRECTIONS = table(
     "A person's correction",
     key="correction_id",
     columns="""action family_id other_family_id value anchors stored_at undone_at
-        made_by undone_by muted_until condition split_title examples""",
+        made_by undone_by muted_until condition split_title examples outbreak_family_ids""",
 )
 OVERRIDES = table(
     "overrides",

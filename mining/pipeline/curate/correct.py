@@ -1,6 +1,7 @@
 """Makes, lists and undoes people's corrections. Each takes effect at once, and binds every later run.
 
 A family is named by its id, a retired one, or a unique prefix. Bad input raises UsageError, and changes nothing.
+An outbreak is one row of the queue, so `assign`, `mute` and `resolve` apply to all its families, unless `is_alone`.
 """
 
 import dataclasses
@@ -12,6 +13,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from mining import dates
+from mining.analytics.connection import reading_views
 from mining.analytics.ids import resolve_family
 from mining.config import Config
 from mining.digests import digest
@@ -30,12 +32,12 @@ from mining.pipeline.building import build_answers
 from mining.pipeline.curate.examples import EXAMPLE_COLUMNS
 from mining.pipeline.curate.overrides import anchors_of, current_replay, read_corrections, store_replay
 from mining.pipeline.curate.owners import assign_owners
-from mining.pipeline.curate.selecting import Selection, select_by_condition, select_by_signature
+from mining.pipeline.curate.selecting import Selection, Share, Wanted, select, share_of
 from mining.pipeline.curate.splits import place_split_failures
 from mining.pipeline.curate.tickets import link_tickets
 from mining.text.decoding import well_formed
 from mining.text.redaction import redact
-from mining.warehouse.database import reading
+from mining.warehouse.database import Database, reading
 
 # Enough to find a family again under any rules, and few enough to read on every run.
 _MOST_ANCHORS = 1000
@@ -61,37 +63,31 @@ def merge(config: Config, kept: str, joining: Sequence[str], *, by: str) -> list
     return _store(config, by, drafts)
 
 
-def split(
-    config: Config,
-    family: str,
-    signatures: Sequence[str] = (),
-    *,
-    by: str,
-    job: str | None = None,
-    test: str | None = None,
-    since: datetime | None = None,
-    near: str | None = None,
-) -> tuple[Correction, Selection]:
-    """Some failures leave for a new family: those with these signatures, or those that meet every condition."""
-    if bool(signatures) == any(part is not None for part in (job, test, since, near)):
-        raise UsageError("a split goes either by signatures, or by --job, --test, --since and --near")
+def preview_split(config: Config, family: str, wanted: Wanted) -> tuple[Selection, Share, Share]:
+    """What `split` would take, and the counts of what would leave and stay. It changes nothing."""
     lake = Lake.open(config.location)
-    family_id, failures = _family(lake, family)
-    if signatures:
-        chosen = select_by_signature(family_id, failures, signatures)
-    else:
-        chosen = select_by_condition(lake, family_id, failures, job=job, test=test, since=since, near=near)
-    draft = _draft(lake, "split", family_id, chosen.staying, chosen.leaving)
-    draft |= {"condition": chosen.condition, "value": chosen.words, "split_title": _title(lake, chosen.leaving)}
-    return _store(config, by, [draft])[0], chosen
+    draft, chosen = _split_draft(lake, family, wanted)
+    earlier = read_corrections(lake)
+    if not _repeats([draft], earlier[-1:]):
+        check_new(
+            Correction(correction_id=0, stored_at=dates.now(), made_by="", **draft), current_replay(lake, earlier)
+        )
+    return chosen, share_of(lake, chosen.leaving), share_of(lake, chosen.staying)
+
+
+def split(config: Config, family: str, wanted: Wanted, *, by: str) -> Correction:
+    """Some failures leave for a new family, and so do later ones like them."""
+    draft, _ = _split_draft(Lake.open(config.location), family, wanted)
+    return _store(config, by, [draft])[0]
 
 
 def rename(config: Config, family: str, title: str, *, by: str) -> Correction:
     return _annotate(config, "rename", family, by, value=_one_line(title, "there is nothing to rename it to"))
 
 
-def assign(config: Config, family: str, owner: str, *, by: str) -> Correction:
-    return _annotate(config, "assign", family, by, value=_one_line(owner, "there is nobody to assign it to"))
+def assign(config: Config, family: str, owner: str, *, by: str, is_alone: bool = False) -> Correction:
+    owner = _one_line(owner, "there is nobody to assign it to")
+    return _annotate(config, "assign", family, by, is_alone=is_alone, value=owner)
 
 
 def link(config: Config, family: str, ticket: str, *, by: str) -> Correction:
@@ -102,37 +98,29 @@ def note(config: Config, family: str, text: str, *, by: str) -> Correction:
     return _annotate(config, "note", family, by, value=_one_line(text, "the note is empty"))
 
 
-def mute(config: Config, family: str, *, by: str, until: datetime | None = None) -> Correction:
+def mute(config: Config, family: str, *, by: str, until: datetime | None = None, is_alone: bool = False) -> Correction:
     if until and until <= dates.now():
         raise UsageError(f"a mute cannot end at {until:%Y-%m-%d %H:%M} UTC, which has passed")
-    return _annotate(config, "mute", family, by, muted_until=until)
+    return _annotate(config, "mute", family, by, is_alone=is_alone, muted_until=until)
 
 
-def resolve(config: Config, family: str, *, by: str, commit: str | None = None) -> Correction:
+def resolve(config: Config, family: str, *, by: str, commit: str | None = None, is_alone: bool = False) -> Correction:
     """Declare the family fixed, by that commit if one is given. It is `returned` if it fails again on later code."""
     if commit is not None and not _COMMIT.fullmatch(commit := commit.strip().lower()):
         raise UsageError(f"{commit[:80]!r} is not a commit: give at least 7 hex digits of its id")
-    return _annotate(config, "resolve", family, by, value=commit)
+    return _annotate(config, "resolve", family, by, is_alone=is_alone, value=commit)
+
+
+def unmute(config: Config, family: str, *, by: str) -> list[Correction]:
+    return _undo_all(config, "mute", family, by, "muted")
+
+
+def reopen(config: Config, family: str, *, by: str) -> list[Correction]:
+    return _undo_all(config, "resolve", family, by, "resolved")
 
 
 def undo(config: Config, correction_id: int, *, by: str) -> Correction:
-    by = _name(by)
-    lake = Lake.open(config.location)
-    table = lake[CORRECTIONS]
-
-    def plan(snapshot: Snapshot) -> Change:
-        if correction_id in unapplied(lake) and any(
-            one.undone_at for one in read_corrections(lake, snapshot) if one.correction_id == correction_id
-        ):
-            return (), ()
-        undoing = check_undo(correction_id, read_corrections(lake, snapshot))
-        undone = dataclasses.replace(undoing, undone_at=dates.now(), undone_by=by)
-        return table.replacing(snapshot, "correction_id", [correction_id], [undone.as_row()])
-
-    table.transact(plan)
-    undone = next(correction for correction in read_corrections(lake) if correction.correction_id == correction_id)
-    _apply(config, lake, undone.action)
-    return undone
+    return _undo(config, [correction_id], by)[0]
 
 
 def corrections(config: Config, family: str | None = None) -> list[Correction]:
@@ -144,7 +132,7 @@ def corrections(config: Config, family: str | None = None) -> list[Correction]:
     with reading(lake) as database:
         named = {family.strip().lower(), resolve_family(database, family)}
     live_id = current_replay(lake, found).live_id
-    return [c for c in found if named & {live_id(c.family_id), live_id(c.other_family_id or c.family_id)}]
+    return [c for c in found if named & set(map(live_id, (*c.family_ids, c.other_family_id or c.family_id)))]
 
 
 def unapplied(lake: Lake) -> set[int]:
@@ -153,11 +141,60 @@ def unapplied(lake: Lake) -> set[int]:
     return {one.correction_id for one in read_corrections(lake) if not one.undone_at} ^ set(map(int, replayed))
 
 
-def _annotate(config: Config, action: Action, family: str, by: str, **fields: Any) -> Correction:
+def _undo_all(config: Config, action: Action, family: str, by: str, state: str) -> list[Correction]:
+    """Undoing only the latest would bring an earlier one back."""
+    in_force = [one for one in corrections(config, family) if one.action == action and not one.undone_at]
+    if not in_force:
+        raise UsageError(f"{family} is not {state}")
+    return _undo(config, [one.correction_id for one in in_force], by)
+
+
+def _undo(config: Config, numbers: Sequence[int], by: str) -> list[Correction]:
+    by = _name(by)
     lake = Lake.open(config.location)
-    family_id, failures = _family(lake, family, most_of_a_signature=1)
-    draft = {"action": action, "family_id": family_id, "examples": _examples(lake, failures)}
+    table = lake[CORRECTIONS]
+
+    def plan(snapshot: Snapshot) -> Change:
+        stored = read_corrections(lake, snapshot)
+        if set(numbers) <= unapplied(lake) & {one.correction_id for one in stored if one.undone_at}:
+            return (), ()
+        undone = [
+            dataclasses.replace(check_undo(each, stored), undone_at=dates.now(), undone_by=by) for each in numbers
+        ]
+        return table.replacing(snapshot, "correction_id", numbers, [one.as_row() for one in undone])
+
+    table.transact(plan)
+    undone = [correction for correction in read_corrections(lake) if correction.correction_id in numbers]
+    _apply(config, lake, undone[0].action)
+    return undone
+
+
+def _split_draft(lake: Lake, family: str, wanted: Wanted) -> tuple[_Draft, Selection]:
+    family_id, failures = _family(lake, family)
+    chosen = select(lake, family_id, failures, wanted)
+    draft = _draft(lake, "split", family_id, chosen.staying, chosen.leaving)
+    title = _title(lake, chosen.leaving)
+    return draft | {"condition": chosen.condition, "value": chosen.words, "split_title": title}, chosen
+
+
+def _annotate(
+    config: Config, action: Action, family: str, by: str, *, is_alone: bool = True, **fields: Any
+) -> Correction:
+    lake = Lake.open(config.location)
+    with reading_views(lake, config.trunk_branches) as database:
+        family_id = resolve_family(database, family)
+        others = () if is_alone else _rest_of_outbreak(database, family_id, action)
+        failures = _failures(database, [family_id, *others], most_of_a_signature=1)
+    examples = _examples(lake, failures, _MOST_EXAMPLES + len(others))
+    draft = {"action": action, "family_id": family_id, "outbreak_family_ids": others, "examples": examples}
     return _store(config, by, [draft | fields])[0]
+
+
+def _rest_of_outbreak(database: Database, family_id: str, action: Action) -> tuple[str, ...]:
+    """A family that a person has given to someone else stays with that owner."""
+    assignees = {row["family_id"]: row["assignee"] for row in database.rows("families/outbreak_of", family=family_id)}
+    own = assignees.pop(family_id, None)
+    return tuple(other for other, assignee in assignees.items() if action != "assign" or assignee in (None, own))
 
 
 def _store(config: Config, by: str, drafts: Sequence[_Draft]) -> list[Correction]:
@@ -208,12 +245,16 @@ def _apply(config: Config, lake: Lake, action: Action) -> None:
         build_answers(config)
 
 
-def _family(lake: Lake, typed: str, most_of_a_signature: int | None = None) -> tuple[str, list[Anchor]]:
+def _family(lake: Lake, typed: str) -> tuple[str, list[Anchor]]:
     """Its live id, and its failures."""
     with reading(lake) as database:
         family_id = resolve_family(database, typed)
-        found = database.arrow("families/failures_of", family=family_id, most=most_of_a_signature)
-    return family_id, anchors_of(lake, "failure_id", found["failure_id"])
+        return family_id, _failures(database, [family_id])
+
+
+def _failures(database: Database, family_ids: Sequence[str], most_of_a_signature: int | None = None) -> list[Anchor]:
+    found = database.arrow("families/failures_of", families=family_ids, most=most_of_a_signature)
+    return anchors_of(database.lake, "failure_id", found["failure_id"])
 
 
 def _draft(lake: Lake, action: Action, family_id: str, first: Sequence[Anchor], second: Sequence[Anchor]) -> _Draft:
@@ -231,18 +272,17 @@ def _spread(failures: Sequence[Anchor]) -> tuple[Anchor, ...]:
     return tuple(islice(in_turn, max(_MOST_ANCHORS, len(by_signature))))
 
 
-def _examples(lake: Lake, failures: Sequence[Anchor]) -> tuple[Example, ...]:
+def _examples(lake: Lake, failures: Sequence[Anchor], most: int = _MOST_EXAMPLES) -> tuple[Example, ...]:
     one_of = {failure.signature_id: failure for failure in failures}
-    commonest = Counter(failure.signature_id for failure in failures).most_common(_MOST_EXAMPLES)
+    commonest = Counter(failure.signature_id for failure in failures).most_common(most)
     chosen = {one_of[signature_id].failure_id: one_of[signature_id] for signature_id, _ in commonest}
     rows = lake[FAILURES].find("failure_id", chosen, ("failure_id", *EXAMPLE_COLUMNS)).to_pylist()
     return tuple(row | {"anchor": chosen[row["failure_id"]]._asdict()} for row in rows)
 
 
 def _title(lake: Lake, failures: Sequence[Anchor]) -> str | None:
-    """None for failures of format 1, which have no titles."""
     sample = sorted(failure.failure_id for failure in failures)[:_TITLED_FROM]
-    titles = lake[FAILURES].find("failure_id", sample, ["title"])["title"].drop_null().to_pylist()
+    titles = lake[FAILURES].find("failure_id", sample, ["title"])["title"].to_pylist()
     return shared_title(titles) if titles else None
 
 
@@ -255,4 +295,4 @@ def _one_line(text: str, if_empty: str) -> str:
         raise UsageError(f"the text has {len(text):,} characters, and a correction takes at most {_MOST_CHARS:,}")
     if line := " ".join(redact(well_formed(text)).split()):
         return line
-    raise UsageError(f"{if_empty}; `failmine family undo` takes back a correction")
+    raise UsageError(f"{if_empty}; to take back an earlier correction, undo it")

@@ -1,23 +1,38 @@
 """Works out which of a family's failures a new split takes, and refuses one that takes none or all."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from mining.errors import UsageError
 from mining.families.anchors import Anchor
-from mining.families.conditions import LINES_AFTER, LINES_BEFORE, Condition, plain
+from mining.families.conditions import CONDITION_COLUMNS, LINES_AFTER, LINES_BEFORE, Condition, plain
 from mining.lake.lake import Lake
+from mining.lake.rows import Row
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import FAILURES
 from mining.patterns import PatternError, compiled
 from mining.pipeline.curate.splits import JUDGED_COLUMNS, find_near
 from mining.text.decoding import well_formed
+from mining.text.figures import counted
+from mining.text.job_names import shown_name
 from mining.text.redaction import redact
 
 _CANDIDATES_SHOWN = 8
 _MOST_CHARS = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """What a person asks to split off: the failures with these signatures, or those that meet every condition."""
+
+    signatures: Sequence[str] = ()
+    job: str | None = None
+    test: str | None = None
+    since: datetime | None = None
+    near: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,34 +46,66 @@ class Selection:
     unsearched: int = 0
 
 
-def select_by_signature(family_id: str, failures: Sequence[Anchor], signatures: Sequence[str]) -> Selection:
+@dataclass(frozen=True)
+class Share:
+    """One side of a split, counted. An occurrence is a job or report, which may have several failures."""
+
+    failures: int
+    occurrences: int
+    # Each name with its occurrences, the commonest first.
+    jobs: list[tuple[str, int]]
+    tests: list[tuple[str, int]]
+
+    def in_words(self) -> str:
+        return f"{counted(self.failures, 'failure')} in {counted(self.occurrences, 'occurrence')}"
+
+
+def select(lake: Lake, family_id: str, failures: Sequence[Anchor], wanted: Wanted) -> Selection:
+    if bool(wanted.signatures) == any(
+        each is not None for each in (wanted.job, wanted.test, wanted.since, wanted.near)
+    ):
+        raise UsageError("a split goes either by signatures, or by a job, a test, a time or nearby text")
+    if wanted.signatures:
+        return _by_signature(family_id, failures, wanted.signatures)
+    return _by_condition(lake, family_id, failures, wanted)
+
+
+def share_of(lake: Lake, failures: Sequence[Anchor]) -> Share:
+    ids = [failure.failure_id for failure in failures]
+    rows = lake[FAILURES].find("failure_id", ids, ("document_id", *CONDITION_COLUMNS)).to_pylist()
+
+    def commonest(seen: set[tuple[str, str]]) -> list[tuple[str, int]]:
+        return Counter(sorted(name for name, _ in seen if name)).most_common()
+
+    return Share(
+        failures=len(failures),
+        occurrences=len({row["document_id"] for row in rows}),
+        jobs=commonest({(shown_name(row), row["document_id"]) for row in rows}),
+        tests=commonest({(row["test_id"], row["document_id"]) for row in rows}),
+    )
+
+
+def _by_signature(family_id: str, failures: Sequence[Anchor], signatures: Sequence[str]) -> Selection:
     """Each signature is named by its id or a unique prefix."""
     held = sorted({failure.signature_id for failure in failures})
     leaving = {_resolve_signature(typed, held, family_id) for typed in signatures}
     if len(leaving) == len(held):
         raise UsageError(
             f"those are all the signatures of {family_id}; a split must leave at least one. "
-            "To part failures with one signature, use --job, --test, --since or --near"
+            "To part failures that have the same signature, split by a job, a test, a time or nearby text"
         )
     return Selection(*_parted(failures, {one.failure_id for one in failures if one.signature_id in leaving}))
 
 
-def select_by_condition(
-    lake: Lake,
-    family_id: str,
-    failures: Sequence[Anchor],
-    *,
-    job: str | None,
-    test: str | None,
-    since: datetime | None,
-    near: str | None,
-) -> Selection:
-    job, test, near = _cleaned("--job", job), _cleaned("--test", test), _cleaned("--near", near)
+def _by_condition(lake: Lake, family_id: str, failures: Sequence[Anchor], wanted: Wanted) -> Selection:
+    job, test, near = _cleaned("job", wanted.job), _cleaned("test", wanted.test), _cleaned("nearby text", wanted.near)
     rows = lake[FAILURES].find("failure_id", [failure.failure_id for failure in failures], JUDGED_COLUMNS).to_pylist()
-    jobs, tests = ({row[column] for row in rows if row[column]} for column in ("job_name", "test_id"))
+    tests, since = {row["test_id"] for row in rows if row["test_id"]}, wanted.since
+    own_job, shown_job = _job_patterns(job, rows) if job else (None, None)
     condition = Condition(
-        job=job and _pattern("--job", job, jobs),
-        test=test and _pattern("--test", test, tests),
+        job=own_job,
+        shown_job=shown_job,
+        test=test and (_whole(test, tests) or _part(test, tests) or _pattern("test", test)),
         since=since,
         near=near and plain(near),
     )
@@ -70,9 +117,9 @@ def select_by_condition(
     staying, leaving = _parted(failures, meeting)
     if not leaving:
         hints = (
-            job and f"its jobs are: {_listed(sorted(jobs))}",
+            job and f"its jobs are: {_listed(sorted(set(filter(None, map(shown_name, rows)))))}",
             test and f"its tests are: {_listed(sorted(tests))}",
-            near and f"--near looks from {LINES_BEFORE} lines before a failure to {LINES_AFTER} after it",
+            near and f"nearby text is sought from {LINES_BEFORE} lines before a failure to {LINES_AFTER} after it",
         )
         raise UsageError("; ".join([f"no failure of {family_id} matches {words}", *filter(None, hints)]))
     if not staying:
@@ -87,22 +134,47 @@ def _parted(failures: Sequence[Anchor], leaving: Collection[str]) -> tuple[list[
     )
 
 
-def _cleaned(flag: str, text: str | None) -> str | None:
+def _cleaned(what: str, text: str | None) -> str | None:
     if text is None:
         return None
     if not text.strip() or len(text) > _MOST_CHARS:
-        raise UsageError(f"{flag} takes from 1 to {_MOST_CHARS} characters")
+        raise UsageError(f"the {what} must have from 1 to {_MOST_CHARS} characters")
     return redact(well_formed(text)).strip()
 
 
-def _pattern(flag: str, typed: str, names: Collection[str]) -> str:
+def _job_patterns(typed: str, rows: Sequence[Row]) -> tuple[str | None, str | None]:
+    """A pattern for the job's own name, or else one for its name as it is shown."""
+    own, shown = {row["job_name"] for row in rows if row["job_name"]}, set(map(shown_name, rows))
+    for pattern_for in (_whole, _part):
+        in_own, in_shown = pattern_for(typed, own), pattern_for(typed, shown)
+        # A whole name as it is shown means that job, not those of the same name in another workflow or shard.
+        if in_shown and (pattern_for is _whole or not in_own):
+            return None, in_shown
+        if in_own:
+            return in_own, None
+    return _pattern("job", typed), None
+
+
+def _whole(typed: str, names: Collection[str]) -> str | None:
+    """A whole name takes no longer ones."""
+    return f"(?i)^{_literal(typed)}$" if plain(typed) in map(plain, names) else None
+
+
+def _part(typed: str, names: Collection[str]) -> str | None:
     """Names are full of brackets, so text that occurs in one stands for itself."""
-    if any(typed in name for name in names):
-        return re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", typed)
+    return f"(?i){_literal(typed)}" if any(plain(typed) in plain(name) for name in names) else None
+
+
+def _literal(text: str) -> str:
+    """A page shows several spaces as one."""
+    return r"\s+".join(re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", word) for word in text.split())
+
+
+def _pattern(what: str, typed: str) -> str:
     try:
         compiled(typed)
     except PatternError as error:
-        raise UsageError(f"{flag} {typed!r} is part of no name, and not a valid RE2 pattern: {error}") from None
+        raise UsageError(f"the {what} {typed!r} is part of no name, and not a valid RE2 pattern: {error}") from None
     return typed
 
 

@@ -7,14 +7,15 @@ from starlette.responses import Response
 
 from mining.analytics.connection import Row
 from mining.errors import UsageError
+from mining.web.finding import find
 from mining.web.logs import Line, Log, Logs
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Visit
 
 _LINES_AT_ONCE = 500
-_MOST_FAILURES = 300
-_MOST_MATCHES = 300
+_FAILURES_AT_ONCE = 300
+_MATCHES_AT_ONCE = 300
 _LONGEST_PHRASE = 500
 _LINE_RANGE = re.compile(r"L?(\d{1,10})(?:-L?(\d{1,10}))?")
 
@@ -31,22 +32,19 @@ def document_screen(logs: Logs, visit: Visit) -> Data:
     fields = visit.fields
 
     def stored(snapshot: Snapshot) -> tuple[Row, list[Row]]:
-        found = _document(snapshot, visit.path["id"])
-        return found, snapshot.database.rows("web/failures", document=found["document_id"], limit=_MOST_FAILURES)
+        found, limit = _document(snapshot, visit.path["id"]), None if fields.flag("all") else _FAILURES_AT_ONCE
+        linked = (_chosen_lines(fields) or (None, None))[0]
+        return found, snapshot.database.rows("web/failures", document=found["document_id"], line=linked, limit=limit)
 
     document, failures = visit.snapshots.read(stored)
     log = logs.get(document["text_id"]) if document["text_id"] else None
     data = {"document": document, "failures": failures, "total_failures": failures[0]["total"] if failures else 0}
     if log is None:
         return data | {"line_count": None}
-    phrase = _phrase(fields)
-    matches, has_more = log.find(phrase, _MOST_MATCHES) if phrase else ([], False)
-    own = [row for row in failures if row["family_id"] and row["family_id"] == fields.text("family")]
-    causes = [row["error_line"] for row in own or failures if (own or row["is_primary"]) and row["error_line"]]
-    # A job that nothing explains is best read from its end.
-    fallback = log.size if document["conclusion"] in ("failure", "timed_out") else 1
-    start = next(iter([match.line for match in matches] or causes), fallback)
-    first, last = _chosen_lines(fields) or (start, start)
+    phrase, chosen = _phrase(fields), _chosen_lines(fields)
+    matches = find(log.data, phrase, chosen[0] if chosen else 1, _MATCHES_AT_ONCE) if phrase else None
+    start = matches.page[0].line if matches and matches.page else _opening_line(document, failures, fields, log)
+    first, last = chosen or (start, start)
     first = min(max(first, 1), log.size)
     (step,) = (step for step in log.steps if step.first <= first <= step.last)
     return data | {
@@ -55,7 +53,6 @@ def document_screen(logs: Logs, visit: Visit) -> Data:
         "steps": log.steps,
         "stretch": _stretch(log, step.first, step.last, first, phrase),
         "matches": matches,
-        "has_more_matches": has_more,
     }
 
 
@@ -70,6 +67,16 @@ def whole_text(logs: Logs, visit: Visit) -> Response:
     data = _log(logs, visit).data
     disposition = f'attachment; filename="{visit.path["id"]}.log"'
     return Response(data, media_type="text/plain", headers={"Content-Disposition": disposition})
+
+
+def _opening_line(document: Row, failures: list[Row], fields: Fields, log: Log) -> int:
+    """The error of the family that the link names, else the main cause."""
+    placed = [row for row in failures if row["error_line"]]
+    own = [row for row in placed if row["family_id"] and row["family_id"] == fields.text("family")]
+    for row in own or [row for row in placed if row["is_primary"]]:
+        return int(row["error_line"])
+    # A job that nothing explains is best read from its end.
+    return log.size if document["conclusion"] in ("failure", "timed_out") else 1
 
 
 def _stretch(log: Log, first: int, last: int, around: int, phrase: str | None) -> Stretch:

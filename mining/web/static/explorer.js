@@ -81,6 +81,9 @@ for (const form of all("form.correction, form.paste")) {
   });
 }
 
+// A browser never sends the fragment, but keeps that of a form's address through the redirect.
+for (const form of all("form.sign-in")) form.action += location.hash;
+
 // In the grid, pointing at a family shows it in every job.
 for (const row of all("[data-family]")) {
   row.addEventListener("pointerenter", () => {
