@@ -15,7 +15,6 @@ from mining.web.terminal import Piece, pieces_of
 
 _MOST_STEPS = 400
 _LINE_BYTES = 3000
-_NAME_CHARS = 200
 _HELD_BYTES = 160 * 2**20
 _HELD_LOGS = 32
 _SCANNED_BYTES = 2**24
