@@ -1,15 +1,18 @@
 """Runs connectors in tests, without a lake or through the pipeline."""
 
 import json
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from operator import itemgetter
+from typing import NamedTuple
 
 import pytest
 
 from mining import dates
 from mining.analytics.connection import reading_views
 from mining.config import Config
+from mining.errors import SourceError
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.pulls import PULLS
@@ -17,8 +20,10 @@ from mining.pipeline.pull.cursors import read_cursor
 from mining.pipeline.pull.lookups import Lookups
 from mining.pipeline.pull.sources import pull
 from mining.progress import Progress
-from mining.records import Limits
+from mining.records import Document, Limits
+from mining.sources.base import Checkpoint, Context, Gap, Paused, Window
 from mining.sources.http import pacing
+from mining.sources.registry import connector_for
 from mining.sources.settings import SourceSettings
 from tests.sources.loopback import RECORDED, Response
 
@@ -70,14 +75,27 @@ class Notices(Progress):
         self.said.append(message)
 
 
+class Reading(NamedTuple):
+    count: int
+    gaps: dict
+    error: str | None
+    checkpoints: list
+
+
+def _as_row(document):
+    values = {each.name: getattr(document, each.name) for each in fields(document)}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+
+
 class Puller:
-    """One source, and a real lake to pull it into."""
+    """One source, and a real lake to pull it into. `read` needs no lake, and is several times cheaper."""
 
     def __init__(self, folder, **settings):
         self.lake_path = str(folder / "lake")
         self.settings = {"name": "source", **settings}
         self.limits = Limits()
         self.notices = Notices()
+        self._read = None
 
     @property
     def config(self):
@@ -94,12 +112,31 @@ class Puller:
 
     def pull(self, outcome="done", **span):
         """Pull, and hold it to that outcome."""
+        self._read = None
         (result,) = pull(self.config, progress=self.notices, **span).sources
         assert result.outcome == outcome, result.error
         return result
 
+    def read(self, outcome="done"):
+        """What the connector alone gives in a first pull, held to that outcome."""
+        (source,), items, found, errors = self.config.sources, [], "done", []
+        try:
+            items.extend(connector_for(source, Context(self.limits, self.notices)).pull(Window(source.since)))
+        except SourceError as error:
+            found, errors = "paused" if isinstance(error, Paused) else "failed", [str(error)]
+        gaps = [item for item in items if isinstance(item, Gap)]
+        self.notices.said += [gap.message for gap in gaps]
+        if found == "done" and (errors := [gap.message for gap in gaps if gap.is_error]):
+            found = "failed"
+        assert found == outcome, errors
+        self._read = {item.external_id: _as_row(item) for item in items if isinstance(item, Document)}
+        checkpoints = [item for item in items if isinstance(item, Checkpoint)]
+        return Reading(len(self._read), Counter(gap.kind for gap in gaps), next(iter(errors), None), checkpoints)
+
     def documents(self):
-        """The stored documents with their text, by external id."""
+        """The documents with their text, by external id."""
+        if self._read is not None:
+            return self._read
         texts = {row["text_id"]: row["text"] for row in self.lake[TEXTS].read().to_pylist()}
         rows = self.lake[DOCUMENTS].read().to_pylist()
         return {row["external_id"]: row | {"text": texts.get(row["text_id"])} for row in rows}

@@ -20,7 +20,7 @@ def test_every_try_of_every_command(buildkite, puller):
     buildkite.add_job(build, "broken", started_at=None, agent=None)
     buildkite.add_job(build, "expired", started_at=None, agent=None)
     build["jobs"] += [{"id": "wait", "type": "waiter"}, {"id": "ask", "type": "manual", "state": "unblocked"}]
-    puller.pull()
+    puller.read()
     assert puller.column("job_name", "attempt", "conclusion", "log_status") == [
         ("test", 1, "failure", "stored"),
         ("test", 2, "success", "not_wanted"),
@@ -70,7 +70,7 @@ def test_a_branchs_name_says_which_pull_request_it_tests(buildkite, puller):
         {"branch": "fork:pull-request/8", "pull_request": {"id": "9", "base": "main"}},
     ):
         buildkite.add_job(buildkite.add_build(**fields), "failed")
-    puller.pull()
+    puller.read()
     assert puller.column("pull_request", "base_commit", "target_branch") == [
         (55, "b" * 40, "release/2"),
         (8, None, None),
@@ -97,7 +97,7 @@ def test_requests_stay_under_fifty_a_minute(buildkite, puller, waits):
     puller.settings |= {"test_reports": (), "parallel_downloads": 1}
     waited = []
     buildkite.on("", lambda request: waited.append(sum(waits)), times=None)
-    assert puller.pull().stored == 55
+    assert puller.read().count == 55
     assert 40 < waited.count(0) <= 50
     assert 50 < waited[-1] <= 60
 
@@ -116,7 +116,7 @@ def test_a_build_that_goes_in_mid_pull_hides_no_other(buildkite, puller):
     for minutes in range(250, 0, -1):
         buildkite.add_job(buildkite.add_build(at=ago(days=29.5, minutes=minutes)), "passed")
     buildkite.on("created_to", lambda request: buildkite.builds.pop(), after=1)
-    assert puller.pull().stored == 250
+    assert puller.read().count == 250
     assert len(buildkite.requests) < 12
 
 
@@ -137,7 +137,7 @@ def test_junit_artifacts_follow_the_log_without_the_token(buildkite, puller):
     job = buildkite.add_job(buildkite.add_build(), "failed")
     report = '<testsuite><testcase name="t"><error message="NaN"/></testcase></testsuite>'
     buildkite.artifacts[job["id"]] = [("out/junit-1.xml", report), ("coverage.xml", report), ("junit.html", report)]
-    puller.pull()
+    puller.read()
     assert puller.column("text")[0].count('<error message="NaN"/>') == 1
     assert ["Authorization" in request.headers for request in buildkite.blobs.requests] == [False]
 
@@ -145,7 +145,7 @@ def test_junit_artifacts_follow_the_log_without_the_token(buildkite, puller):
 def test_a_token_that_cannot_read_artifacts_still_gives_logs(buildkite, puller):
     buildkite.add_job(buildkite.add_build(), "failed")
     buildkite.fail("/artifacts", Response(403))
-    assert puller.pull().gaps == {"test_report_unreadable": 1}
+    assert puller.read().gaps == {"test_report_unreadable": 1}
     assert puller.column("text") == ["boom\n"]
     assert "read_artifacts" in puller.notices.said[0]
 
@@ -157,7 +157,7 @@ def test_reads_the_documented_build_and_recorded_logs(buildkite, puller, name):
     log = recorded(f"buildkite/{name}")
     buildkite.fail("log.txt", log)
     puller.settings |= {"since": datetime(2015, 1, 1, tzinfo=UTC), "passing_logs": 1.0}
-    puller.pull()
+    puller.read()
     assert puller.column("job_name", "conclusion", "runner", "duration_s", "event") == [
         ("RSpec", "success", "my-agent-123", 60, "push")
     ]

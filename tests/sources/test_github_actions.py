@@ -38,7 +38,7 @@ def test_stores_every_job_and_the_logs_of_failed_ones(github, puller):
     failed = github.add_job(run, "test", "failure", log="\ufeff2026 é RuntimeError\r\n".encode(), labels=["g5", "gpu"])
     for conclusion in ("success", "timed_out", "cancelled", "skipped"):
         github.add_job(run, conclusion, conclusion)
-    puller.pull()
+    puller.read()
     statuses = {job["conclusion"]: job["log_status"] for job in puller.documents().values()}
     assert statuses == {"failure": "stored", "timed_out": "stored"} | dict.fromkeys(
         ["success", "cancelled", "skipped"], "not_wanted"
@@ -74,7 +74,7 @@ def test_more_runs_than_one_query_gives(github, puller):
     for minutes in range(1300):
         github.add_job(github.add_run("Docs" if minutes % 100 else "CI", at=ago(minutes=minutes)), "test")
     puller.settings["workflows"] = ("CI",)
-    assert puller.pull().stored == 13
+    assert puller.read().count == 13
     assert len(github.asked("/jobs")) == 13
 
 
@@ -82,7 +82,7 @@ def test_a_second_with_more_runs_than_can_be_listed_is_a_gap(github, puller):
     for _ in range(1001):
         github.add_run(at=ago(days=1))
     puller.settings["workflows"] = ("none",)
-    assert puller.pull().gaps == {"runs_unlisted": 1}
+    assert puller.read().gaps == {"runs_unlisted": 1}
 
 
 def test_a_run_deleted_between_pages_hides_no_other(github, puller):
@@ -91,7 +91,7 @@ def test_a_run_deleted_between_pages_hides_no_other(github, puller):
     github.add_job(runs[100], "test")
     github.on("page=2", lambda request: github.runs.pop(runs[0]["id"]))
     puller.settings["workflows"] = ("CI",)
-    assert puller.pull().stored == 1
+    assert puller.read().count == 1
 
 
 @pytest.mark.parametrize("age_days", [0.5, 20])
@@ -189,7 +189,7 @@ def test_logs_without_a_token_name_the_remedy(github, puller):
 def test_a_login_page_is_not_a_log(github, puller):
     github.add_job(github.add_run(), "test", "failure")
     github.fail("/logs", Response(200, "<!DOCTYPE html><p>Sign in", {"Content-Type": "text/html"}))
-    assert "web page in place of a log" in puller.pull("failed").error
+    assert "web page in place of a log" in puller.read("failed").error
 
 
 def test_a_spent_quota_pauses_and_later_pulls_finish(github, puller):
@@ -210,7 +210,7 @@ def test_downloads_are_parallel_and_bounded(github, puller):
         github.add_job(github.add_run(), "test", "failure")
     github.delay_s = 0.03
     puller.settings["parallel_downloads"] = 3
-    puller.pull()
+    puller.read()
     assert 1 < github.most_at_once <= 3
 
 
@@ -236,7 +236,7 @@ def test_filters(github, puller, filters, expected):
         for job in ("cuda [sm90]", "lint"):
             github.add_job(run, job, "failure")
     puller.settings |= filters
-    puller.pull()
+    puller.read()
     assert {f"{job['workflow']} {job['branch']} {job['job_name']}" for job in puller.documents().values()} == expected
     assert len(github.asked("/logs")) == len(expected)
 
@@ -253,7 +253,7 @@ def test_a_share_of_passing_logs_is_the_same_share_each_time(github, puller):
 
 def test_a_broken_workflow_is_a_failed_job(github, puller):
     github.add_run(conclusion="startup_failure")
-    puller.pull()
+    puller.read()
     assert attempts(puller) == [("CI", 1, "failure")]
 
 
@@ -263,7 +263,7 @@ def test_a_test_report_follows_the_log_of_the_job_that_made_it(github, puller):
     github.add_artifact(cuda, "test-reports-cuda", zipped(results=REPORT, crashed=""))
     github.add_artifact(rocm, "junit-rocm", b"PK and then nothing")
     github.add_artifact(cuda, "wheel", b"large")
-    assert puller.pull().gaps == {"test_report_unreadable": 1}
+    assert puller.read().gaps == {"test_report_unreadable": 1}
     documents = puller.documents()
     assert documents[str(rocm["id"])]["text"] == "exit 1"
     assert documents[str(cuda["id"])]["text"].splitlines() == [
@@ -280,7 +280,7 @@ def test_a_test_report_that_was_zipped_before_its_upload(github, puller):
     with zipfile.ZipFile(data, "w") as archive:
         archive.writestr("reports.zip", zipped(results=REPORT))
     github.add_artifact(github.add_job(github.add_run(), "test", "failure"), "test-reports", data.getvalue())
-    puller.pull()
+    puller.read()
     assert "test_mul" in puller.column("text")[0]
 
 
@@ -291,7 +291,7 @@ def test_a_test_report_cannot_unpack_without_end_or_read_a_file(github, puller, 
     github.add_artifact(job, "junit", zipped(a=entity + REPORT.replace("AssertionError", "&e;")))
     github.add_artifact(github.add_job(github.add_run(), "test", "failure"), "junit", zipped(a=REPORT + " " * 50_000))
     puller.limits = Limits(log_bytes=5000)
-    assert puller.pull().gaps == {"test_report_unreadable": 1}
+    assert puller.read().gaps == {"test_report_unreadable": 1}
     text = puller.documents()[str(job["id"])]["text"]
     assert "test_mul" in text
     assert "private words" not in text
@@ -301,7 +301,7 @@ def test_entities_in_a_test_report_do_not_multiply(github, puller):
     entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(6))
     report = f'<!DOCTYPE a [<!ENTITY e0 "0123456789">{entities}]>' + REPORT.replace("1 &lt; 2", "&e6;")
     github.add_artifact(github.add_job(github.add_run(), "test", "failure"), "junit", zipped(a=report))
-    puller.pull()
+    puller.read()
     assert len(puller.column("text")[0]) < 1000
 
 
@@ -319,7 +319,7 @@ def test_reads_recorded_runs_jobs_and_logs(github, puller):
     github.fail(r"/artifacts\?", recorded("github-actions/artifacts.json"), times=None)
     github.clock = None
     puller.settings |= {"since": datetime(2022, 1, 1, tzinfo=UTC), "passing_logs": 1.0}
-    assert set(puller.pull().gaps) == {"log_missing"}
+    assert set(puller.read().gaps) == {"log_missing"}
     documents = puller.documents()
     assert len(documents) == len({job["id"] for jobs in github.jobs.values() for job in jobs})
     job = documents["11421878319"]

@@ -18,7 +18,7 @@ def test_an_issue_names_the_pull_request_that_closed_it(github, puller):
         issue = github.add_issue("Crash", "text")
         issue.update(state="closed", state_reason="completed")
         github.closers[issue["node_id"]] = closer
-    puller.pull()
+    puller.read()
     assert puller.column("fixed_by") == [f"{github.site}/pull/9", None]
 
 
@@ -104,7 +104,7 @@ def test_an_edit_in_mid_pull_hides_no_issue(github, puller, step):
     for number in range(250):
         github.add_issue("Bug", "text", at=ago(days=1) + number * step)
     github.on(r"/issues\?", lambda request: github.edit(github.issues[1], body="edited"), after=1)
-    puller.pull()
+    puller.read()
     assert len(puller.documents()) == 250
     assert puller.documents()["1"]["text"] == "edited"
 
@@ -112,7 +112,7 @@ def test_an_edit_in_mid_pull_hides_no_issue(github, puller, step):
 def test_goes_past_the_cap_on_pages(github, puller):
     for minutes in range(1150):
         github.add_issue("Bug", at=ago(minutes=minutes))
-    assert puller.pull().stored == 1150
+    assert puller.read().count == 1150
 
 
 def test_a_failing_list_of_comments_falls_back_and_is_made_up_for(github, puller):
@@ -158,7 +158,7 @@ def test_finds_the_original_of_a_duplicate(github, puller, comment, marked, orig
     github.add_comment(issue, comment)
     issue.update(state="closed", state_reason="duplicate" if marked else "completed")
     github.originals[issue["node_id"]] = marked
-    puller.pull()
+    puller.read()
     document = puller.documents()["1"]
     assert (document["duplicate_of"], document["resolution"]) == (original, "duplicate" if original else "completed")
 
@@ -169,7 +169,7 @@ def test_a_deleted_or_transferred_issue_is_counted(github, puller):
     del github.issues[1]
     github.fail(r"/issues/2$", redirect("/repositories/8/issues/77", 301))
     github.fail("/repositories/8/", Response(200, github.issues[2] | {"number": 77}))
-    assert puller.pull().gaps == {"deleted": 2}
+    assert puller.read().gaps == {"deleted": 2}
     assert not puller.documents()
 
 
@@ -177,7 +177,7 @@ def test_a_renamed_repository_is_followed_with_the_token(github, puller):
     github.add_issue("Bug")
     puller.settings["project"] = "acme/old"
     github.on("/acme/old/", lambda r: redirect(r.target.replace("/repos/acme/old", "/repositories/7"), 301), times=None)
-    assert puller.pull().stored == 1
+    assert puller.read().count == 1
     assert all("Authorization" in request.headers for request in github.requests)
 
 
@@ -193,8 +193,8 @@ def test_a_renamed_repository_is_followed_with_the_token(github, puller):
 )
 def test_a_bad_reply_is_never_nothing_new(github, puller, fault, message):
     github.fail(r"/issues\?", fault, times=None)
-    assert message in puller.pull("failed").error
-    assert puller.cursor.position == ago(days=30)
+    result = puller.read("failed")
+    assert (message in result.error, result.checkpoints) == (True, [])
 
 
 @needs_recordings
@@ -205,7 +205,7 @@ def test_reads_recorded_issues_and_comments(github, puller):
     github.issues = {issue["number"]: issue for issue in issues}
     github.comments = {comment["id"]: comment for comment in recorded_json("github-issues/comments-repo.json")}
     puller.settings["since"] = datetime(2018, 1, 1, tzinfo=UTC)
-    puller.pull()
+    puller.read()
     documents = puller.documents()
     numbers = {str(issue["number"]) for issue in issues if "pull_request" not in issue}
     comments = [row for row in github.comments.values() if row["issue_url"].rpartition("/")[2] in numbers]
@@ -219,4 +219,4 @@ def test_reads_recorded_issues_and_comments(github, puller):
 )
 def test_names_recorded_errors(github, puller, name, message):
     github.fail("", recorded(f"github-issues/{name}"), times=None)
-    assert re.search(message, puller.pull("failed").error)
+    assert re.search(message, puller.read("failed").error)

@@ -21,7 +21,7 @@ def test_a_hung_job_is_timed_out_and_a_new_push_costs_one_request(github, action
         github.add_cancelled_job(hung, f"gpu {shard}", minutes=90, has_timed_out=shard < 2)
     for shard in range(20):
         github.add_cancelled_job(superseded, f"gpu {shard}", minutes=30, has_timed_out=False)
-    actions.pull()
+    actions.read()
     assert actions.column("conclusion") == ["timed_out"] * 2 + ["cancelled"] * 21
     assert actions.column("text")[0].endswith("has exceeded the maximum execution time of 90 minutes.\n")
     assert len(github.asked("annotations")) == 3 + 1
@@ -32,7 +32,7 @@ def test_without_the_permission_only_six_hours_show_a_hang(github, actions):
     for minutes in (90, 360):
         github.add_cancelled_job(run, "gpu", minutes=minutes, has_timed_out=True)
     github.is_fine_grained = True
-    assert actions.pull().gaps == {"timeout_unchecked": 1}
+    assert actions.read().gaps == {"timeout_unchecked": 1}
     assert actions.column("conclusion") == ["cancelled", "timed_out"]
     assert "use a classic token or an App" in actions.notices.said[0]
 
@@ -51,7 +51,7 @@ def test_a_deleted_workflow_keeps_one_name(github, actions):
     for name, title in (("Gpu", "Test by someone"), ("Gpu", "Test by another"), ("Lint", None)):
         github.add_job(github.add_run(name, run_name=title), "test")
     github.workflows.clear()
-    actions.pull()
+    actions.read()
     assert actions.column("workflow") == ["gpu.yml", "gpu.yml", "Lint"]
 
 
@@ -71,7 +71,7 @@ def test_pull_requests_and_their_bases(github, actions):
     queued = github.add_run(event="merge_group", head_branch=f"gh-readonly-queue/main/pr-55-{'b' * 40}")
     for run in (own, forked, moved, pushed, queued):
         github.add_job(run, "test (2/5)", "failure")
-    actions.pull()
+    actions.read()
     assert actions.column("pull_request", "base_commit") == [
         (100, pulls[0]["base"]["sha"]),
         (101, pulls[1]["base"]["sha"]),
@@ -93,7 +93,7 @@ def test_a_push_of_a_pull_requests_commit_is_the_pull_requests(github, actions):
         github.add_run(head_branch=branch, head_sha=own["head_sha"], conclusion="failure")
     for run in github.runs.values():
         github.add_job(run, "cuda", "failure")
-    actions.pull()
+    actions.read()
     first = (100, "release", pull["base"]["sha"])
     assert actions.column("pull_request", "target_branch", "base_commit") == [
         first,
@@ -225,9 +225,13 @@ def test_pages_that_have_not_changed_cost_no_quota_and_hide_no_rerun(github, act
     assert len(github.requests) - (100 - github.quota) >= 5
 
 
+@pytest.fixture(scope="module")
+def key():
+    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
 @pytest.fixture
-def app(github, actions, monkeypatch):
-    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+def app(github, actions, key, monkeypatch):
     form = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     monkeypatch.setenv("THE_TOKEN", key.private_bytes(*form).decode())
     github.app_key = key.public_key()
@@ -243,7 +247,7 @@ def test_an_apps_token_is_renewed_after_an_hour(github, app, is_waited_for):
         return Response(429, headers={"Retry-After": 3600}) if is_waited_for else None
 
     github.on("/logs", an_hour_passes)
-    app.pull()
+    app.read()
     assert (app.column("log_status"), len(github.app_tokens), len(github.asked("/logs"))) == (["stored"], 2, 2)
 
 

@@ -34,7 +34,7 @@ def test_an_edit_in_mid_pull_hides_no_issue(gitlab, issues):
     for minutes in range(250, 0, -1):
         gitlab.add_issue(None, at=ago(minutes=minutes))
     gitlab.on("updated_after", lambda request: gitlab.issues[0].update(updated_at=written(NOW)), after=1)
-    assert issues.pull().stored == 250
+    assert issues.read().count == 250
 
 
 def test_a_group_and_its_project_give_the_same_documents(gitlab, issues):
@@ -48,7 +48,7 @@ def test_a_group_and_its_project_give_the_same_documents(gitlab, issues):
 
 def test_a_wrong_project_is_an_error(issues):
     issues.settings["project"] = "acme/typo"
-    assert "acme%2Ftypo/issues answered 404" in issues.pull("failed").error
+    assert "acme%2Ftypo/issues answered 404" in issues.read("failed").error
 
 
 def test_comments_wait_for_a_token(gitlab, issues):
@@ -69,7 +69,7 @@ def test_duplicates_and_moves(gitlab, issues):
         "noted", state="closed", notes=[{"body": "marked this issue as a duplicate of cli#7", "system": True}]
     )
     gitlab.add_issue("moved", state="closed", moved_to_id=99)
-    issues.pull()
+    issues.read()
     assert issues.column("resolution", "duplicate_of") == [
         (None, None),
         ("duplicate", f"{SITE}/acme/kernels/-/issues/1"),
@@ -93,7 +93,7 @@ def test_every_attempt_with_what_became_of_its_log(gitlab, ci):
     gitlab.add_job(pipeline, "empty", "failed", "")
     gitlab.add_job(pipeline, "erased", "failed", erased_at=written(NOW))
     gitlab.add_job(pipeline, "deploy", "manual")
-    ci.pull()
+    ci.read()
     assert ci.column("job_name", "attempt", "conclusion", "log_status") == [
         ("flaky", 1, "failure", "stored"),
         ("flaky", 2, "success", "not_wanted"),
@@ -136,15 +136,15 @@ def test_children_on_an_older_server_and_on_one_that_lists_none(gitlab, ci, name
     parent = gitlab.add_pipeline(at=ago(days=1))
     for pipeline in (parent, gitlab.add_pipeline(at=ago(days=1), parent=parent)):
         gitlab.add_job(pipeline, "test", "failed")
-    result = ci.pull()
-    assert (result.stored, result.gaps) == (stored, gaps)
+    result = ci.read()
+    assert (result.count, result.gaps) == (stored, gaps)
 
 
 def test_timeouts_by_their_newer_names(gitlab, ci):
     pipeline = gitlab.add_pipeline()
     for reason in ("server_timeout_running", "no_updates_running", "stuck_pending_no_matching_runners", "api_failure"):
         gitlab.add_job(pipeline, reason, "failed", failure_reason=reason)
-    ci.pull()
+    ci.read()
     assert ci.column("conclusion") == ["timed_out", "timed_out", "timed_out", "failure"]
 
 
@@ -153,7 +153,7 @@ def test_a_merge_requests_jobs_name_it_and_their_base(gitlab, ci):
     for ref in ("refs/merge-requests/7/head", "refs/merge-requests/8/merge"):
         gitlab.add_job(gitlab.add_pipeline(ref=ref), "test 2/5", "failed", commit=commit)
     gitlab.versions[7] = [{"head_commit_sha": sha, "base_commit_sha": f"under-{sha}"} for sha in ("later", "c0ffee")]
-    ci.pull()
+    ci.read()
     assert ci.column("shard", "pull_request", "base_commit", "author") == [
         ("2/5", 7, "under-c0ffee", "Committer"),
         ("2/5", 8, "target", "Committer"),
@@ -168,7 +168,7 @@ def test_a_branchs_pipeline_belongs_to_the_merge_request_that_it_tested(gitlab, 
     for ref in ("topic", "topic", "main", "other"):
         gitlab.add_job(gitlab.add_pipeline(ref=ref, at=ago(hours=1)), "test", "failed", allow_failure=ref == "other")
     ci.settings["parallel_downloads"] = 1
-    ci.pull()
+    ci.read()
     assert ci.column("pull_request", "target_branch", "base_commit", "is_allowed_to_fail") == [
         *[(7, "release", "base-7", None)] * 2,
         (None, None, None, None),
@@ -207,7 +207,7 @@ def test_an_issue_names_the_merge_request_that_closed_it(gitlab, issues):
         {"web_url": "dropped", "merged_at": None},
         {"web_url": "fix", "merged_at": "2026"},
     ]
-    issues.pull()
+    issues.read()
     assert issues.column("fixed_by") == ["fix", None]
 
 
@@ -215,14 +215,14 @@ def test_the_jobs_of_a_group(gitlab, ci):
     for project in PROJECTS:
         gitlab.add_job(gitlab.add_pipeline(project=project), "test", "failed")
     ci.settings["project"] = "acme"
-    ci.pull()
+    ci.read()
     assert ci.column("project") == list(PROJECTS.values())
 
 
 def test_a_trace_without_a_token_names_the_scope(gitlab, ci):
     gitlab.add_job(gitlab.add_pipeline(), "test", "failed")
     ci.settings["token_env"] = None
-    assert "read_api" in ci.pull("failed").error
+    assert "read_api" in ci.read("failed").error
 
 
 def test_a_test_report_goes_to_the_one_shard_that_failed(gitlab, ci):
@@ -231,7 +231,7 @@ def test_a_test_report_goes_to_the_one_shard_that_failed(gitlab, ci):
         gitlab.add_job(pipeline, name, status, artifacts=[{"file_type": "junit"}])
     cases = [{"name": status, "status": status, "system_output": "\x1b[31mNaN"} for status in ("failed", "success")]
     gitlab.reports[pipeline["id"]] = [{"name": name, "test_cases": cases} for name in ("unit", "e2e")]
-    ci.pull()
+    ci.read()
     assert [(text or "").count('<failure message="">NaN<') for text in ci.column("text")] == [0, 1, 0, 0]
 
 
@@ -241,7 +241,7 @@ def test_reads_recorded_issues_and_notes(gitlab, issues):
     commented = next(issue["iid"] for issue in gitlab.issues if issue["user_notes_count"])
     gitlab.notes[commented] = recorded_json("gitlab/notes.json") + recorded_json("gitlab/notes-system.json")
     issues.settings["since"] = datetime(2019, 1, 1, tzinfo=UTC)
-    issues.pull()
+    issues.read()
     assert len(issues.documents()) == 56 + sum(not note["system"] for note in gitlab.notes[commented]) > 56
     assert set(issues.column("project")) == {"packit-service/ogr-tests"}
 
@@ -251,7 +251,7 @@ def test_reads_recorded_jobs(gitlab, ci):
     jobs = recorded_json("gitlab/jobs.json")
     for job in jobs:
         gitlab.jobs[gitlab.add_pipeline()["id"]] = [job]
-    ci.pull()
+    ci.read()
     assert len(ci.documents()) == len(jobs)
     never_started = ci.documents()["152"]
     assert (never_started["conclusion"], never_started["log_status"]) == ("failure", "missing")

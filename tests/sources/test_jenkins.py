@@ -34,7 +34,7 @@ def test_results_and_logs(jenkins, puller):
         jenkins.add_build(job, result)
     jenkins.add_build(job, "ABORTED", actions=[caused_by("steps.TimeoutStepExecution$ExceededTimeout")])
     del jenkins.logs[job, 6]
-    puller.pull()
+    puller.read()
     assert puller.column("run_id", "conclusion", "log_status") == [
         ("2", "failure", "stored"),
         ("3", "success", "not_wanted"),
@@ -63,7 +63,7 @@ def test_folders_branches_and_matrices(jenkins, puller):
     jenkins.add_build(jenkins.add_item("gpu", "matrix"), "FAILURE")
     jenkins.add_build(jenkins.add_item("gpu", "matrix", "arch=sm_90", under="activeConfigurations"), "FAILURE")
     puller.settings["branches"] = ("!main",)
-    puller.pull()
+    puller.read()
     assert puller.column("job_name", "branch", "event", "commit", "text") == [
         ("gpu/core", "PR-7", "pull_request", "own", "boom\n"),
         ("gpu/core", "release/2.1", None, "own", "boom\n"),
@@ -119,7 +119,7 @@ def test_a_pull_request_names_its_head_base_and_author(jenkins, puller, own):
     ]
     jenkins.add_item("gpu", "core", _class=MULTIBRANCH, jobs=[])
     jenkins.add_build(jenkins.add_item("gpu", "core", "PR-7"), "FAILURE", actions=actions, changeSets=changes)
-    puller.pull()
+    puller.read()
     assert puller.column("commit", "branch", "author", "pull_request", "base_commit", "target_branch") == [
         ("head", "PR-7", "By head", 7, "base", "release")
     ]
@@ -174,7 +174,7 @@ def test_a_failure_outside_every_stage_is_the_builds(jenkins, puller):
     jenkins.stage_api = "stages"
     job = jenkins.add_item("gpu", "core")
     jenkins.add_stage(job, jenkins.add_build(job, "FAILURE", _class=PIPELINE), "Build", "SUCCESS")
-    puller.pull()
+    puller.read()
     assert puller.column("job_name", "text") == [("gpu/core", "boom\n"), ("gpu/core / Build", None)]
 
 
@@ -192,7 +192,7 @@ def test_a_stage_with_inner_stages_can_fail_by_itself(jenkins, puller, api):
     ]:
         outer = jenkins.add_stage(job, build, name, result, log, is_parallel=True, steps=["FAILURE"] if log else [])
         jenkins.add_stage(job, build, "Test", inner, "known flake", inside=outer)
-    assert puller.pull().gaps == {}
+    assert puller.read().gaps == {}
     assert {name.removeprefix("gpu/core / "): text for name, text in puller.column("job_name", "text")} == {
         "CUDA": "compile error",
         "CUDA / Test": None,
@@ -209,7 +209,7 @@ def test_an_unstable_stage_does_not_explain_a_failed_build_and_a_caught_one_is_a
     job = jenkins.add_item("gpu", "core")
     for result, stage in (("FAILURE", "UNSTABLE"), ("SUCCESS", "FAILURE")):
         jenkins.add_stage(job, jenkins.add_build(job, result, _class=PIPELINE), "Test", stage, "flake")
-    puller.pull()
+    puller.read()
     assert puller.column("job_name", "text", "is_allowed_to_fail") == [
         ("gpu/core", "boom\n", None),
         ("gpu/core / Test", "flake", None),
@@ -245,7 +245,7 @@ def test_the_timeout_plugin_is_known_by_the_log(jenkins, puller):
     job = jenkins.add_item("gpu", "nightly")
     jenkins.add_build(job, "ABORTED", log="Build timed out (after 180 minutes). Marking the build as aborted.\n")
     jenkins.add_build(job, "ABORTED", log="Build was aborted\n")
-    puller.pull()
+    puller.read()
     assert puller.column("conclusion", "log_status") == [("timed_out", "stored"), ("cancelled", "not_wanted")]
 
 
@@ -294,7 +294,7 @@ def test_regressions_and_flakes_follow_the_log(jenkins, puller, is_nested):
     cases.append({"name": "flake", "status": "PASSED", "flakyFailures": [{"message": "once"}]})
     report = {"suites": [{"cases": cases}]}
     jenkins.reports[job, 1] = {"childReports": [{"result": report}]} if is_nested else report
-    puller.pull()
+    puller.read()
     (text,) = puller.column("text")
     assert re.findall(r' name="(\w+)">\n<(\w+)', text) == [
         ("REGRESSION", "failure"),
@@ -309,12 +309,12 @@ def test_regressions_and_flakes_follow_the_log(jenkins, puller, is_nested):
 )
 def test_a_missing_login_or_job_is_an_error(puller, settings, message):
     puller.settings |= settings
-    assert re.search(message, puller.pull("failed").error)
+    assert re.search(message, puller.read("failed").error)
 
 
 def test_a_reply_with_neither_builds_nor_jobs_is_an_error(jenkins, puller):
     jenkins.fail("", Response(200, {"name": "gpu"}))
-    assert "neither builds nor jobs" in puller.pull("failed").error
+    assert "neither builds nor jobs" in puller.read("failed").error
 
 
 @needs_recordings
@@ -326,7 +326,7 @@ def test_reads_recorded_builds(jenkins, puller):
     jenkins.builds[jenkins.add_item("gpu", "single")] = [recorded_json("jenkins/build.json")]
     jenkins.fail("consoleText", recorded("jenkins/console-text.txt"), times=None)
     puller.settings["since"] = datetime(2015, 1, 1, tzinfo=UTC)
-    puller.pull()
+    puller.read()
     documents = puller.documents()
     assert len(documents) == sum(bool(build["result"]) for builds in jenkins.builds.values() for build in builds)
     timed_out = documents["gpu/allbuilds-tree#6@1711277456887"]

@@ -10,7 +10,7 @@ def test_bugzilla_s_duplicates_lead_to_the_end_of_the_chain(start):
     service, puller = start(FakeBugzilla, 5)
     for number, target in {1: 2, 2: 3, 4: 5, 5: 4}.items():
         service.touch(number, resolution="DUPLICATE", dupe_of=target, keywords=["crash"], op_sys="All")
-    puller.pull()
+    puller.read()
     posts = puller.documents()
     assert facts(posts["1"]) == ("closed", "duplicate", f"{service.url}/show_bug.cgi?id=3", ["crash"])
     assert facts(posts["3"]) == ("open", None, None, [])
@@ -20,7 +20,7 @@ def test_bugzilla_s_duplicates_lead_to_the_end_of_the_chain(start):
 def test_one_hidden_bug_costs_only_itself(start):
     service, puller = start(FakeBugzilla, 3)
     service.touch(2, hidden=True)
-    assert (puller.pull().gaps, set(puller.documents())) == ({"deleted": 1}, {"1", "3"})
+    assert (puller.read().gaps, set(puller.documents())) == ({"deleted": 1}, {"1", "3"})
 
 
 def test_bugzilla_that_ignores_the_order_loses_nothing(start):
@@ -28,7 +28,7 @@ def test_bugzilla_that_ignores_the_order_loses_nothing(start):
     service.honours_order = False
     service.touch(2)
     service.touch(5)
-    assert puller.pull().stored == 9
+    assert puller.read().count == 9
 
 
 @pytest.mark.parametrize("status", [200, 400, 401])
@@ -36,7 +36,7 @@ def test_bugzilla_s_error_is_one_whatever_its_status_and_shows_no_key(start, mon
     service, puller = start(FakeBugzilla, 1, token_env="KEY")
     monkeypatch.setenv("KEY", "a-very-secret-key")
     service.fail("/bug", Response(status, {"error": True, "code": 306, "message": "The API key is invalid."}))
-    error = puller.pull("failed").error
+    error = puller.read("failed").error
     assert ("key is invalid" in error, "secret" in error) == (True, False)
     assert service.requests[-1].query["api_key"] == "a-very-secret-key"
 
@@ -81,6 +81,6 @@ def test_red_hats_fork_gets_the_key_only_in_a_header(start, monkeypatch, is_red_
     monkeypatch.setenv("THE_KEY", "a-key")
     service, puller = start(FakeBugzilla, 1, token_env="THE_KEY")
     service.is_red_hat = is_red_hat
-    assert puller.pull().stored == 1
+    assert puller.read().count == 1
     sent = {(request.headers["Authorization"], request.query.get("api_key")) for request in service.asked("/bug")}
     assert sent == {("Bearer a-key", None) if is_red_hat else (None, "a-key")}

@@ -50,7 +50,7 @@ def titles(puller):
 def test_each_post_is_a_document_of_its_thread(service, puller):
     for number in range(25):
         service.comment(2, f"comment {number}")
-    assert puller.pull().stored == 33
+    assert puller.read().count == 33
     posts = puller.documents().values()
     assert len({post["thread_id"] for post in posts}) == 8
     assert sum(TRACEBACK.strip() in post["text"] for post in posts) == 8
@@ -91,7 +91,7 @@ def test_passing_faults_are_waited_out(service, puller, waits):
     ]
     for fault in faults:
         service.fail(service.listing, fault, after=1)
-    assert puller.pull().stored == 8
+    assert puller.read().count == 8
     assert any(wait == pytest.approx(7, abs=1.5) for wait in waits)
 
 
@@ -102,6 +102,11 @@ def test_passing_faults_are_waited_out(service, puller, waits):
 )
 def test_a_bad_reply_is_never_nothing_new(service, puller, fault):
     service.fail("", fault, times=None)
+    assert puller.read("failed").checkpoints == []
+
+
+def test_a_failed_pull_leaves_all_to_the_next(service, puller):
+    service.fail("", LOGIN_PAGE, times=None)
     assert "unexpected" not in puller.pull("failed").error
     service.heal()
     assert puller.pull().stored == 8
@@ -109,7 +114,7 @@ def test_a_bad_reply_is_never_nothing_new(service, puller, fault):
 
 def test_a_wrong_project_is_named(service, puller):
     puller.settings["project"] = "404@widget.apache.org" if isinstance(service, FakePonyMail) else "404"
-    assert "project" in puller.pull("failed").error
+    assert "project" in puller.read("failed").error
 
 
 @pytest.mark.parametrize("service", [*LIVE, FakeFlysprayCopy], indirect=True)
@@ -144,7 +149,7 @@ def test_a_row_that_lacks_a_field_is_named_and_the_others_are_stored(service, pu
 
     answer = service.answer
     service.answer = lambda request: replace(response := answer(request), body=without_field(response.body))
-    assert re.search(rf"'s reply to {service.url}/.* lacks the field [\w.]*{field}", puller.pull("failed").error)
+    assert re.search(rf"'s reply to {service.url}/.* lacks the field [\w.]*{field}", puller.read("failed").error)
     assert titles(puller) == [1, 2, 4, 5, 6, 7, 8]
 
 

@@ -34,7 +34,7 @@ def test_a_category_takes_in_its_children(start, project):
     service, puller = start(FakeDiscourse, project=project)
     for category in (1, 2, 3):
         service.open(category_id=category)
-    puller.pull()
+    puller.read()
     assert set(puller.documents()) == {"2", "3"}
 
 
@@ -45,7 +45,7 @@ def test_categories_are_also_found_in_their_own_list(start):
     parent = {"id": 2, "slug": "vision", "name": "Vision", "subcategory_list": [child]}
     service.fail("/site.json", Response(404))
     service.fail("/categories.json", Response(200, {"category_list": {"categories": [parent]}}))
-    assert puller.pull().stored == 1
+    assert puller.read().count == 1
 
 
 def test_discourse_counts_what_is_gone_and_leaves_out_what_nobody_wrote(start):
@@ -54,7 +54,7 @@ def test_discourse_counts_what_is_gone_and_leaves_out_what_nobody_wrote(start):
         service.comment(1, "closed automatically", post_type=3)
     service.comment(1, "deleted", deleted=True)
     service.fail("/t/2.json", Response(410))
-    assert (puller.pull().gaps, set(puller.documents())) == ({"deleted": 2}, {"1"})
+    assert (puller.read().gaps, set(puller.documents())) == ({"deleted": 2}, {"1"})
 
 
 def test_a_long_topic_is_not_read_whole_again(start):
@@ -92,7 +92,7 @@ def test_discourse_s_recorded_replies(start, listing):
     service.fail("/t/1148/posts", recorded("discourse/topic-posts.json"), times=None)
     service.fail("^/posts/", recorded("discourse/post.json"), times=None)
     service.fail("^/t/", Response(404), times=None)
-    puller.pull()
+    puller.read()
     assert len(puller.documents()) == 21
     assert puller.documents()["18952"]["text"].startswith("This is the new support")
     assert service.asked("/t/11.json")
@@ -101,4 +101,4 @@ def test_discourse_s_recorded_replies(start, listing):
 def test_topics_past_the_last_page_come_from_the_feed(start):
     service, puller = start(FakeDiscourse, 10)
     service.last_page = 1
-    assert puller.pull().stored == 10
+    assert puller.read().count == 10

@@ -13,7 +13,7 @@ def test_flyspray_takes_closed_tasks_and_counts_those_it_cannot_see(start):
     service.touch(1, closed=("Fixed", "in 1.2"))
     service.touch(2, hidden=True)
     service.touch(3, deleted=True)
-    assert puller.pull().gaps == {"deleted": 2}
+    assert puller.read().gaps == {"deleted": 2}
     assert [(row["text"], row["resolution"]) for row in puller.documents().values()] == [(TRACEBACK.strip(), "fixed")]
 
 
@@ -40,7 +40,7 @@ def test_a_static_copy_is_read_once_across_its_holes(start):
 
 def test_a_static_copy_is_entered_by_date(start):
     service, puller = start(FakeFlysprayCopy, 1000, since=START + timedelta(hours=997))
-    puller.pull()
+    puller.read()
     assert set(puller.documents()) == {"998", "999", "1000"}
     assert len(service.requests) < 450
 
@@ -51,7 +51,7 @@ def test_a_snapshot_of_the_list_is_not_taken_for_a_live_one(start):
         '<table id="tasklist_table"><tr><td><a href="/task/3">3</a></td></tr></table><a href="?pagenum=2">Next</a>'
     )
     service.fail("/index.php", Response(200, snapshot), times=None)
-    assert puller.pull().stored == 3
+    assert puller.read().count == 3
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_snapshot_of_the_list_is_not_taken_for_a_live_one(start):
 def test_a_gate_or_a_cut_page_is_not_the_end_of_a_copy(start, reply, cause):
     service, puller = start(FakeFlysprayCopy, 3, since=None)
     service.fail("/task/2$", Response(200, reply), times=None)
-    assert cause in puller.pull("failed").error
+    assert cause in puller.read("failed").error
 
 
 def test_a_list_without_a_table_is_a_quiet_site_and_not_a_copy(start):

@@ -12,14 +12,14 @@ from tests.trackers.helpers import LONG_AGO, edit_in_bulk, facts
 def test_jira_moves_its_bound_and_not_its_offset(start):
     service, puller = start(FakeJira, 12)
     service.result_window = 4
-    assert puller.pull().stored == 12
+    assert puller.read().count == 12
 
 
 def test_jira_that_stops_short_of_its_total_is_an_error(start):
     service, puller = start(FakeJira, 12)
     service.result_window = 4
     edit_in_bulk(service)
-    assert "counts 12 issues" in puller.pull("failed").error
+    assert "counts 12 issues" in puller.read("failed").error
 
 
 def test_a_row_that_is_newer_than_its_place_in_the_index_hides_no_row(start):
@@ -28,7 +28,7 @@ def test_a_row_that_is_newer_than_its_place_in_the_index_hides_no_row(start):
     service.issue = lambda row, request: issue(
         Thread(3, START, service.clock, row.posts) if row.number == 3 else row, request
     )
-    assert puller.pull().stored == 8
+    assert puller.read().count == 8
 
 
 def test_jira_s_state_labels_and_duplicate_reach_every_post(start):
@@ -55,7 +55,7 @@ def test_a_github_post_copied_into_jira_stays_in_github_s_thread(start):
     service.comment(
         1, "ann commented on issue #4: Crash\r\nURL: https://github.com/o/r/pull/4#issuecomment-1\r\n\r\n   Boom"
     )
-    puller.pull()
+    puller.read()
     assert puller.documents()["1#comment-2"]["thread_id"] == "https://github.com/o/r/issues/4"
 
 
@@ -70,7 +70,7 @@ def test_jira_s_bad_token_is_not_taken_for_none(start, monkeypatch):
 def test_jira_cloud_is_also_known_by_its_410(start):
     service, puller = start(FakeJiraCloud, 1)
     service.fail("serverInfo", Response(404))
-    assert puller.pull().stored == 1
+    assert puller.read().count == 1
 
 
 def test_jira_cloud_s_text_keeps_its_lines():
@@ -90,7 +90,7 @@ def test_jira_s_recorded_replies(start):
     issues += recorded_json("jira/issues-with-duplicate-links.json")
     service.fail("/search", Response(200, {"total": len(issues), "issues": issues}))
     service.fail("/comment", recorded("jira/comments-p1.json"), times=None)
-    puller.pull()
+    puller.read()
     posts = puller.documents()
     assert sum("#" not in key for key in posts) == 7
     assert posts["1#comment-10022"]["created_at"] == datetime(2018, 5, 24, 21, 35, 30, 742000, UTC)

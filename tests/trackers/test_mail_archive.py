@@ -37,7 +37,7 @@ def test_a_short_mbox_is_asked_for_again_until_it_is_whole(start):
 def test_what_is_not_the_month_s_mail_is_an_error(start, reply, cause):
     service, puller = start(FakePonyMail, 2)
     service.fail("mbox", Response(200, reply), times=None)
-    assert cause in puller.pull("failed").error
+    assert cause in puller.read("failed").error
 
 
 def test_a_hidden_mail_in_a_month_too_large_to_count_fails_nothing(start, monkeypatch):
@@ -50,5 +50,5 @@ def test_a_hidden_mail_in_a_month_too_large_to_count_fails_nothing(start, monkey
 
 def test_a_mails_link_names_its_list(start):
     service, puller = start(FakePonyMail, 1)
-    puller.pull()
+    puller.read()
     assert puller.column("url") == [f"{service.url}/thread/%3C1@example.org%3E?%3Cdev.widget.apache.org%3E"]

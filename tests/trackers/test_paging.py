@@ -12,7 +12,7 @@ def test_an_edit_inside_one_timestamp_hides_no_row(start, fake, after):
     service, puller = start(fake, 12)
     edit_in_bulk(service)
     service.on(service.listing, lambda request: [service.touch(1), service.touch(2)], after=after)
-    assert puller.pull().stored == 12
+    assert puller.read().count == 12
 
 
 @pytest.mark.parametrize("fake", [FakeJira, FakeJiraCloud, FakeBugzilla])
@@ -21,4 +21,4 @@ def test_tiny_pages_of_one_timestamp(start, fake, page_size):
     service, puller = start(fake, 5)
     service.page_size = page_size
     edit_in_bulk(service)
-    assert puller.pull().stored == 5
+    assert puller.read().count == 5
