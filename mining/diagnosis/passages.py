@@ -60,7 +60,9 @@ def with_telling_lines(candidates: list[Candidate], lines: Lines, outline: Outli
     found: dict[int, Candidate] = {}
     is_all_read = True
     for first, last, part in passages:
-        told, is_whole = telling.telling_lines(lines, first, last, is_whole_step=part == "step")
+        told, is_whole = telling.telling_lines(
+            lines, first, last, is_whole_step=part == "step", wants_complaints=part != "beside_tests"
+        )
         is_all_read &= is_whole
         told = [
             each

@@ -1,5 +1,6 @@
 """Groups the candidates into problems: all that one failed test printed, or one burst of errors."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ FLOODS = ("compiler", "linker", "cmake", "kernel")
 
 _OPEN_BURSTS = 8
 _MOST_PAUSES = 200
+_DIAGNOSTICS = (b": warning", b": note", b"\nIn file included", b": In ")
 
 
 @dataclass(slots=True, eq=False)
@@ -115,15 +117,20 @@ def _bursts(members: list[Candidate], lines: Lines, next_verdict: Candidate | No
     problems: list[Problem] = []
     # Every rank raises the same wrapper for one error, however much the others print in between.
     by_wrapper: dict[str, Problem] = {}
+    floods: dict[str, Problem] = {}
     for each in members:
         wrapper = headline(each.trace) if each.evidence.kind == "summary" and each.evidence.has_stack else ""
         latest = (problem for problem in problems[: -_OPEN_BURSTS - 1 : -1] if _belongs_to(problem, each, lines))
-        if problem := by_wrapper.get(wrapper) or next(latest, None):
+        flood = floods.get(each.trace.format)
+        flood = flood if flood and _belongs_to(flood, each, lines) else None
+        if problem := by_wrapper.get(wrapper) or flood or next(latest, None):
             _extend(problem, each, lines)
         else:
             problems.append(problem := Problem([each], each, each.trace.line_end))
         if wrapper and problem.lead.identity.is_gpu:
             by_wrapper[wrapper] = problem
+        if each.trace.format in FLOODS:
+            floods[each.trace.format] = problem
     if not lines.is_report:
         _measure_pauses(problems, lines, next_verdict)
     return problems
@@ -192,13 +199,35 @@ def _measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candida
         starts.append(start)
         gaps += [(reached, start)] * (start - reached > BURST_LINES)
         reached = max(reached, end)
+    given_up = "\n".join(each.trace.message for p in problems for each in p.members if each.evidence.kind == "status")
     for problem in problems:
         lead = problem.lead
         # No process outlives a sticky error, and none takes back a wrong result or a failed target.
-        stands = lead.identity.is_sticky or lead.trace.format == MISMATCH or (lead.target and lead.evidence.is_final)
+        stands = lead.identity.is_sticky or lead.trace.format == MISMATCH or _failed_a_target(lead, given_up)
         if problem.end < last and not stands:
             following = starts[bisect_left(starts, problem.end + 1)]
             first_gap = bisect_left(gaps, (following, 0))
             own_gaps = [(problem.end, following), *gaps[first_gap : first_gap + _MOST_PAUSES]]
-            pauses = [lines.written_by(lead.process, *gap) for gap in own_gaps]
+            pauses = [_ordinary_lines(lead, *gap, lines) for gap in own_gaps]
             problem.pauses, problem.longest_pause = sum(pause >= BURST_LINES for pause in pauses), max(pauses)
+
+
+def _failed_a_target(lead: Candidate, given_up: str) -> bool:
+    """`given_up` has the lines on which builders name what they could not make."""
+    if lead.trace.format == "compiler" and lead.trace.frames:
+        source = re.split(r"[/\\]", lead.trace.frames[0].file or "")[-1]
+        if f"{source}.o" in given_up or f"{source.rpartition('.')[0]}.o" in given_up:
+            return True
+    return bool(lead.target) and lead.evidence.is_final
+
+
+def _ordinary_lines(lead: Candidate, after: int, before: int, lines: Lines) -> int:
+    """A compiler's warnings, with the source that they quote, do not show that it got over its error."""
+    count = lines.written_by(lead.process, after, before)
+    if lead.trace.format != "compiler" or count < BURST_LINES:
+        return count
+    start, end = lines.end_of(after), lines.start_of(before)
+    return min(
+        count,
+        lines.flush_left_between(after, before) - sum(lines.data.count(each, start, end) for each in _DIAGNOSTICS),
+    )

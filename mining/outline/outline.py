@@ -21,15 +21,20 @@ class Outline:
         self, lines: Lines, findings: list[Finding], pytest_runs: list[Run], stated: tuple[Step, ...], text: bytes
     ) -> None:
         """`text` is the log as it arrived, with the time stamps by which its lines belong to the `stated` steps."""
-        self._findings = findings
+        self._lines, self._findings = lines, findings
         self._steps = steps.Steps(lines)
         self._stated_names = {step.name for step in stated}
         self.failed_steps = as_stated(self._steps.failed, stated, text, lines)
         self.progress = progress.progress_of(lines, pytest_runs)
-        bracketed = brackets.bracketed(lines)
-        self.builders = Spans(bracketed["builder"])
-        # Where a runner shows a test's output apart from its verdict.
-        self.outputs = Spans(self._as_last_reported(bracketed["test"]))
+
+    @cached_property
+    def builders(self) -> Spans:
+        return Spans(self._bracketed["builder"])
+
+    @cached_property
+    def outputs(self) -> Spans:
+        """Where a runner shows a test's output apart from its verdict."""
+        return Spans(self._as_last_reported(self._bracketed["test"]))
 
     @property
     def failed_parts(self) -> Sequence[FailedStep | None]:
@@ -56,6 +61,10 @@ class Outline:
     def run_at(self, number: int) -> int:
         """How many test runs have begun by this line."""
         return bisect_right(self.progress.run_starts, number)
+
+    @cached_property
+    def _bracketed(self) -> dict[brackets.Kind, list[Span]]:
+        return brackets.bracketed(self._lines)
 
     @cached_property
     def _reports(self) -> Spans:

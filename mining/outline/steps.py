@@ -142,5 +142,5 @@ def step_openings(lines: Lines, most: int) -> dict[int, str]:
 
 def runner_named(lines: Lines) -> str | None:
     head = lines.passage(1, _HEAD_LINES)[:_HEAD_CHARS]
-    found = (re.search(entry["pattern"], head, re.MULTILINE) for entry in _KNOWN["runners"])
+    found = (re.search(entry["pattern"], head, re.MULTILINE) for entry in _KNOWN["runners"] if entry["needs"] in head)
     return next((name[1][:_NAME_CHARS] for name in found if name), None)

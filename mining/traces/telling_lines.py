@@ -88,15 +88,24 @@ class TellingLine(NamedTuple):
         )
 
 
-def telling_lines(lines: Lines, first: int, last: int, *, is_whole_step: bool) -> tuple[list[TellingLine], bool]:
+def telling_lines(
+    lines: Lines, first: int, last: int, *, is_whole_step: bool, wants_complaints: bool = True
+) -> tuple[list[TellingLine], bool]:
     """The lines from `first` to `last` that say something about a failure, in order; and whether that is all."""
     numbers = lines.hits(_scanner(), first, last)[0].tolist()
-    ends, middle = numbers[:_READ_AT_EACH_END] + numbers[-_READ_AT_EACH_END:], numbers[_READ_AT_EACH_END:][:_MOST_READ]
+    ends, middle = (
+        numbers[:_READ_AT_EACH_END] + numbers[-_READ_AT_EACH_END:],
+        numbers[_READ_AT_EACH_END:-_READ_AT_EACH_END],
+    )
     kinds = {line: kind for line in map(lines.at, set(ends)) if (kind := kind_of(line, lines))}
-    kinds |= {line: kind for line in map(lines.at, middle) if (kind := kind_of(line, lines)) and kind in _VERDICTS}
+    kinds |= {
+        line: kind
+        for line in map(lines.at, middle[:_MOST_READ])
+        if (kind := kind_of(line, lines)) and kind in _VERDICTS
+    }
     ending = max((line.number for line, kind in kinds.items() if kind in ("status", "summary")), default=last)
     kinds = {line: kind for line, kind in kinds.items() if kind != "complaint"}
-    for end in {ending, last}:
+    for end in {ending, last} if wants_complaints else ():
         kinds |= {
             line: kind
             for line in lines.between(max(end - _COMPLAINT_REACH, first), end)
@@ -110,8 +119,7 @@ def telling_lines(lines: Lines, first: int, last: int, *, is_whole_step: bool) -
     if is_whole_step and not any(kind in _REASONS for kind in kinds.values()):
         kinds |= _last_words(lines, first, last)
     told = (TellingLine(line, kind) for line, kind in sorted(kinds.items()) if first <= line.number <= last)
-    is_all = len(numbers) <= _MOST_READ + 2 * _READ_AT_EACH_END
-    return [each for each in told if each.kind in (*_REASONS, "death", "status", "summary")], is_all
+    return [each for each in told if each.kind in (*_REASONS, "death", "status", "summary")], len(middle) <= _MOST_READ
 
 
 def kind_of(line: Line, lines: Lines) -> Kind | None:

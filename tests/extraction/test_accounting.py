@@ -122,6 +122,14 @@ def test_a_line_that_says_again_that_a_test_failed_is_no_further_cause():
     assert causes(job(pytest_run(("test_a", captured)) + "FAIL: test_a\n")) == [("t.py::test_a", "'a'")]
 
 
+@pytest.mark.parametrize(
+    ("file", "between"), [("tiles.c", GOING_ON), ("tiles.h", "a.h:1:1: warning: unused\n    1 | int rows;\n" * 200)]
+)
+def test_a_compile_error_stands_however_long_make_takes_to_give_up(file, between):
+    log = make("tiles").replace("tiles.c", file).replace("make[2]", f"{between}cannot find the cache\nmake[2]")
+    assert causes(job(log)) == [(None, "unknown type name 'tiles'")]
+
+
 def test_the_abort_after_a_memory_fault_is_its_victim():
     fault = "Memory access fault by GPU node-4 (Agent handle: 0x9c01) on address 0x7f45. Reason: Unknown.\n"
     abort = 'Fatal Python error: Aborted\n\nThread 0x00007f01 (most recent call first):\n  File "/srv/lab/run.py", line 4 in step\n'
