@@ -16,6 +16,7 @@ COMMANDS = (
     "run",
     "serve",
     "top",
+    "jobs",
     "show",
     "logs",
     "search",

@@ -32,7 +32,7 @@ with ends as materialized (
 setups as materialized (
     select
         hash(document_id) as document,
-        hash(hash(coalesce(documents.job_key, project)), branch) as line,
+        hash(internal.job_of(lasting_key, documents.job_key, project), branch) as line,
         runner,
         documents.created_at,
         driver_version as driver,
@@ -41,8 +41,9 @@ setups as materialized (
         coalesce(documents.image, diagnoses.image) as image,
         if(packages is null, null, hash(document_id)) as listing
     from stored.documents
+    left join internal.renamed_jobs using (job_key)
     join (select line as chosen_line, max(onset_at) as latest_onset from internal.onsets group by line)
-        on chosen_line = hash(hash(coalesce(documents.job_key, project)), branch) and created_at <= latest_onset
+        on chosen_line = hash(internal.job_of(lasting_key, documents.job_key, project), branch) and created_at <= latest_onset
     join stored.diagnoses using (document_id)
     where coalesce(driver, toolkit, framework, documents.image, diagnoses.image, listing::varchar) is not null
         and pull_request is null

@@ -5,9 +5,10 @@ create view internal.blind_spots as
 with in_jobs as not materialized (
     select
         family_id, hash(document_id) as document, test_id, suite, role, backend,
-        hash(coalesce(job_key, project)) as job,
+        internal.job_of(lasting_key, job_key, project) as job,
         internal.is_incident(role, kind, conclusion) as is_incident
     from internal.placed_failures
+    left join internal.renamed_jobs using (job_key)
     where kind = 'ci_job' and family_id is not null
 ),
 

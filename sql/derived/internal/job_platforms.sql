@@ -2,7 +2,7 @@
 -- Strong evidence beats weak, then the most logs win. Weak evidence needs two logs, and more than half of the job's.
 -- A detail needs two thirds of the logs that state one; failing that, the job's name and labels give it.
 create view internal.job_platforms as
-with sightings as (
+with seen as (
     select
         job_key, backend, backend_is_weak, accelerator, os, gpu_model, gpu_arch, count(*)::double as logs,
         false as is_label
@@ -12,6 +12,10 @@ with sightings as (
     union all
     select job_key, backend, backend_is_weak, accelerator, os, gpu_model, gpu_arch, 0.25, true
     from stored.job_labels
+),
+
+sightings as (
+    select seen.* replace (coalesce(lasting_key, job_key) as job_key) from seen left join internal.renamed_jobs using (job_key)
 ),
 
 tallies as (
@@ -65,7 +69,7 @@ details as (
 )
 
 select
-    job_key,
+    unnest(coalesce(any_value(all_keys), [job_key])) as job_key,
     min(backend) as backend,
     bool_and(is_weak) as backend_is_weak,
     min(value) filter (detail = 'accelerator') as accelerator,
@@ -74,4 +78,6 @@ select
     min(value) filter (detail = 'arch') as gpu_arch
 from backends
 left join details using (job_key)
+left join (select lasting_key as job_key, list(job_key) as all_keys from internal.renamed_jobs group by lasting_key)
+    using (job_key)
 group by job_key;

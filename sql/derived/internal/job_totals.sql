@@ -12,7 +12,7 @@ from (
     select
         job,
         project,
-        job_key,
+        min(job_key) as job_key,
         sum(attempts)::bigint as attempts,
         bool_or(not failed or in_complete_set) as can_pass,
         min(first_at) as first_at,

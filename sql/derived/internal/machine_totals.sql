@@ -3,8 +3,8 @@
 create view internal.machine_totals as
 select
     project,
-    hash(project, workflow, job_name, shard, hardware) as pool,
-    hash(coalesce(job_key, project)) as job,
+    if(lasting_key is null, hash(project, workflow, job_name, shard, hardware), hash(lasting_key)) as pool,
+    internal.job_of(lasting_key, job_key, project) as job,
     hash(runner) as machine,
     sum(attempts)::bigint as attempts
 from (
@@ -13,5 +13,6 @@ from (
     where runner is not null and internal.is_finished(kind, coalesce(conclusion, 'failure'))
     group by all
 )
+left join internal.renamed_jobs using (job_key)
 left join (select job_key, hash(backend, os, gpu_model, gpu_arch) as hardware from stored.job_labels) using (job_key)
 group by all;

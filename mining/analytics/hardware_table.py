@@ -1,0 +1,77 @@
+"""The same job or test on each kind of hardware, side by side."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mining.analytics.connection import Row
+from mining.analytics.jobs import hardware_of
+from mining.platforms.gpus import catalogue
+from mining.platforms.names import read_name
+
+RED_STATES = ("broken", "failing", "unknown")
+_WORD = re.compile(r"[\w.]+")
+# What is left of a name's punctuation where a word is gone.
+_LEFT_OVER = re.compile(
+    r"\s*[(\[][\s,/+-]*[)\]]|(?<=[(\[])[\s,/+-]+|[\s,/+-]+(?=[)\]])|^[\s:/-]+|[\s:/-]+$|(?<= ) |(?<=-)-"
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    project: str
+    name: str
+    # For each kind of hardware, the rows of the jobs there; the worst first.
+    cells: dict[str, list[Row]]
+
+    @property
+    def states(self) -> set[str]:
+        return {rows[0]["state"] for rows in self.cells.values()}
+
+    @property
+    def differs(self) -> bool:
+        """Whether it is red on one kind and passes on another."""
+        return "passing" in self.states and not self.states.isdisjoint(RED_STATES)
+
+
+@dataclass(frozen=True)
+class HardwareTable:
+    # Those of one backend stand together.
+    columns: list[str]
+    rows: list[Comparison]
+
+
+def side_by_side(rows: Iterable[Row], name_of: Callable[[Row], str], states: Sequence[str] = ()) -> HardwareTable:
+    """Of rows that come worst first. It has what ran on two kinds or more, and is in one of `states` on any.
+
+    What is red on one kind and passes on another comes first.
+    """
+    found: dict[tuple[str, ...], Comparison] = {}
+    for row in rows:
+        name = name_of(row)
+        key = (row["project"], row["branch"], *_WORD.findall(name.casefold()))
+        found.setdefault(key, Comparison(row["project"], name, {})).cells.setdefault(hardware_of(row), []).append(row)
+    shown = [each for each in found.values() if len(each.cells) > 1 and (not states or each.states & set(states))]
+    backends = {kind: rows[0]["backend"] for each in shown for kind, rows in each.cells.items()}
+    sizes = Counter(backends.values())
+
+    def place(kind: str) -> tuple[bool, int, str, bool, str]:
+        backend = backends[kind]
+        return backend in ("cpu", "unknown"), -sizes[backend], backend, kind == backend, kind
+
+    return HardwareTable(sorted(backends, key=place), sorted(shown, key=lambda each: not each.differs))
+
+
+def name_without_hardware(row: Row) -> str:
+    """`mi300_1: Kernels` and `Kernels (H100)` are both `Kernels`."""
+    name = row["job_name"] or ""
+    named = {place for mention in catalogue().mentions(name) for place in range(mention.start, mention.end)}
+    left = _WORD.sub(lambda word: "" if word.start() in named or _is_hardware(word[0]) else word[0], name)
+    return _LEFT_OVER.sub("", left) if left != name else name
+
+
+@lru_cache(maxsize=8192)
+def _is_hardware(word: str) -> bool:
+    return any(fact.aspect == "backend" and fact.value != "cpu" for fact in read_name("job name", word))

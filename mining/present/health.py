@@ -1,0 +1,168 @@
+"""The words for how jobs and tests stand, and for the jobs that turned red, stayed red or recovered."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from mining.analytics.connection import Row
+from mining.analytics.jobs import MANY_JOBS, Break, JobChanges
+from mining.present import phrases
+from mining.present.sections import Sentence
+from mining.text.figures import counted, day, joined, minute
+
+NO_CAUSE = "No cause found."
+NO_JOBS = "No finished job on a trunk is stored."
+# Worst first, with what each means.
+STATES = {
+    "broken": "red three times in a row or more",
+    "failing": "red once or twice",
+    "unknown": "red, but its passing runs are not stored",
+    "flaky": "keeps changing between red and green",
+    "passing": "green",
+    "retired": "no longer runs",
+}
+_NAMED = 3
+_NAME_CHARS = 70
+_SHORT_COMMIT = 12
+
+
+def job_name(row: Row) -> str:
+    return phrases.job_name(row) or f"unnamed jobs of {row['project']}"
+
+
+def states(rows: Sequence[Row], noun: str) -> str:
+    """As "12 jobs: 2 broken, 10 passing"."""
+    counts = Counter(row["state"] for row in rows)
+    return f"{counted(len(rows), noun)}: {joined(*(f'{counts[state]:,} {state}' for state in STATES if counts[state]))}"
+
+
+def standing(row: Row) -> str:
+    """For a row of `job_health` or `test_health`."""
+    failed = f"{row['failed_runs']:,} of {counted(row['runs'], 'run')} failed"
+    if row["state"] == "retired":
+        return f"Last ran on {day(row['last_run_at'])}; {failed}."
+    if not row["red_streak"]:
+        return f"{failed}." if row["failed_runs"] else f"Green in {counted(row['runs'], 'run')}."
+    since = f"since {day(row['red_since'])}"
+    if row["state"] == "unknown":
+        return f"Red in {counted(row['red_streak'], 'stored run')} {since}. Passing runs may be missing."
+    if row["red_streak"] == row["runs"]:
+        return f"Never green: red in {counted(row['runs'], 'run')} {since}."
+    return joined(f"Red in {counted(row['red_streak'], 'run')} {since}", commits(row), between="; ") + "."
+
+
+def commits(row: Row) -> str:
+    good, bad = row["last_good_commit"], row["first_bad_commit"]
+    return f"{good[:_SHORT_COMMIT]} had passed before" if good and good == bad else phrases.commit_range(row)
+
+
+def cause(row: Row) -> str:
+    """Empty for what has never failed."""
+    if row["family_id"]:
+        return f"{row['family_id']} {phrases.shortened(row['title'], _NAME_CHARS)}" + " (muted)" * row["is_muted"]
+    return NO_CAUSE if row["failed_runs"] else ""
+
+
+def in_a_cell(rows: Sequence[Row]) -> str:
+    """How a job or test stands on one kind of hardware, from its rows there, the worst first."""
+    state = rows[0]["state"]
+    count = sum(row["state"] == state for row in rows)
+    return state if count == len(rows) else f"{state} in {count:,} of {len(rows):,}"
+
+
+def changes(found: JobChanges) -> Sentence | None:
+    """As "55 trunk jobs are red, 10 of them newly; 14 recovered. No cause was found for 50."."""
+    red, new = [*found.turned_red, *found.staying_red], len(found.turned_red)
+    if not red and not found.recovered:
+        return None
+    size = f"{counted(len(red), 'trunk job is', 'trunk jobs are')} red" if red else "No trunk job is red"
+    newly = red and {0: "as before", len(red): "newly"}.get(new, f"{new:,} of them newly")
+    counts = joined(joined(size, newly), found.recovered and f"{len(found.recovered):,} recovered", between="; ")
+    unexplained = sum(not job["family_id"] for job in red)
+    why = unexplained and (NO_CAUSE if unexplained == len(red) else f"No cause found for {unexplained:,} of the red.")
+    return Sentence(joined(f"{counts}.", why, between=" "), hint="See `failmine jobs`.")
+
+
+def break_title(found: Break) -> str:
+    """As "70 jobs turned red on 2026-04-21 (CUDA 56, ROCm 14)". One job is named."""
+    size = len(found.jobs)
+    subject = named(found.jobs) if size == 1 else counted(size, "job")
+    return joined(f"{subject} turned red on {day(found.began_at)}", _platforms(found.jobs), between=" ")
+
+
+def break_facts(found: Break) -> list[Sentence]:
+    """Its commit range, how much of it is left, its main causes and its first few jobs."""
+    said = [
+        Sentence(break_range(found), url=found.compare_url, link="Compare"),
+        Sentence(break_progress(found)),
+        Sentence(break_causes(found)),
+        Sentence(f"Jobs: {named(found.jobs)}." if len(found.jobs) > 1 else ""),
+    ]
+    return [sentence for sentence in said if sentence.text]
+
+
+def break_range(found: Break) -> str:
+    between = commits({"last_good_commit": found.last_good_commit, "first_bad_commit": found.first_bad_commit})
+    return f"Commits: {between}." if between else f"Began at {minute(found.began_at)} UTC; its runs name no commit."
+
+
+def break_progress(found: Break) -> str:
+    size, red, flaky = len(found.jobs), len(found.red_jobs), sum(job["was_flaky"] for job in found.jobs)
+    left = f"{red:,} still red." if red else "None is red now."
+    known = "It was flaky before." if size == 1 else f"{flaky:,} {'was' if flaky == 1 else 'were'} flaky before."
+    return joined(red < size and left, flaky and known, between=" ")
+
+
+def break_causes(found: Break) -> str:
+    causes, is_one = found.causes, len(found.jobs) == 1
+    if not causes:
+        return NO_CAUSE
+    main = [
+        f"{family_id} {phrases.shortened(title, _NAME_CHARS)}" + ("" if is_one else f" ({counted(jobs, 'job')})")
+        for family_id, title, jobs in causes[:_NAMED]
+    ]
+    more = len(causes) > _NAMED and counted(len(causes) - _NAMED, "more family", "more families")
+    unexplained = found.unexplained and f"No cause found in {counted(found.unexplained, 'job')}."
+    listing = f"{'Cause' if len(causes) == 1 else 'Causes'}: {joined(*main, more, between='; ')}."
+    return joined(listing, unexplained, between=" ")
+
+
+def is_worth_a_line(found: Break) -> bool:
+    """For a headline, which leaves the small breaks to its counts."""
+    return len(found.jobs) >= MANY_JOBS
+
+
+def staying_red(jobs: Sequence[Row]) -> str:
+    """For `JobChanges.staying_red`, or a part of it."""
+    never = sum(not job["passes_before"] for job in jobs)
+    if len(jobs) == 1:
+        return f"{named(jobs)} stayed red: {spell(jobs[0])}."
+    subject = joined(f"{counted(len(jobs), 'job')} stayed red", _platforms(jobs), between=" ")
+    return joined(
+        f"{subject}, the oldest since {day(min(job['began_at'] for job in jobs))}: {named(jobs)}.",
+        never and f"{never:,} of them {'has' if never == 1 else 'have'} no stored pass.",
+        between=" ",
+    )
+
+
+def recovered(jobs: Sequence[Row]) -> str:
+    return f"{counted(len(jobs), 'job')} recovered: {named(jobs)}."
+
+
+def spell(row: Row) -> str:
+    """How long a job of `JobChanges` has been red."""
+    runs = f"{counted(row['red_runs'], 'run')} since {day(row['began_at'])}"
+    return joined(runs, commits(row)) if row["passes_before"] else f"{runs}, with no stored pass"
+
+
+def named(jobs: Sequence[Row], most: int = _NAMED) -> str:
+    """Names hold commas, so semicolons part them."""
+    names = list(dict.fromkeys(phrases.shortened(job["job_name"] or job_name(job), _NAME_CHARS) for job in jobs))[:most]
+    return joined(*names, len(jobs) > len(names) and f"and {len(jobs) - len(names):,} more", between="; ")
+
+
+def _platforms(jobs: Iterable[Row]) -> str:
+    counts = Counter(job["backend"] for job in jobs)
+    if len(counts) == 1:
+        return "" if "unknown" in counts else f"({phrases.platform(*counts)})"
+    names = {backend: "unknown" if backend == "unknown" else phrases.platform(backend) for backend in counts}
+    return f"({joined(*(f'{names[backend]} {count:,}' for backend, count in counts.most_common()))})"

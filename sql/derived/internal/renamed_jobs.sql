@@ -1,0 +1,60 @@
+-- One row per job_key of a job that has many, because a hash, date or version in its name keeps changing.
+-- Values that ran side by side, such as py3.10 and py3.11, are different jobs. So are the two sides of a single upgrade.
+create view internal.renamed_jobs as
+with keys as (
+    select
+        job_key,
+        any_value(project) as project,
+        any_value(job_name) as job_name,
+        any_value((workflow, shard, list_sort(runner_labels)))::varchar as setting,
+        min((created_at, coalesce(commit, run_id))) filter (pull_request is null and created_at is not null) as first_run,
+        max((created_at, coalesce(commit, run_id))) filter (pull_request is null and created_at is not null) as last_run
+    from stored.documents
+    where job_key is not null
+    group by job_key
+),
+
+cut as materialized (
+    select *, regexp_split_to_array(whole, pattern) as words, regexp_extract_all(whole, pattern) as tokens
+    from (
+        select
+            *,
+            concat(job_name, setting) as whole,
+            '[0-9a-f]{7,}|\d{4}-\d\d-\d\d|\d+(?:\.\d+)+(?:[.-]?(?:dev|rc|post|a|b)\d+)*|\d{5,}|#\d+' as pattern
+        from keys
+    )
+),
+
+spans as (
+    select project, words, place, token, min(first_run) as first_run, max(last_run) as last_run
+    from (select *, unnest(tokens) as token, generate_subscripts(tokens, 1) as place from cut where first_run is not null)
+    group by all
+),
+
+changing as (
+    select project, words, list(place) as places
+    from (
+        select project, words, place
+        from (
+            select *, max(last_run) over (
+                partition by project, words, place order by first_run, token rows between unbounded preceding and 1 preceding
+            ) as run_before
+            from spans
+        )
+        group by all
+        -- An old commit that ran again makes a few of them overlap.
+        having count(*) >= if(bool_and(token like '%.%'), 3, 2) and count(*) >= 5 * count(*) filter (
+            first_run[1] < run_before[1]
+            or first_run[2] is not distinct from run_before[2] and epoch(first_run[1]) - epoch(run_before[1]) < 6 * 3600
+        )
+    )
+    group by all
+)
+
+select job_key, min(job_key) over same_job as lasting_key
+from cut
+left join changing using (project, words)
+window same_job as (
+    partition by project, words, list_transform(tokens, lambda token, place: if(list_contains(places, place), '', token))
+)
+qualify min(whole) over same_job <> max(whole) over same_job;

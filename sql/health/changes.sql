@@ -1,0 +1,38 @@
+-- One row per run of failures that the selected runs began, continued or ended: the columns of internal.noted_spells.
+-- With no window, commit or run, the last 7 days of each project's data are selected.
+-- is_red is at the end of the selection. One that both began and ended there is left out, unless $many began together.
+with starts as (
+    select
+        project,
+        $commit is not null or $run is not null as is_of_one_run,
+        coalesce(
+            $since::timestamptz,
+            if(is_of_one_run, null, (least(max(last_run_at), $until::timestamptz)::date - 6)::timestamptz)
+        ) as since
+    from internal.job_states
+    group by project
+),
+
+selected as (
+    select line, spell, is_of_one_run, bool_or(place = spell) as has_begun, bool_or(not failed) as has_ended
+    from internal.job_runs
+    join starts using (project)
+    where spell is not null
+        and ($since is null or created_at >= $since::timestamptz)
+        and internal.is_within(created_at, project, since, $until, $project)
+        and internal.is_selected(branch, commit, run_id, job_name, $branch, $commit, $run, $job)
+    group by all
+)
+
+select
+    noted_spells.*,
+    has_begun and passes_before > 0 as turned_red,
+    has_ended and spell = max(spell) over (partition by line) as has_recovered,
+    if(is_of_one_run, not has_ended, coalesce(ended_at >= coalesce($until::timestamptz, 'infinity'), state <> 'retired'))
+        as is_red,
+    internal.compare_url(url, last_good_commit, first_bad_commit) as compare_url
+from selected
+join internal.noted_spells using (line, spell)
+where not is_muted and internal.is_on_platform(backend, gpu_model, gpu_arch, os, $platform)
+qualify is_red or if(turned_red, count(*) filter (turned_red) over (partition by break) >= $many, has_recovered)
+order by began_at, project, workflow, job_name, shard, line;

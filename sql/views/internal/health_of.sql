@@ -1,0 +1,9 @@
+-- The state of a job or test. Where passes may be missing, red results do not show how long it has been red.
+create macro internal.health_of(is_retired, red_streak, is_flaky, is_sure) as
+case
+    when is_retired then 'retired'
+    when red_streak >= 3 and is_sure then 'broken'
+    when red_streak < 3 and is_flaky then 'flaky'
+    when red_streak = 0 then 'passing'
+    else if(is_sure, 'failing', 'unknown')
+end;
