@@ -39,7 +39,7 @@ bench: install
 	bench throughput $(if $(HISTORY),--history $(HISTORY)) $(if $(BUILDS),--builds $(BUILDS)) $(if $(LOGS),--logs $(LOGS)); \
 	bench commands $(if $(BUILDS),--builds $(BUILDS)); \
 	for name in queries triage explorer; do bench $$name --lake "$$scratch/lake"; done; \
-	for name in grouping nights pull first_pull files replay; do bench $$name; done; \
+	for name in grouping nights pull first_pull files replay shards; do bench $$name; done; \
 	exit $$missed
 
 lock: | $(UV)
