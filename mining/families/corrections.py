@@ -73,7 +73,7 @@ class Correction:
             side: tuple(Anchor(**anchor) for anchor in found) for side, found in json.loads(row["anchors"]).items()
         }
         condition = Condition.from_json(row["condition"]) if row["condition"] else None
-        lists = {"examples": json.loads(row["examples"] or "[]"), "outbreak_family_ids": row["outbreak_family_ids"]}
+        lists = {"examples": json.loads(row["examples"]), "outbreak_family_ids": row["outbreak_family_ids"]}
         return cls(**{**row, **sides, "condition": condition, **{name: tuple(lists[name] or ()) for name in lists}})
 
     def as_row(self) -> dict[str, Any]:

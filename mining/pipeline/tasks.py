@@ -118,7 +118,7 @@ def pull(run: Run, window: Any) -> None:
 
 
 def plan_extraction(run: Run, may_redo: bool) -> list[Any]:
-    from mining.pipeline.mine.extract import plan_extraction
+    from mining.pipeline.mine.batches import plan_extraction
 
     return plan_extraction(run.config, redo=may_redo and run.params["mine_all"], workers=run.workers)
 

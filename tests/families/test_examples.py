@@ -7,6 +7,7 @@ from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake import rows
 from mining.pipeline.curate.examples import EXAMPLE_COLUMNS, signature_of
+from mining.pipeline.upgrade.old_failures import filled_in
 from mining.records import Document
 from tests.extraction.reading import FIXTURES
 
@@ -27,8 +28,8 @@ def stored(text, kind="ci_job"):
     return rows.failure_rows(defaultdict(str), diagnose(document), "")
 
 
-def signed_again(row, **changes):
-    return signature_of({name: row[name] for name in EXAMPLE_COLUMNS} | changes, Config()).signature_id
+def signed_again(row):
+    return signature_of({name: row[name] for name in EXAMPLE_COLUMNS}, Config()).signature_id
 
 
 @pytest.mark.parametrize("log", [*LOGS, *FIXTURES], ids=lambda log: log.stem)
@@ -47,4 +48,4 @@ def test_so_is_one_whose_signature_is_not_made_of_its_own_words_alone(name):
 @pytest.mark.parametrize("log", LOGS, ids=lambda log: log.stem)
 def test_a_failure_of_an_older_format_is_signed_from_the_text_of_its_frames(log):
     for row in stored(log.read_text()):
-        assert signed_again(row, signed_from=None) == row["signature_id"]
+        assert signed_again(filled_in(row | {"signed_from": None})) == row["signature_id"]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from mining.cli.app import invoke
 from mining.lake import log
-from mining.pipeline.mine import extract
+from mining.pipeline.mine import batches
 
 signal_name, fatal_commit, who, *arguments = sys.argv[1:]
 commit, commits = log.commit, itertools.count(1)
@@ -38,7 +38,7 @@ def sabotaged_commit(*args, **kwargs):
 
 log.commit = sabotaged_commit
 if who != "main":
-    extract._LEAST_BATCH_COST = 1
+    batches._LEAST_BATCH_COST = 1
 
 if __name__ == "__main__":
     # A shell starts a background job with Ctrl-C ignored, and its children inherit that.

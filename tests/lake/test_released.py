@@ -26,8 +26,8 @@ def recorded_families(views):
 
 def test_it_opens_whole(failmine, views):
     for view, rows in views.items():
-        # Format 2 adds the workflow and shard to a job's key.
-        columns = rows[0].keys() - {"job_key"}
+        # Format 2 adds the workflow and shard to a job's key, and format 3 structured frames to a correction's examples.
+        columns = rows[0].keys() - {"job_key", "examples"}
         assert values(failmine.sql(f"from {view}"), columns) == values(rows, columns), view
     failmine("verify")
     assert "Attention kernel reads past its tile" in failmine("top").out

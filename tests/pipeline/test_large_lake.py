@@ -18,7 +18,7 @@ from mining.lake.bloom import Keys
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
-from mining.pipeline.mine import extract, pending
+from mining.pipeline.mine import batches, extract, pending
 from tests.faults.test_processes import FAILMINE, finish, sabotage, start
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine, write_import
 
@@ -96,7 +96,7 @@ def test_a_document_that_could_not_be_mined_is_not_marked(failmine, monkeypatch)
 
 def test_a_redo_that_was_killed_is_finished_by_a_plain_run(failmine):
     mine(failmine, *MONTHS)
-    extract.plan_extraction(load_config(), redo=True)
+    batches.plan_extraction(load_config(), redo=True)
     lake()[FAILURES].replace("external_id", ["1"])
     failmine("mine")
     assert "1" in families(failmine)

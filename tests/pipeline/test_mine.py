@@ -7,8 +7,9 @@ from mining.config import load_config
 from mining.lake.lake import Lake
 from mining.lake.schema import TABLES
 from mining.pipeline.grouping import group_keys, plan_grouping
-from mining.pipeline.mine import extract
-from mining.pipeline.mine.extract import extract_batch, plan_extraction
+from mining.pipeline.mine import batches, extract
+from mining.pipeline.mine.batches import plan_extraction
+from mining.pipeline.mine.extract import extract_batch
 from mining.pipeline.mine.finish import finish_mining
 from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback, write_import
 
@@ -85,12 +86,12 @@ def test_tasks_in_any_order_and_run_twice_give_what_one_pass_does(failmine, monk
     mine(failmine, *(job(str(n), errors[n % 5], f"op{n % 3}", created_at=f"2026-03-{n + 1:02}") for n in range(15)))
     expected = families(failmine)
     monkeypatch.setenv("FAILMINE_LAKE", "other")
-    monkeypatch.setattr(extract, "_LEAST_BATCH_COST", 1)
+    monkeypatch.setattr(batches, "_LEAST_BATCH_COST", 1)
     failmine("pull", "documents.jsonl")
     config = load_config()
-    batches = json.loads(json.dumps(plan_extraction(config, workers=1)))
-    assert [batch["documents"] for batch in batches] == [5, 5, 5]
-    for batch in order(batches * 2):
+    planned = json.loads(json.dumps(plan_extraction(config, workers=1)))
+    assert [batch["documents"] for batch in planned] == [5, 5, 5]
+    for batch in order(planned * 2):
         extract_batch(config, batch)
     for keys in order(plan_grouping(config, tasks=3) * 2):
         group_keys(config, keys)

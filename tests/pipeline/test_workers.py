@@ -4,7 +4,7 @@ from pathlib import Path
 from mining.assets import PACKAGE
 from mining.config import Config, load_config
 from mining.pipeline import rules
-from mining.pipeline.mine import extract
+from mining.pipeline.mine import batches
 from mining.pipeline.mine.steps import mine
 from mining.pipeline.mine.workers import Workers
 from mining.pipeline.pull.sources import pull
@@ -12,7 +12,7 @@ from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, job, write_import
 
 
 def test_mining_begins_during_a_pull_and_takes_each_document_once(failmine, monkeypatch):
-    monkeypatch.setattr(extract, "_LEAST_BATCH_COST", 1)
+    monkeypatch.setattr(batches, "_LEAST_BATCH_COST", 1)
     Path("failmine.toml").write_text("workers = 2\n")
     first = write_import([job("1", OUT_OF_MEMORY), job("2", OUT_OF_MEMORY)], "first.jsonl")
     second = write_import([job("3", NO_DEVICE)], "second.jsonl")

@@ -4,27 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from mining.config import Config
-from mining.diagnosis.assessing import assessor
 from mining.families.corrections import Example
 from mining.lake.lake import Lake
 from mining.lake.rows import signature_row, trace_of
 from mining.lake.schema.signatures import SIGNATURES
-from mining.pipeline.curate.old_examples import filled_in
 from mining.pipeline.grouping import group_signatures
 from mining.records import Signature
 
-EXAMPLE_COLUMNS = (
-    "signature_id",
-    "rules_hash",
-    "format",
-    "error_type",
-    "message",
-    "frames",
-    "signed_from",
-    "test_id",
-    "detail",
-    "excerpt",
-)
+EXAMPLE_COLUMNS = ("signature_id", "rules_hash", "format", "error_type", "message", "signed_from", "test_id", "detail")
 
 
 def sign_again(config: Config, lake: Lake, examples: Iterable[Example]) -> dict[str, str]:
@@ -40,4 +27,7 @@ def sign_again(config: Config, lake: Lake, examples: Iterable[Example]) -> dict[
 
 
 def signature_of(example: Example, config: Config) -> Signature:
-    return assessor(config.rules).assess(*trace_of(filled_in(example, config)))[1]
+    # The rules take a third of a second to load, and most nights sign nothing again.
+    from mining.diagnosis.assessing import assessor
+
+    return assessor(config.rules).assess(*trace_of(example))[1]

@@ -6,7 +6,6 @@ from mining.lake.rows import Row, platform_columns
 from mining.lake.schema.failures import JOB_LABELS
 from mining.pipeline.mine.pending import unlabelled_jobs
 from mining.pipeline.rules import rules_hash
-from mining.platforms.detect import PlatformReader
 from mining.records import Document
 
 
@@ -17,6 +16,8 @@ def label_jobs(config: Config, *, redo: bool = False) -> None:
 
 
 def _labelled(job: Row, config: Config) -> Row:
+    from mining.platforms.detect import PlatformReader
+
     document = Document(
         origin="",
         external_id="",

@@ -12,7 +12,7 @@ from typing import Self
 
 from mining.config import Config
 from mining.errors import FailmineError
-from mining.pipeline.mine.extract import Batch, Extracted, extract_batch, plan_extraction
+from mining.pipeline.mine.batches import Batch, Extracted, plan_extraction
 
 # Parsing makes many small objects and hardly a cycle. At Python's default, the search for cycles costs 7% of the time.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -55,7 +55,7 @@ class Workers:
 
     def results(self) -> Iterator[tuple[Batch, Extracted]]:
         """Each batch with its result, as they finish. If a worker dies, the rest are tried once more."""
-        yield from ((batch, extract_batch(self._config, batch)) for batch in self._unstarted)
+        yield from ((batch, _extract(self._config, batch)) for batch in self._unstarted)
         try:
             yield from self._finished()
         except BrokenProcessPool:
@@ -76,7 +76,7 @@ class Workers:
         self._pool = self._pool or ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _start_worker)
         for batch in batches:
             try:
-                future = self._pool.submit(extract_batch, self._config, batch)
+                future = self._pool.submit(_extract, self._config, batch)
             except BrokenProcessPool as error:
                 future = Future()
                 future.set_exception(error)
@@ -94,6 +94,12 @@ class Workers:
                 worker.kill()
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
+
+
+def _extract(config: Config, batch: Batch) -> Extracted:
+    from mining.pipeline.mine.extract import extract_batch
+
+    return extract_batch(config, batch)
 
 
 def _start_worker() -> None:

@@ -14,7 +14,7 @@ select
     ends_at - interval 168 hours as recent_from,
     min(seen_at) filter (is_cause) as first_seen,
     max(seen_at) as last_seen,
-    if(arg_min(job is null, seen_at) filter (is_cause), 'report', 'ci_job') as kind,
+    if(arg_min(job is null, (seen_at, job is null)) filter (is_cause and seen_at is not null), 'report', 'ci_job') as kind,
     max(seen_at) filter (is_trunk) as last_on_trunk,
     max(seen_at) filter (is_trunk and epoch(ends_at) - epoch(seen_at) > 7 * 86400) as earlier_on_trunk,
     min(seen_at) filter (is_trunk and dated.is_recent) as back_on_trunk,

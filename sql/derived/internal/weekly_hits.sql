@@ -13,7 +13,7 @@ select
     count(*) filter (is_stray and not is_picked) as strays,
     min(created_at) as first_at,
     max(created_at) as last_at,
-    arg_min(job is null, created_at) as begins_in_report
+    arg_min(job is null, (created_at, job is null)) as begins_in_report
 from (
     select
         project, family_id, backend, job, is_picked, created_at, stray_hits.document is not null as is_stray,

@@ -57,7 +57,8 @@ with joined as (
             job_name, job_key, conclusion, event, run_id, commit, branch, runner, duration_s, format, line_start,
             line_end, error_line, repeats, role, role_reason, cause_failure_id, is_primary, error_type, message, frames,
             test_id, error_code, is_gpu, category, signature_id, backend, backend_is_weak, os, gpu_model, gpu_arch,
-            driver_version, toolkit_version, framework_version, platform_evidence, excerpt, repro_command, seed, title
+            driver_version, toolkit_version, framework_version, platform_evidence, excerpt, repro_command, seed, title,
+            signed_from
         ) replace (
             if(borrows, shared.accelerator, coalesce(own.accelerator, if(agrees, shared.accelerator, null)))
                 as accelerator
