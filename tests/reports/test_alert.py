@@ -223,12 +223,17 @@ def test_a_failed_post_is_tried_again_at_once_and_then_by_the_next_run(night, ht
     assert night() is None
 
 
-def test_many_items_make_one_bounded_message_in_which_text_stays_text(night):
+def test_many_items_make_one_bounded_message_in_which_text_stays_text(night, httpserver):
     night(on(0))
     text = f"{MARKUP} https://evil.example.com/x"
     names = [f"{first}{second}zz" for first in "bcdfgh" for second in "aeiou"]
     jobs = [on(1, f"ModuleNotFoundError: No module named '{name}'", job_name=name, project=text) for name in names]
-    message = night(on(0, project=text), *jobs, on(1, f"RuntimeError: {text}", url="https://x.example.com/<!here>"))
+    configure('[alert]\nwebhook_type = "discord"')
+    httpserver.expect_oneshot_request("/hush").respond_with_data("", status=400)
+    night(on(0, project=text), *jobs, on(1, f"RuntimeError: {text}", url="https://x.example.com/<!here>"), code=1)
+    assert 1500 < len(httpserver.log[0][0].json["content"]) <= 2000
+    configure("")
+    (message,) = night.posted_by("alert")
     assert message.startswith("failmine: 31 new\n")
     assert f"• And {31 - message.count('No owner.')} more." in message
     assert len(message) < 4000

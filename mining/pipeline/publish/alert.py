@@ -1,15 +1,17 @@
 """Sends the morning alert: what the nights since the last one have brought."""
 
 import os
+from functools import partial
 
 from mining import dates
 from mining.analytics.connection import reading_views
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema.pulls import MARKS
-from mining.pipeline.publish.sending import recalled, remember, sole_sender
+from mining.pipeline.publish.sending import deliver, recalled, remember, sole_sender
 from mining.reports import messages
 from mining.reports.alert import Findings, Memory, find, unsaid
+from mining.reports.chats import chat_at
 from mining.reports.links import Explorer
 from mining.reports.webhook import Webhook
 
@@ -23,7 +25,7 @@ def send_alert(config: Config) -> int | None:
     # The report's webhook may be known only where the weekly summary is sent, which is no fault of the night's.
     if variable is None or not (config.alert.webhook_env or os.environ.get(variable)):
         return None
-    webhook = Webhook.in_variable(variable, _WHAT)
+    webhook = Webhook.in_variable(variable, _WHAT, config.alert_webhook_type)
     lake = Lake.open(config.location)
     marks, first = lake[MARKS], _fresh_memory()
     # Stored before any post, so that a first one that fails is not forgotten a day later.
@@ -31,9 +33,12 @@ def send_alert(config: Config) -> int | None:
     found = _findings(config, lake)
     with sole_sender(marks, _WHAT):
         alert, memory = unsaid(found, _memory(lake), first.checked_at)
+        record = partial(remember, marks, _MARK, memory.as_json())
         if alert:
-            webhook.post(messages.morning_alert(alert, Explorer(config.serve.url)), _WHAT)
-        remember(marks, _MARK, memory.as_json())
+            text = messages.morning_alert(alert, Explorer(config.serve.url), webhook.chat)
+            deliver(marks, webhook, text, _WHAT, record=record)
+        else:
+            record()
     return len(alert)
 
 
@@ -41,7 +46,8 @@ def next_alert(config: Config) -> str | None:
     """The text that `send_alert` would post now. Changes nothing."""
     lake = Lake.open(config.location)
     alert, _ = unsaid(_findings(config, lake), _memory(lake), dates.now())
-    return messages.morning_alert(alert, Explorer(config.serve.url)) if alert else None
+    chat = chat_at(os.environ.get(config.alert_webhook_env or "", "").strip(), config.alert_webhook_type)
+    return messages.morning_alert(alert, Explorer(config.serve.url), chat) if alert else None
 
 
 def _findings(config: Config, lake: Lake) -> Findings:

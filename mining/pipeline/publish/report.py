@@ -12,7 +12,7 @@ from mining.digests import digest
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.schema.pulls import MARKS
-from mining.pipeline.publish.sending import recalled, remember, sole_sender
+from mining.pipeline.publish.sending import deliver, recalled, remember, sole_sender
 from mining.progress import Progress
 from mining.reports import gathering, messages, publishing
 from mining.reports.links import Explorer
@@ -83,7 +83,7 @@ def report(
     content = {start: write(start) for start in to_write}.get(monday)
     publishing.write_index(out, weeks)
     variable = config.report.webhook_env
-    was_sent = _send_once(lake, content, variable, explorer) if content and send and variable else None
+    was_sent = _send_once(lake, content, variable, config) if content and send and variable else None
     return Exported(content, page, was_sent, len(to_write), len(due) - len(extra))
 
 
@@ -96,12 +96,12 @@ def _previous(weeks: Sequence[Row], monday: date, written: set[date]) -> Previou
     return Previous(dates.week_name(earlier), earlier in written) if earlier else None
 
 
-def _send_once(lake: Lake, content: WeeklyReport, variable: str, explorer: Explorer) -> bool:
+def _send_once(lake: Lake, content: WeeklyReport, variable: str, config: Config) -> bool:
     marks, name = lake[MARKS], f"summary of {content.name}"
-    webhook = Webhook.in_variable(variable, "the report is written, but its summary")
+    webhook = Webhook.in_variable(variable, "the report is written, but its summary", config.report.webhook_type)
     with sole_sender(marks, f"the {name}"):
         if recalled(marks, name) == "sent":
             return False
-        webhook.post(messages.weekly_summary(content, explorer), "the summary")
-        remember(marks, name, "sent")
+        text = messages.weekly_summary(content, Explorer(config.serve.url), webhook.chat)
+        deliver(marks, webhook, text, f"the {name}", record=lambda: remember(marks, name, "sent"))
     return True
