@@ -1,4 +1,4 @@
-"""Jobs that have not ended. Only a verdict needs them, so they are stored only when their run is asked for."""
+"""Jobs that have not ended. A verdict needs those of a pull request or of a run that is asked for, and no others."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -20,5 +20,6 @@ def unended_jobs(
             document = (
                 replace(document, conclusion="skipped") if build.is_finished else replace(document, state="running")
             )
-        if document.external_id in stored or (is_asked_for and document.conclusion != "skipped"):
+        is_needed = is_asked_for or document.pull_request is not None
+        if document.external_id in stored or (is_needed and document.conclusion != "skipped"):
             yield replace(document, log_status="missing" if document.conclusion == "failure" else "not_wanted")

@@ -1,0 +1,67 @@
+"""From each service's replies to the exit code of `failmine verdict`: no red job is missed."""
+
+from datetime import timedelta
+
+from mining.pipeline.pull.runs import pull_runs
+from tests.sources.fake_jenkins import MULTIBRANCH, PIPELINE
+from tests.sources.pulling import ago, configure
+
+NEW = 'gemm.cu(12): error: identifier "tile" is undefined\n'
+KNOWN = 'Traceback (most recent call last):\n  File "t.py", line 1, in test\nAssertionError: sums differ\n'
+
+
+def test_a_green_lint_hides_no_other_job_on_github(failmine, github, actions, tmp_path):
+    def run_beside_a_green_lint(branch, **fields):
+        lint = github.add_run("Lint", at=ago(hours=2))
+        github.add_job(lint, "lint")
+        number = github.add_pull(lint)["number"]
+        fields |= {"head_sha": lint["head_sha"], "head_branch": branch.format(number)}
+        return number, github.add_run("GPU", at=ago(hours=2), **fields)
+
+    github.is_fine_grained = True
+    github.add_job(github.add_run("GPU", at=ago(hours=5)), "cuda")
+    codes = {}
+    for branch in ("ciflow/trunk/{}", "pull-request/{}", "topic-{}"):
+        number, run = run_beside_a_green_lint(branch, conclusion="failure")
+        github.add_job(run, "cuda", "failure", log=NEW.replace("tile", f"tile_{'abc'[number % 3]}"))
+        codes[number] = 3
+    hung, run = run_beside_a_green_lint("topic-{}", conclusion="cancelled")
+    github.add_cancelled_job(run, "cuda", minutes=120, has_timed_out=True)
+    running, run = run_beside_a_green_lint("topic-{}", status="in_progress", conclusion=None)
+    github.add_job(run, "cuda", None)
+    queued, _ = run_beside_a_green_lint("topic-{}", status="queued", conclusion=None)
+    configure(tmp_path, actions.settings)
+    actions.pull()
+    failmine("mine")
+    for number, code in codes.items():
+        assert "cuda" in failmine("verdict", "--pr", number, code=code).out
+    for number in (hung, running, queued):
+        assert "1 job was cancelled or is still running" in failmine("verdict", "--pr", number, code=4).out
+
+
+def test_the_other_services(failmine, gitlab, pipelines, buildkite, builds, jenkins, jenkins_jobs):
+    buildkite.clock = jenkins.clock = gitlab.clock = None
+    earlier = gitlab.now - timedelta(hours=3)
+    gitlab.add_job(gitlab.add_pipeline(at=earlier, status="success", sha="base-7"), "cuda", "success")
+    gitlab.add_merge_request(7, "topic")
+    gitlab.add_job(gitlab.add_pipeline(ref="topic"), "cuda", "failed", NEW)
+
+    soft = buildkite.add_job(buildkite.add_build(commit="beef", pull_request={"id": "8"}), "failed", soft_failed=True)
+    buildkite.logs[soft["id"]] = NEW
+
+    jenkins.stage_api = "stages"
+    jenkins.add_item("gpu", "core", _class=MULTIBRANCH, jobs=[])
+    for branch, at, result in (("main", earlier, "SUCCESS"), ("PR-9", None, "FAILURE")):
+        job = jenkins.add_item("gpu", "core", branch)
+        build = jenkins.add_build(job, "FAILURE", at=at, _class=PIPELINE, actions=[{"revision": {"hash": branch}}])
+        jenkins.add_stage(job, build, "ROCm", "FAILURE", KNOWN, is_parallel=True)
+        cuda = jenkins.add_stage(job, build, "CUDA", result, NEW, is_parallel=True, steps=[result])
+        jenkins.add_stage(job, build, "Setup", "SUCCESS", inside=cuda)
+
+    for puller in (pipelines, builds, jenkins_jobs):
+        puller.pull()
+    assert pull_runs(pipelines.config, pull_request=7).ok
+    failmine("mine")
+    assert "cuda" in failmine("verdict", "--pr", 7, code=3).out
+    assert "allowed" in failmine("verdict", "--pr", 8).out.lower()
+    assert "CUDA" in failmine("verdict", "--pr", 9, code=3).out
