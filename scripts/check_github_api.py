@@ -31,7 +31,7 @@ UNDESCRIBED = ("/graphql",)
 # With these null or absent there would be nothing to pull.
 ALWAYS_KEPT = ("status", "conclusion", "pull_request", "body")
 TYPES = {"object": dict, "array": list, "string": str, "integer": int, "number": (int, float), "boolean": bool}
-EXPECTED_OPERATIONS = 17
+EXPECTED_OPERATIONS = 18
 
 Json = dict[str, Any]
 

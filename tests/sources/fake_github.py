@@ -56,6 +56,7 @@ class FakeGitHub(FakeService):
         self.app_tokens = {}
         self.workflows, self.pulls, self.annotations, self.closers = {}, {}, {}, {}
         self.changed_files = {}
+        self.default_branch = "main"
         # The runs that the search index behind a filtered list does not have yet.
         self.unindexed = set()
         # A fine-grained token cannot be given "Checks: read".
@@ -222,6 +223,10 @@ class FakeGitHub(FakeService):
             return Response(403, {"message": "API rate limit exceeded"}, headers)
         self.quota = self.quota and self.quota - 1
         return None
+
+    @route(_REPO)
+    def repository(self, request):
+        return {"id": 7, "default_branch": self.default_branch}
 
     @route(f"{_REPO}/installation")
     def installation(self, request):

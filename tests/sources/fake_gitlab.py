@@ -24,6 +24,7 @@ class FakeGitLab(FakeService):
         self.merge_requests, self.versions, self.diffs, self.closed_by = {}, {}, {}, {}
         # As it is named from 19.2 on; before, "bridges".
         self.trigger_list = "trigger_jobs"
+        self.default_branch = "main"
         self._ids = itertools.count(501)
 
     def add_issue(self, text, *, at=None, project=1, notes=(), **fields):
@@ -64,6 +65,10 @@ class FakeGitLab(FakeService):
 
     def refusal(self, request):
         return None if request.headers["Private-Token"] in (None, TOKEN) else UNAUTHORIZED
+
+    @route(PROJECT)
+    def project(self, request, project):
+        return {"id": 1, "default_branch": self.default_branch}
 
     @route(f"{PROJECT}/merge_requests")
     def list_merge_requests(self, request, project):

@@ -105,6 +105,14 @@ def test_a_push_of_a_pull_requests_commit_is_the_pull_requests(github, actions):
     ]
 
 
+def test_the_default_branch_is_no_pull_requests_whatever_its_name(github, actions):
+    run = github.add_run()
+    github.add_job(run, "cuda")
+    github.default_branch = github.add_pull(run, event="push", base="stable")["head"]["ref"]
+    actions.read()
+    assert actions.column("pull_request") == [None]
+
+
 def test_a_job_that_was_stored_before_its_pull_request_was_opened_joins_it_on_request(github, actions):
     run = github.add_run(head_branch="topic-100", conclusion="failure")
     for conclusion in ("success", "failure"):

@@ -165,13 +165,15 @@ def test_a_branchs_pipeline_belongs_to_the_merge_request_that_it_tested(gitlab, 
     gitlab.add_merge_request(6, "topic", source_project_id=3)
     gitlab.add_merge_request(7, "topic", target_branch="release")
     gitlab.add_merge_request(8, "main")
-    for ref in ("topic", "topic", "main", "other"):
+    gitlab.add_merge_request(9, "staging")
+    gitlab.default_branch = "staging"
+    for ref in ("topic", "topic", "main", "staging", "other"):
         gitlab.add_job(gitlab.add_pipeline(ref=ref, at=ago(hours=1)), "test", "failed", allow_failure=ref == "other")
     ci.settings["parallel_downloads"] = 1
     ci.read()
     assert ci.column("pull_request", "target_branch", "base_commit", "is_allowed_to_fail") == [
         *[(7, "release", "base-7", None)] * 2,
-        (None, None, None, None),
+        *[(None, None, None, None)] * 2,
         (None, None, None, True),
     ]
     assert len(gitlab.asked("source_branch=topic")) == 1

@@ -50,6 +50,7 @@ class Changes:
         # All workflows of a pull request share one request.
         self._pulls_from = cache(self._fetch_pulls_from)
         self._numbered = cache(self._fetch_numbered)
+        self._repository = cache(lambda: client.json(repository_path, allow=_UNSEEN) or {})
         self.paths_of = cache(self._fetch_paths)
 
     def of(self, run: Row, asked: Pull | None = None) -> Change:
@@ -66,6 +67,8 @@ class Changes:
         pull = asked or self._client.odd_rows.attempt(lambda run: self._pull_of(run, change, named), run)
         if pull is None:
             return change._replace(pull_request=change.pull_request or named)
+        if not _is_of_pull_request(run) and change.branch == self._repository().get("default_branch"):
+            return change
         # A pull request shows its base of today, which is the run's only while the head has not moved.
         base = pull.base if pull.head == change.commit else None
         return change._replace(pull_request=pull.number, base_commit=base, target_branch=pull.target_branch)

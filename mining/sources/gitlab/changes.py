@@ -19,7 +19,7 @@ class Changes:
         self._is_trunk = is_trunk
         # All pipelines of a merge request share one request.
         self._rows = cache(lambda url, **params: client.rows(url, params | PAGE, allow=_UNSEEN))
-        self._merge_request = cache(lambda url: client.json(url, shape="iid", allow=_UNSEEN))
+        self._row = cache(lambda url: client.json(url, allow=_UNSEEN) or {})
 
     def of(self, project_url: str, pipeline: Row, commit: Row, asked: int | None) -> Change:
         """`commit` is as the jobs state it. `asked` is the merge request among whose pipelines this one was found."""
@@ -32,16 +32,18 @@ class Changes:
             # Such a name is a mirror's, and its number is GitHub's.
             return named
         with self._client.odd_rows.left_out():
-            return self._completed(change, f"{project_url}/merge_requests", pipeline, change.pull_request or asked)
+            return self._completed(change, project_url, pipeline, change.pull_request or asked)
         return change
 
     def paths_of(self, project_url: str, number: int) -> tuple[str, ...]:
         rows = self._rows(f"{project_url}/merge_requests/{number}/diffs")
         return tuple(sorted({row[side] for row in rows for side in ("old_path", "new_path")}))
 
-    def _completed(self, change: Change, url: str, pipeline: Row, number: int | None) -> Change:
-        request = self._merge_request(f"{url}/{number}") if number else self._of_branch(url, pipeline)
-        if request:
+    def _completed(self, change: Change, project_url: str, pipeline: Row, number: int | None) -> Change:
+        url = f"{project_url}/merge_requests"
+        request = self._row(f"{url}/{number}") if number else self._of_branch(url, pipeline)
+        # The default branch stays the trunk, also while a merge request proposes to merge it elsewhere.
+        if request and (change.pull_request or change.branch != self._row(project_url).get("default_branch")):
             change = change._replace(pull_request=request["iid"], target_branch=request["target_branch"])
         if change.base_commit or not change.pull_request:
             return change
