@@ -17,22 +17,24 @@ from mining.assets import knowledge
 SECRETS = "text/data/secrets.toml"
 # A longer value is judged by its start, so that a line full of names takes linear time.
 _JUDGED_BYTES = 300
-_CONTEXT_BYTES = 200
+_CONTEXT_BYTES, _LINK_BYTES, _QUOTED_BYTES = 200, 400, 20_000
 _SHORTEST, _SHORTEST_TOKEN, _SHORTEST_WORD = 4, 6, 8
 
 # A quote closes a value only where something ends, since the value may hold quotes itself.
 _AFTER_QUOTE = rb"(?:[\s,;:)\]}>/&|.\\]|$)"
-_QUOTED = re.compile(rb"""(?P<quote>["'`])["']{0,4}+(?P<value>[^\r\n]*?)["'`]*(?P=quote)""" + _AFTER_QUOTE)
+_QUOTED = re.compile(rb"""(?P<quote>["'`])["']{0,4}+(?P<value>[^\r\n]*?)["'`]{0,4}(?P=quote)""" + _AFTER_QUOTE)
 _EMPTY = re.compile(rb"""(["'])\1""" + _AFTER_QUOTE)
 _BARE = re.compile(
-    rb"""["'`]{0,5}+(?P<value>(?:(?![&;,][A-Za-z_][\w-]{0,40}=[^=\s]|</|["'`]+%s|\]\]>)\S)*+)""" % _AFTER_QUOTE
+    rb"""["'`]{0,5}+(?P<value>(?:(?![&;,][A-Za-z_][\w-]{0,40}=[^=\s]|</|["'`]{1,5}%s|\]\]>)\S)*+)""" % _AFTER_QUOTE
 )
 _WRAPPING = re.compile(rb"""(?:(?:Secret\w{0,8}|Some|str|String(?:::from)?)\(|\[)?[bfru]?(?=["'])|<!\[CDATA\[|""")
 _PLACEHOLDER = re.compile(rb"\[REDACTED:[a-z-]+\]")
 _LINE_END = re.compile(rb"""[ \t"']*(?:[\r\n<]|#\s|$)""")
+_NEXT_WORD = re.compile(rb"""["'`]? \w+(?:\s|$)""")
+_LETTER_AND_DIGIT = re.compile(rb"[a-z]\W?\d|\d\W?[a-z]")
 _RUN = re.compile(rb"[A-Za-z0-9+_-]{12,}")
 _KIND_OF_CHARACTER = re.compile(rb"[0-9]+|[A-Z]?[a-z]+|[A-Z]+|[_+-]")
-_WORDS = re.compile(rb"[A-Za-z_]+(?:[._-]+[A-Za-z_]+)*")
+_WORDS = re.compile(rb"[A-Za-z_][A-Za-z_.-]*")
 _CALL = re.compile(rb"[A-Za-z_][\w.:]*(?:[(\[<]|->)")
 _IN_TEST_ID = re.compile(rb"(?:::|\btest)[\w.]*\[[^\s\]]*$", re.IGNORECASE)
 
@@ -49,6 +51,8 @@ class _Pair(NamedTuple):
     value: bytes
     is_quoted: bool
     ends_line: bool
+    # True if a word follows the value.
+    starts_sentence: bool
 
 
 def credentials_in(text: bytes) -> Iterator[tuple[int, int]]:
@@ -59,7 +63,9 @@ def credentials_in(text: bytes) -> Iterator[tuple[int, int]]:
         if start < done:
             continue
         for link, pattern in words.links:
-            if (linked := pattern.match(text, end)) and (span := _secret_after(text, start, linked, link)):
+            if (linked := pattern.match(text, end, end + _LINK_BYTES)) and (
+                span := _secret_after(text, start, linked, link)
+            ):
                 yield span
                 done = span[1]
                 break
@@ -88,16 +94,17 @@ def _secret_after(text: bytes, name_start: int, linked: re.Match[bytes], link: L
         value=text[start:end],
         is_quoted=is_quoted,
         ends_line=bool(_LINE_END.match(text, end)),
+        starts_sentence=bool(_NEXT_WORD.match(text, end)),
     )
     if not _is_secret(pair):
         return None
-    return (start, end) if is_quoted and end < at + _JUDGED_BYTES - 2 else _value_at(text, at, len(text))[:2]
+    return (start, end) if end < at + _JUDGED_BYTES // 2 else _value_at(text, at, len(text))[:2]
 
 
 def _value_at(text: bytes, at: int, limit: int) -> tuple[int, int, bool]:
     if _EMPTY.match(text, at, limit):
         return at, at, True
-    if quoted := _QUOTED.match(text, at, limit):
+    if quoted := _QUOTED.match(text, at, min(limit, at + _QUOTED_BYTES)):
         return *quoted.span("value"), True
     start, end = _BARE.match(text, at, limit).span("value")  # type: ignore[union-attr]
     return start, start + len(text[start:end].rstrip(b".,;:)]}>\\")), False
@@ -116,6 +123,8 @@ def _is_secret(pair: _Pair) -> bool:
     if looks_random(value):
         return True
     if pair.link == "near" or words.reference.match(value) or _IN_TEST_ID.search(pair.before):
+        return False
+    if pair.link == "labelled" and pair.starts_sentence and not _LETTER_AND_DIGIT.search(value):
         return False
     if words.sure_name.search(pair.name):
         return pair.is_quoted or _is_bare_secret(pair)

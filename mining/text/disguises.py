@@ -9,7 +9,7 @@ _DISGUISE = re.compile(
     rb"(?=[\x1b\x00\\^\[&%\xe2\xc2])(?:"
     rb"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\([AB0]|\x00"
     # A colour code whose escape byte was spelled out or lost.
-    rb"|\\+(?:x1[bB]|033|u001[bB]|e)\[[0-9;]{0,40}[mK]|\^\[\[[0-9;]{0,40}[mK]|\[\d[0-9;]{0,40}m"
+    rb"|\\{1,15}(?:x1[bB]|033|u001[bB]|e)\[[0-9;]{0,40}[mK]|\^\[\[[0-9;]{0,40}[mK]|\[\d[0-9;]{0,40}m"
     rb"|\\{1,15}(?P<escaped>[\"'/nrt])|\\{1,15}u00(?P<hex>[0-7][0-9a-fA-F])"
     rb"|&(?:amp;){0,3}(?:(?P<entity>quot|apos|lt|gt|amp|nbsp)|#0{0,3}(?P<decimal>\d\d)|#x(?P<code>[0-7][0-9a-fA-F]));"
     rb"|%(?P<percent>3[dD])|\xe2\x80(?P<curled>[\x98\x99\x9c\x9d])|\xc2(?P<space>\xa0))"

@@ -61,9 +61,18 @@ def families(failmine):
     )
 
 
-def test_no_file_keeps_a_secret_and_ids_and_corrections_stay(leaky):
+def killed(table, grace):
+    if table.spec.name == "failures":
+        raise KeyboardInterrupt
+    return 0
+
+
+def test_no_file_keeps_a_secret_and_ids_and_corrections_stay_though_a_first_run_is_killed(leaky, monkeypatch):
     assert {"texts", "failures", "signatures", "corrections", "reports"} <= set(places_with_secrets())
     before = families(leaky)
+    with monkeypatch.context() as patched:
+        patched.setattr(redact, "vacuum", killed)
+        leaky("redact", code=130)
     assert "2 texts" in leaky("redact").out
     assert list(places_with_secrets()) == []
     assert families(leaky) == before
@@ -72,16 +81,3 @@ def test_no_file_keeps_a_secret_and_ids_and_corrections_stay(leaky):
     assert leaky("redact").out.startswith("0 texts and 0 other rows redacted, 0 old files")
     leaky("mine", "--all")
     assert families(leaky) == before
-
-
-def test_a_run_that_is_killed_is_finished_by_the_next(leaky, monkeypatch):
-    def killed(table, grace):
-        if table.spec.name == "failures":
-            raise KeyboardInterrupt
-        return 0
-
-    with monkeypatch.context() as patched:
-        patched.setattr(redact, "vacuum", killed)
-        leaky("redact", code=130)
-    leaky("redact")
-    assert list(places_with_secrets()) == []

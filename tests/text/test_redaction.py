@@ -154,6 +154,16 @@ def test_a_secret_that_only_cleaning_lays_bare_is_in_no_part_of_a_failure():
     assert "opensesame" not in repr(failure)
 
 
+@pytest.mark.parametrize("run", ["\\", "'", "_", " ", "&", "[1"])
+@pytest.mark.parametrize("start", ["password", "password=", "password='a"])
+def test_a_long_run_of_one_character_hides_no_later_secret(start, run):
+    assert "opensesame" not in redact(f"{start}{run * 50_000}1\npassword=opensesame\n")
+
+
+def test_a_long_value_goes_whole():
+    assert redact(f"password='{FILLER * 50}' next") == "password='[REDACTED:credential]' next"
+
+
 def test_what_an_earlier_release_left_of_a_value_goes():
     assert redact("password: [REDACTED:credential]&w0rd!xyz next") == "password: [REDACTED:credential] next"
 
@@ -211,6 +221,9 @@ def test_a_private_key_goes_without_moving_lines(stamp, end):
         "- name: HF_TOKEN\n  valueFrom:\n    secretKeyRef:\n      name: hub",
         'echo "$PASSWORD" | docker login -u ci --password-stdin',
         "password: ''",
+        "HF_TOKEN: 'NoneType' object has no attribute 'strip'",
+        "DEPLOY_KEY: can't open file",
+        "https://discuss.example.com/t/rtx3090ti-and-a100-cudnnconvolution/1234",
         "Args(api_key='', dp_size=1, method='round_robin')",
         "first token: 0.04312801361083984s",
         "  server-password: GITHUB_TOKEN",
