@@ -6,7 +6,7 @@ from collections import deque
 from mining.diagnosis.candidates import Candidate
 from mining.records import Conclusion
 from mining.text.lines import Lines
-from mining.traces.telling_lines import kind_of
+from mining.traces.telling_lines import kind_of, telling_lines
 
 # How much of a log's end is searched for the runner's own verdict.
 _TAIL_BYTES = 4000
@@ -18,12 +18,13 @@ _TESTS_PASSED = re.compile(
     rb"|= \d+ passed(?:, \d+ (?!failed|error)\w+)* in [^\n]{0,200}\s*$"
 )
 _SCRIPT_FAILED = re.compile(
-    rb"(?i:exit(?:ed with)? (?:code|status)[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL|\+ exit [1-9]\d*\s*$"
+    rb"(?i:exit(?:ed with)?[ _]?(?:code|status)\"?[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL|\+ exit [1-9]\d*\s*$"
 )
-# These prove a pass only where no error was found.
 _SCRIPT_PASSED = re.compile(
     rb"(?i:exit(?:ed with)? (?:code|status)[:=]? ?0\b)|(?:Result|Status|RESULT): (?:PASS|SUCCESS)|\+ exit 0\s*$"
-    rb"|\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[  PASSED  \]|\b0 failures\b|Failures: 0, Errors: 0|</testsuites?>\s*$"
+)
+_SOME_TESTS_PASSED = re.compile(
+    rb"\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[  PASSED  \]|\b0 failures\b|Failures: 0, Errors: 0|</testsuites?>\s*$"
 )
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{8,}")
 _LAST_LINES = 10
@@ -50,8 +51,16 @@ def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | Non
     last_word = _last_word(candidates, lines, built)
     if (errors or last_word == "failure") and not _TESTS_PASSED.search(tail):
         return "failure"
-    has_passed = _TESTS_PASSED.search(readable) or _SCRIPT_PASSED.search(readable)
-    return "success" if has_passed or (readable is tail and (built or last_word == "success")) else None
+    if _TESTS_PASSED.search(readable) or _SCRIPT_PASSED.search(readable) or (built and readable is tail):
+        return "success"
+    # "Done" may be only the clean-up's word, and tests that passed may be only one suite's.
+    hints_at_pass = _SOME_TESTS_PASSED.search(readable) or (last_word == "success" and readable is tail)
+    return "success" if hints_at_pass and not _has_error_line(lines) else None
+
+
+def _has_error_line(lines: Lines) -> bool:
+    told, _ = telling_lines(lines, 1, len(lines), is_whole_step=False, wants_complaints=False)
+    return any(each.kind in (*_ERROR_KINDS, "summary") for each in told)
 
 
 def _after_foreign_words(tail: bytes) -> bytes:

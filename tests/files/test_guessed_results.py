@@ -19,6 +19,12 @@ def test_a_log_that_just_stops_has_no_result(tmp_path):
     assert guessed(tmp_path, START) is None
 
 
+def test_a_last_word_does_not_outweigh_an_error_or_an_exit_code(tmp_path):
+    cleaning = "removing a folder\n" * 20
+    assert guessed(tmp_path, f"{START}error: 8 devices were asked for\n{cleaning}Done.\n") != "success"
+    assert guessed(tmp_path, START + '{"task":2,"exitcode":1}\n{"name":"done"}\n') == "failure"
+
+
 @pytest.mark.parametrize("ending", PASSES)
 def test_a_log_that_says_it_went_well_is_a_pass(tmp_path, ending):
     assert guessed(tmp_path, f"{START}{ending}\n".encode("utf-16")) == "success"
