@@ -1,25 +1,58 @@
-"""All that is known about one family."""
+"""All that is known about a family: the one record that the command line, the explorer and the report show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from mining.analytics.connection import Database, Row
+from mining.analytics.summaries import FamilySummary, family_summaries
 
+# Rows by topic, the most telling first.
 Details = dict[str, list[Row]]
 
+# Each is a statement in `sql/details/`. The second lot needs jobs.
 _OF_ANY = ("rankings", "states", "weeks", "notes", "linked_jobs", "retired_ids")
-# These need jobs.
 _OF_JOBS = ("flakiness", "onsets", "outbreak", "suspect_runners", "runner_evidence")
+# The columns of `sql/details/failures.sql` that hold ids, for rows of `example.sql`.
+_SAMPLES = ("examples", "reproductions", "logs")
+_LOGS = 5
 
 
-def family_details(database: Database, family_id: str) -> Details:
-    """Rows by topic, the most telling first. Each topic is a statement in `sql/details/`, or a column of `failures`
-    there; `examples` and `reproductions` have at most one row each, of `example`.
+@dataclass(frozen=True)
+class Family:
+    summary: FamilySummary
+    details: Details
+    # The family as each backend has it, the largest first. Empty unless it was read for a window.
+    on_platform: dict[str, "Family"] = field(default_factory=dict)
+
+    def first(self, topic: str) -> Row | None:
+        return next(iter(self.details[topic]), None)
+
+
+def read_family(database: Database, family_id: str) -> Family | None:
+    """None if it has no failures any more."""
+    return read_families(database, [family_id]).get(family_id)
+
+
+def read_families(database: Database, family_ids: Sequence[str], since: datetime | None = None) -> dict[str, Family]:
+    """In the order given, with the same few statements however many there are.
+
+    With `since`, examples, tests and jobs are by backend, and from that time on wherever the backend has any.
     """
-    (own,) = database.rows("details/failures", family=family_id)
-    chosen = {"examples": own.pop("example_id"), "reproductions": own.pop("reproduction_id")}
-    examples = {failure: database.rows("details/example", failure=failure) for failure in set(chosen.values()) - {None}}
-    asked = (*_OF_ANY, *_OF_JOBS) if own.pop("in_jobs") else _OF_ANY
-    return {
-        **{topic: examples.get(failure, []) for topic, failure in chosen.items()},
-        **{topic: rows or [] for topic, rows in own.items()},
-        **{topic: [] for topic in _OF_JOBS},
-        **{topic: database.rows(f"details/{topic}", family=family_id) for topic in asked},
-    }
+    summaries = family_summaries(database, family_ids)
+    parts = database.rows("details/failures", ids=list(summaries), since=since, logs=_LOGS if since else 0)
+    shared: dict[str, Details] = {each: {topic: [] for topic in (*_OF_ANY, *_OF_JOBS)} for each in summaries}
+    for topic in (*_OF_ANY, *_OF_JOBS) if any(part["in_jobs"] for part in parts) else _OF_ANY:
+        for row in database.rows(f"details/{topic}", ids=list(summaries)):
+            shared[row.pop("for_family")][topic].append(row)
+    chosen = sorted({failure for part in parts for topic in _SAMPLES for failure in part[topic] or ()})
+    samples = {row["failure_id"]: row for row in database.rows("details/example", failures=chosen)}
+    found: dict[str, Family] = {}
+    for part in parts:
+        family_id, backend, _ = (part.pop(name) for name in ("family_id", "backend", "in_jobs"))
+        own = {topic: [samples[each] if topic in _SAMPLES else each for each in part[topic] or ()] for topic in part}
+        family = found.setdefault(family_id, Family(summaries[family_id], own | shared[family_id]))
+        if backend:
+            onsets = [row for row in shared[family_id]["onsets"] if row["backend"] == backend]
+            family.on_platform[backend] = Family(family.summary, own | shared[family_id] | {"onsets": onsets})
+    return {family_id: found[family_id] for family_id in family_ids if family_id in found}

@@ -54,8 +54,9 @@ def family_summaries(database: Database, family_ids: Sequence[str]) -> dict[str,
         platforms[row["family_id"]][row["backend"]] = row["incidents"]
     for row in database.rows("details/linked_reports", ids=ids):
         reports[row.pop("family_id")].append(LinkedReport(**row))
-    return {
-        family_id: FamilySummary(**row, platforms=platforms[family_id], linked_reports=reports[family_id])
-        for row in database.rows("details/families", ids=ids)
-        for family_id in [row["family_id"]]
-    }
+    found = {}
+    for row in database.rows("details/families", ids=ids):
+        counts = platforms[family_id := row["family_id"]]
+        counts |= {backend: 0 for backend in row.pop("backends") if backend not in counts}
+        found[family_id] = FamilySummary(**row, platforms=counts, linked_reports=reports[family_id])
+    return found

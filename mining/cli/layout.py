@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from mining.cli.output import say
-from mining.present.sections import Section, Verbatim
+from mining.present.sections import Cell, More, Section, Sentence, Verbatim
 from mining.text.cells import markdown_text
 from mining.text.figures import joined
 
@@ -25,16 +25,22 @@ def print_sections(sections: Sequence[Section], output_format: str) -> None:
         (_markdown_section if output_format == "markdown" else _terminal_section)(section)
 
 
+def text_of(said: Cell | More) -> str:
+    if isinstance(said, More):
+        return f"... {said.text} (--all)"
+    return said.in_terminal if isinstance(said, Sentence) else said
+
+
 def _terminal_section(section: Section) -> None:
     say_wrapped(section.heading)
     for _, run in groupby(section.lines, lambda line: isinstance(line, tuple) and len(line)):
         lines = list(run)
-        say_columns([line for line in lines if isinstance(line, tuple)])
+        say_columns([list(map(text_of, line)) for line in lines if isinstance(line, tuple)])
         for line in lines:
-            if isinstance(line, str):
-                say_wrapped(line, "  ")
-            elif isinstance(line, Verbatim):
+            if isinstance(line, Verbatim):
                 _say_verbatim(line)
+            elif not isinstance(line, tuple):
+                say_wrapped(text_of(line), "  ")
 
 
 def _say_verbatim(block: Verbatim) -> None:
@@ -53,7 +59,7 @@ def _markdown_section(section: Section) -> None:
             fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", line.text))])
             say(f"\n{fence}\n{line.text}\n{fence}\n")
         else:
-            cells = [line] if isinstance(line, str) else line
+            cells = list(map(text_of, line if isinstance(line, tuple) else [line]))
             say(("- " if cells[0] else "  ") + markdown_text(joined(*cells, between=": ")))
 
 

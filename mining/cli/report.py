@@ -43,7 +43,7 @@ def report(config: "Config", week: date | None, is_all: bool, out: str | None, s
     for line in (*wording.summary(content), *wording.cautions(content)):
         warn(line)
     for action in content.actions:
-        warn(f"To do: {wording.action_line(content, action)}")
+        warn(f"To do: {wording.action_line(action)}")
     if is_all:
         warn(f"Wrote {counted(exported.weeks_written, 'week')}.")
     if exported.was_sent is not None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def show(config: "Config", family: str, in_full: bool, only_ticket: bool, output_format: str) -> None:
     """Tell all about one family.
 
-    An example, where it strikes, since when, and why its members were grouped.
+    An example, when it began, the platforms, jobs and tests that have it, and what is not known yet.
 
     FAMILY is an id from `failmine top`, or just its start.
 
@@ -31,7 +31,7 @@ def show(config: "Config", family: str, in_full: bool, only_ticket: bool, output
     failmine show 3f2a
     failmine show 3f2a --ticket
     """
-    from mining.analytics import details, ids, summaries
+    from mining.analytics import details, ids
     from mining.analytics.connection import reading_views
     from mining.cli import layout
     from mining.lake.lake import Lake
@@ -39,21 +39,22 @@ def show(config: "Config", family: str, in_full: bool, only_ticket: bool, output
 
     with reading_views(Lake.open(config.location), config.trunk_branches) as database:
         family_id = ids.resolve_family(database, family)
-        summary = summaries.family_summaries(database, [family_id]).get(family_id)
-        topics = details.family_details(database, family_id) if summary else {}
+        found = details.read_family(database, family_id)
     if not family_id.startswith(family.strip().lower()):
         warn(f"{family} is a retired id; the family is now {family_id}")
-    if summary is None:
+    if found is None:
         tell = say if output_format in ("table", "markdown") else warn
         tell(phrases.no_failures_now(family_id))
     elif only_ticket:
-        ticket = tickets.ticket(summary, topics)
+        ticket = tickets.ticket(found)
         if output_format in ("table", "markdown"):
             say("\n\n".join(filter(None, [ticket.title, ticket.body, ticket.link])))
         else:
             print_rows(["title", "body", "link"], [dataclasses.astuple(ticket)], output_format)
     elif output_format in ("table", "markdown"):
-        layout.print_sections(family_words.sections(summary, topics, in_full=in_full), output_format)
+        layout.print_sections(family_words.sections(found, in_full=in_full), output_format)
     else:
-        record = dataclasses.asdict(summary) | topics | {"ticket": dataclasses.asdict(tickets.ticket(summary, topics))}
+        record = (
+            dataclasses.asdict(found.summary) | found.details | {"ticket": dataclasses.asdict(tickets.ticket(found))}
+        )
         print_rows(list(record), [list(record.values())], output_format)

@@ -33,10 +33,11 @@ def status(config: "Config", output_format: str) -> None:
         found = health.health_of(database, rules_hash(config))
         unused = health.unused_rules(database, config.rules, [vars(rule) for rule in config.owners])
         columns = database.connection.table("sources").columns
+    advice = status_sections.advice(found, unused, config)
     if output_format in ("table", "markdown"):
-        layout.print_sections(status_sections.sections(found, unused, config), output_format)
+        layout.print_sections(status_sections.sections(found, config, advice), output_format)
         return
     never_pulled = [{"source": name} for name in status_sections.never_pulled(found, config)]
     print_rows(columns, ([row.get(name) for name in columns] for row in found.sources + never_pulled), output_format)
-    for advice in status_sections.advice(found, unused, config):
-        warn(advice)
+    for line in advice:
+        warn(line.in_terminal)

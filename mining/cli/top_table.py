@@ -11,7 +11,7 @@ from mining.cli.output import print_rows, say, warn
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.present import phrases, queue_notes
-from mining.text.figures import counted, day, joined
+from mining.text.figures import day, joined
 
 _TABLE_LIMIT = 10
 # With less room than this for titles, each family takes two lines.
@@ -19,7 +19,7 @@ _NARROWEST_TITLE = 45
 _MEMBERS_NAMED = 3
 _FAMILY_COLUMNS = """rank family_id title incidents failed_jobs reports total_jobs rate rate_low rate_high hours_lost
     is_gpu is_new scope first_seen last_seen projects state reason quiet_days absent_days clean_jobs outbreak_id owner
-    tickets is_status_only"""
+    tickets is_status_only accelerator"""
 _KIND_COLUMNS = "incidents failed_jobs reports families projects hours_lost last_seen family_ids"
 _CELLS: dict[str, Callable[[Row], str]] = {
     "jobs": lambda row: f"{row['failed_jobs']:,}" if row["failed_jobs"] else "",
@@ -60,11 +60,11 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
         found = queue(database, options.selection, options.choice)
         rolled_up = kinds(database, found, options.kind) if options.kind else []
         stale = health.stale_sources(database)
-    notes = queue_notes.notes(found)
+    notes = [note.in_terminal for note in queue_notes.hinted_notes(found)]
     if options.kind and (
         left := {row["family_id"] for row in found.rows}.difference(*(r["family_ids"] for r in rolled_up))
     ):
-        notes.append(f"Not shown: {counted(len(left), 'family', 'families')} with no error code. See `--by category`.")
+        notes.append(f"Not shown: {phrases.families(len(left))} with no error code. `--by category` includes them.")
     notes += [phrases.stale(source.name, stale[source.name]) for source in config.sources if source.name in stale]
     if options.output_format == "table":
         layout.say_wrapped(queue_notes.headline(found))
@@ -80,7 +80,8 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
 def _print_data(rows: list[Row], options: TopOptions) -> None:
     keys = ["platform", *(f"rank name {_KIND_COLUMNS}" if options.kind else _FAMILY_COLUMNS).split()]
     headings = {"platform": options.choice.dimension, "name": options.kind}
-    kept = (row for group in by_platform(rows).values() for row in group[: options.limit or None])
+    groups = (group[: options.limit or None] for group in by_platform(rows).values())
+    kept = (row | {"rank": rank} for group in groups for rank, row in enumerate(group, 1))
     print_rows(
         [headings.get(key) or key for key in keys], ([row[key] for key in keys] for row in kept), options.output_format
     )
@@ -90,17 +91,21 @@ def _family_entries(found: Queue) -> dict[str, list[_Entry]]:
     """Under each platform's heading."""
     scopes = {} if queue_notes.ran_on_one_platform(found.rows) else phrases.SCOPE_MARKS
     return {
-        f"{platform}: {queue_notes.problem_count([row for problem in problems for row in problem.rows])}": [
-            _family_entry(problem, scopes) for problem in problems
+        f"{_platform(found, platform)}: {queue_notes.size([row for entry in entries for row in entry.rows])}": [
+            _family_entry(entry, scopes) for entry in entries
         ]
-        for platform, problems in found.platforms.items()
+        for platform, entries in found.platforms.items()
     }
+
+
+def _platform(found: Queue, name: str) -> str:
+    return phrases.platform(name, phrases.accelerators(found.rows)) if found.choice.dimension == "backend" else name
 
 
 def _family_entry(problem: Problem, scopes: dict[str, str]) -> _Entry:
     row, *others = problem.rows
     owner = row["owner"] and f"owner {row['owner']}"
-    marks = (scopes.get(row["scope"]), row["is_status_only"] and "status line only", owner, *row["tickets"][-1:])
+    marks = (scopes.get(row["scope"]), row["is_status_only"] and phrases.STATUS_ONLY, owner, *row["tickets"][-1:])
     texts = [joined(row["is_new"] and "[NEW]", row["title"], *(f"[{mark}]" for mark in marks if mark), between=" ")]
     if problem.outbreak:
         texts.append(joined(phrases.outbreak(problem.outbreak), problem.outbreak["compare_url"], between=" "))
@@ -113,7 +118,7 @@ def _family_entry(problem: Problem, scopes: dict[str, str]) -> _Entry:
 def _kind_entries(found: Queue, rows: list[Row]) -> dict[str, list[_Entry]]:
     titles = {row["family_id"]: row["title"] for row in found.rows}
     return {
-        platform: [
+        _platform(found, platform): [
             _Entry(row, row["name"], [f"{row['family_ids'][0]}  {titles[row['family_ids'][0]]}"]) for row in group
         ]
         for platform, group in by_platform(rows).items()
@@ -123,10 +128,10 @@ def _kind_entries(found: Queue, rows: list[Row]) -> dict[str, list[_Entry]]:
 def _print_table(platforms: dict[str, list[_Entry]], options: TopOptions) -> None:
     limit = _TABLE_LIMIT if options.limit is None else options.limit
     name, text = (options.kind.removeprefix("error_"), "largest family") if options.kind else ("family", "title")
-    shown = [entry for entries in platforms.values() for entry in entries[: limit or None]]
-    cells = {heading: cell for heading, cell in _CELLS.items() if any(cell(entry.row) for entry in shown)}
+    shown = [ranked for entries in platforms.values() for ranked in enumerate(entries[: limit or None], 1)]
+    cells = {heading: cell for heading, cell in _CELLS.items() if any(cell(entry.row) for _, entry in shown)}
     table = [["#", name, *cells]]
-    table += [[str(entry.row["rank"]), entry.name, *(cell(entry.row) for cell in cells.values())] for entry in shown]
+    table += [[str(rank), entry.name, *(cell(entry.row) for cell in cells.values())] for rank, entry in shown]
     heading, *leads = layout.leads(table, right={n for n, cell in enumerate(table[0]) if cell not in (name, "state")})
     is_narrow = layout.width() - len(heading) < _NARROWEST_TITLE
     lead_of = iter(leads)

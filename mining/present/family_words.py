@@ -3,13 +3,13 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from mining.analytics.connection import Row
-from mining.analytics.details import Details
-from mining.analytics.summaries import FamilySummary, LinkedReport
-from mining.present import phrases, tickets
-from mining.present.sections import Line, Section, Verbatim
+from mining.analytics.details import Family
+from mining.analytics.summaries import LinkedReport
+from mining.present import gaps, phrases, tickets
+from mining.present.sections import Line, More, Section, Sentence, Verbatim
 from mining.text.figures import counted, day, joined, minute
 from mining.text.prefixes import split_prefix
 
@@ -19,26 +19,28 @@ _TEMPLATE_CHARS = 200
 _BARS = "▁▂▃▄▅▆▇█"
 ROLES = {
     "wrapper": "only saying that something else failed",
-    "victim": "following from an earlier failure",
-    "survived": "handled or passed on a rerun",
+    "victim": "caused by an earlier failure",
+    "survived": "handled, or passed on a rerun",
 }
+BLAME, UNKNOWNS = "When it began, and what is to blame", "Not known yet"
 
 
-def sections(summary: FamilySummary, topics: Details, *, in_full: bool) -> list[Section]:
-    words = FamilyWords(summary, topics, None if in_full else _FIRST_FEW)
+def sections(family: Family, *, in_full: bool) -> list[Section]:
+    words, summary = FamilyWords(family, None if in_full else _FIRST_FEW), family.summary
     every = {
         f"{summary.family_id}  {summary.title}": words.overview(),
-        "One problem with others": words.outbreak(),
+        "Part of an outbreak": words.outbreak(),
         "Example": words.example(),
+        BLAME: chain(words.onsets(), words.blame()),
         "Platforms": words.platforms(),
         f"Trend on the trunk, last {_WEEKS} weeks" if summary.failed_jobs else "Reports a week": words.trends(),
-        "Code or machine": words.blame(),
-        "Jobs": words.breakdown("jobs", "job", phrases.job_name),
-        "What was running": words.breakdown("steps", "step", lambda row: row["step"]),
-        "Tests": words.breakdown("tests", "test", lambda row: row["test_id"]),
+        "Jobs": words.jobs(),
+        "Steps": words.steps(),
+        "Tests": words.tests(),
         "Linked reports": words.reports(),
         "Reports and the jobs that they link": words.linked_jobs(),
         "How to reproduce": words.reproduction(),
+        UNKNOWNS: words.unknowns(),
         "Why grouped": words.grouping(),
         "Ticket": words.ticket(),
     }
@@ -46,21 +48,22 @@ def sections(summary: FamilySummary, topics: Details, *, in_full: bool) -> list[
 
 
 class FamilyWords:
-    def __init__(self, summary: FamilySummary, topics: Details, limit: int | None) -> None:
-        self._summary = summary
-        self._topics = topics
+    """Each method gives the lines of one section. All tell only what is known, but for `unknowns`."""
+
+    def __init__(self, family: Family, limit: int | None) -> None:
+        self._family, self._summary, self._topics = family, family.summary, family.details
         self._limit = limit
 
     def overview(self) -> Iterator[Line]:
         family = self._summary
         states, (noted,) = self._topics["states"], self._topics["notes"]
         for row in states[: self._limit]:
-            yield "state", joined(phrases.state(row), len(states) > 1 and f"({row['project']})", between=" ")
-        yield "kind", joined(family.category, family.error_code, "a GPU error" if family.is_gpu else None)
-        yield "incidents", _jobs_and_reports(family.failed_jobs, family.reports) or "none"
-        others = [f"{row['failures']:,} {ROLES[row['role']]}" for row in self._topics["roles"] if row["role"] in ROLES]
+            yield "state", _in_project(phrases.state(row, with_gap=False), row, states)
+        yield "kind", joined(family.category.replace("_", " "), family.error_code, family.is_gpu and "a GPU error")
+        yield "incidents", phrases.jobs_and_reports(family.failed_jobs, family.reports) or "none"
+        others = [row for row in self._topics["roles"] if row["role"] in ROLES]
         facts = {
-            "not ranked": joined(*others),
+            "not counted": joined(*(f"{row['failures']:,} {ROLES[row['role']]}" for row in others), between="; "),
             "seen": family.first_seen and f"{minute(family.first_seen)} to {minute(family.last_seen)} UTC",
             "owner": family.owner,
             "tickets": joined(*family.tickets),
@@ -75,7 +78,7 @@ class FamilyWords:
     def outbreak(self) -> Iterator[Line]:
         members = self._topics["outbreak"]
         for row in members[:1]:
-            yield joined(phrases.outbreak(row), row["compare_url"], between=" ")
+            yield Sentence(phrases.outbreak(row), url=row["compare_url"], link="Compare")
         others = [row for row in members if row["family_id"] != self._summary.family_id]
         yield from ((row["family_id"], row["title"]) for row in others[: self._limit])
         yield from self._more(others, "family", "families")
@@ -85,30 +88,27 @@ class FamilyWords:
         line = row["error_line"] and f"line {row['error_line']:,}"
         yield joined(row["project"], row["job_name"], row["runner"], minute(row["created_at"]), line)
         yield row["url"] or row["external_id"]
-        yield Verbatim(
-            without_prefixes(row["excerpt"] or "") or joined(row["error_type"], row["message"], between=": ")
-        )
+        yield Verbatim(excerpt(row))
         if frames := row["frames"]:
             yield from (("in" if depth == 0 else "from", frame) for depth, frame in enumerate(frames[: self._limit]))
             yield from self._more(frames, "frame")
-        if row["platform_evidence"]:
-            yield f"Read as {row['backend']} from: {joined(*row['platform_evidence'][: self._limit], between='; ')}"
+        if evidence := joined(*row["platform_evidence"][: self._limit], between="; "):
+            yield f"Evidence for {phrases.platforms([row['backend']], row['accelerator'])}: {evidence}"
+
+    def platform_name(self, backend: str) -> str:
+        return phrases.platform(backend, phrases.accelerators(self._topics["rankings"]))
 
     def platforms(self) -> Iterator[Line]:
         for row in self._topics["rankings"]:
-            rate = phrases.rate(row)
-            share = rate and f"{rate} of {counted(row['total_jobs'], 'attempt')}"
             hours = row["hours_lost"] and f"{row['hours_lost']:,.1f} hours lost"
-            yield row["backend"], joined(_jobs_and_reports(row["failed_jobs"], row["reports"]), share, hours)
+            yield self.platform_name(row["backend"]), joined(_size(row), hours)
             machines = [machine for machine in self._topics["hardware"] if machine["backend"] == row["backend"]]
             named = [f"{name} ({m['incidents']:,})" for m in machines if (name := machine_name(m))]
-            if named:
-                yield "", joined(*named[: self._limit], *self._more(named, "kind"))
-        known = [row for row in self._topics["rankings"] if row["failed_jobs"] and row["backend"] != "unknown"]
-        if known and (scope := phrases.scope(known[0])):
-            yield scope
-        if self._summary.failed_jobs and all(row["rate"] is None for row in self._topics["rankings"]):
-            yield phrases.no_rates(has_jobs=True)
+            if named and not self._family.on_platform:
+                yield "", joined(*named[: self._limit], *(more.text for more in self._more(named, "kind")))
+        if (leading := self._leading_platform()) and leading["scope"] == "specific":
+            name = self.platform_name(leading["backend"])
+            yield f"Only on {name}: jobs on other platforms ran often enough to have shown it."
         if self._summary.reports and not self._summary.failed_jobs:
             yield "Users report it, but it has failed no job in the lake."
 
@@ -118,28 +118,60 @@ class FamilyWords:
         series = [weeks for weeks in series if self._summary.failed_jobs or any(week["reports"] for week in weeks)]
         is_one_project = len({weeks[0]["project"] for weeks in series}) == 1
         for weeks in series[: self._limit]:
-            name = weeks[0]["backend"] if is_one_project else f"{weeks[0]['project']} {weeks[0]['backend']}"
+            name = joined(not is_one_project and weeks[0]["project"], self.platform_name(weeks[0]["backend"]))
             yield name, _sparkline(weeks).rjust(_WEEKS), phrases.week(weeks[-1], has_jobs=self._summary.failed_jobs > 0)
         yield from self._more(series, "series", "series")
         if self._summary.failed_jobs and not series:
-            yield "None: it has failed no dated job on the trunk."
+            yield "It has failed no dated job on the trunk."
+
+    def onsets(self) -> Iterator[Line]:
+        """Only those of its latest episode: an older one would send someone to bisect the wrong commits."""
+        onsets = [row for row in self._topics["onsets"] if row["is_current"]]
+        for row in onsets[: self._limit]:
+            yield Sentence(phrases.onset(row, with_gap=False), url=row["compare_url"], link="Compare")
+        yield from self._more(onsets, "job")
+        if onsets and day(self._summary.first_seen) < day(onsets[0]["first_on_trunk"]):
+            yield f"Before it reached the trunk, a report or another branch had it on {day(self._summary.first_seen)}."
+        if any(row["last_good_commit"] for row in onsets) and all(
+            row["longest_streak"] < 3 or row["verdict"] == "flaky" for row in self._topics["flakiness"]
+        ):
+            yield "It does not fail on every commit, so its cause may be older than the first bad commit."
 
     def blame(self) -> Iterator[Line]:
-        verdicts, suspects, onsets = (self._topics[name] for name in ("flakiness", "suspect_runners", "onsets"))
+        verdicts, suspects = self._topics["flakiness"], self._topics["suspect_runners"]
         for row in verdicts[: self._limit]:
-            yield joined(phrases.flakiness(row), len(verdicts) > 1 and f"({row['project']})", between=" ")
+            if known := phrases.flakiness(row, with_gap=False):
+                yield _in_project(known, row, verdicts)
         yield from map(phrases.suspect_runner, suspects[: self._limit])
-        if not suspects and (lacks := [row["lacks"] for row in self._topics["runner_evidence"]]):
+        yield from self._more(suspects, "runner")
+        if not suspects and None in (lacks := [row["lacks"] for row in self._topics["runner_evidence"]]):
             yield phrases.no_suspect_runner(lacks)
-        for row in onsets[: self._limit]:
-            yield joined(phrases.onset(row), row["compare_url"], between=" ")
-        yield from self._more(onsets, "job")
-        if any(row["last_good_commit"] for row in onsets) and all(
-            row["longest_streak"] < 3 or row["verdict"] == "flaky" for row in verdicts
-        ):
-            yield phrases.MAY_BE_OLDER
 
-    def breakdown(self, topic: str, noun: str, name: Callable[[Row], str]) -> Iterator[Line]:
+    def unknowns(self) -> Iterator[Line]:
+        topics, leading = self._topics, self._leading_platform()
+        lacks_rates = self._summary.failed_jobs and all(row["rate"] is None for row in topics["rankings"])
+        lacks = [] if topics["suspect_runners"] else [row["lacks"] for row in topics["runner_evidence"]]
+        yield from gaps.gathered(
+            [
+                *map(gaps.of_state, topics["states"][:1]),
+                gaps.of_onsets([row for row in topics["onsets"] if row["is_current"]]),
+                gaps.Gap("how often it fails", "no_passes") if lacks_rates else None,
+                *map(gaps.of_flakiness, topics["flakiness"][:1]),
+                gaps.of_runners(lacks) if lacks else None,
+                gaps.of_scope(leading) if leading else None,
+            ]
+        )
+
+    def jobs(self) -> Iterator[Line]:
+        return self._breakdown("jobs", "job", phrases.job_name)
+
+    def steps(self) -> Iterator[Line]:
+        return self._breakdown("steps", "step", lambda row: row["step"])
+
+    def tests(self) -> Iterator[Line]:
+        return self._breakdown("tests", "test", lambda row: row["test_id"])
+
+    def _breakdown(self, topic: str, noun: str, name: Callable[[Row], str]) -> Iterator[Line]:
         rows = self._topics[topic]
         width = max((len(f"{row['incidents']:,}") for row in rows), default=0)
         yield from ((f"{row['incidents']:>{width},}", name(row)) for row in rows[: self._limit])
@@ -147,15 +179,15 @@ class FamilyWords:
 
     def reports(self) -> Iterator[Line]:
         for report in self._summary.linked_reports[: self._limit]:
-            yield day(report.created_at) or "undated", joined(report.title, report_ending(report), between=" ")
-            yield "", report.url or report.external_id
+            about = joined(report.title or report.external_id, report_ending(report), between=" ")
+            yield day(report.created_at) or "undated", Sentence(about, url=report.url)
         yield from self._more(self._summary.linked_reports, "report")
 
     def linked_jobs(self) -> Iterator[Line]:
         links = self._topics["linked_jobs"]
         for row in links[: self._limit]:
-            yield "report", joined(row["report_title"], row["report_url"], between=" ")
-            yield "its job", joined(joined(row["job_name"], row["conclusion"]), row["job_url"], between=" ")
+            yield "report", Sentence(row["report_title"] or "untitled", url=row["report_url"])
+            yield "its job", Sentence(joined(row["job_name"], row["conclusion"]), url=row["job_url"])
         yield from self._more(links, "link")
 
     def reproduction(self) -> Iterator[Line]:
@@ -169,7 +201,8 @@ class FamilyWords:
     def grouping(self) -> Iterator[Line]:
         signatures = self._topics["signatures"]
         keys = list(dict.fromkeys(row["hard_key"] for row in signatures))
-        yield f"{counted(len(signatures), 'signature')} with the key {joined(*keys[: self._limit], between='; ')}"
+        forms = counted(len(signatures), "signature")
+        yield f"{forms} (exact wording and place) of the error {joined(*keys[: self._limit], between='; ')}"
         for row in signatures[: self._limit]:
             yield row["signature_id"], f"{counted(row['failures'], 'failure')}; {how_joined(row)}"
             place = joined(*(row["signature_frames"] or ())[:2], between=" < ")
@@ -182,12 +215,21 @@ class FamilyWords:
     def ticket(self) -> Iterator[Line]:
         if self._summary.incidents and not self._summary.tickets:
             yield f"None yet. For a ready title and body: failmine show {self._summary.family_id} --ticket"
-            if link := tickets.ticket(self._summary, self._topics, is_brief=True).link:
+            if link := tickets.ticket(self._family, is_brief=True).link:
                 yield Verbatim(link, is_command=True)
 
-    def _more(self, items: Sequence[object], noun: str, plural: str | None = None) -> Iterator[str]:
+    def _leading_platform(self) -> Row | None:
+        return next(
+            (row for row in self._topics["rankings"] if row["failed_jobs"] and row["backend"] != "unknown"), None
+        )
+
+    def _more(self, items: Sequence[object], noun: str, plural: str | None = None) -> Iterator[More]:
         if self._limit and len(items) > self._limit:
-            yield f"... and {counted(len(items) - self._limit, f'more {noun}', plural and f'more {plural}')} (--all)"
+            yield More(f"and {counted(len(items) - self._limit, f'more {noun}', plural and f'more {plural}')}")
+
+
+def excerpt(row: Row) -> str:
+    return without_prefixes(row["excerpt"] or "") or joined(row["error_type"], row["message"], between=": ")
 
 
 def without_prefixes(excerpt: str) -> str:
@@ -195,8 +237,17 @@ def without_prefixes(excerpt: str) -> str:
     return textwrap.dedent("\n".join(split_prefix(line)[2] for line in re.split("[\r\n]", excerpt))).strip("\n")
 
 
-def _jobs_and_reports(jobs: int, reports: int) -> str:
-    return joined(jobs and counted(jobs, "failed job"), reports and counted(reports, "report"))
+def _in_project(text: str, row: Row, rows: Sequence[Row]) -> str:
+    return f"{text} ({row['project']})" if len(rows) > 1 else text
+
+
+def _size(row: Row) -> str:
+    counts = phrases.jobs_and_reports(row["failed_jobs"], row["reports"])
+    if row["rate"] is None:
+        return counts
+    attempts = counted(row["total_jobs"], "attempt")
+    is_few = row["total_jobs"] < phrases.FEWEST_FOR_PERCENT
+    return f"{counts}, in {attempts}" if is_few else f"{counts}, {phrases.rate(row)} of {attempts}"
 
 
 def versions(row: Row) -> str:
@@ -229,6 +280,6 @@ def report_ending(report: LinkedReport) -> str:
 
 def how_joined(row: Row) -> str:
     if row["nearest_signature_id"]:
-        terms = row["shared_terms"] and f"by {joined(*row['shared_terms'])}"
-        return joined(f"scores {row['score']:.2f} with {row['nearest_signature_id']}", terms, between=" ")
+        terms = row["shared_terms"] and f"(both have {joined(*row['shared_terms'])})"
+        return joined(f"similarity {row['score']:.2f} to {row['nearest_signature_id']}", terms, between=" ")
     return "joined by a correction or a change of rules" if row["is_from_other_cluster"] else "the first of its kind"

@@ -1,11 +1,13 @@
 """A queue's headline, and what it leaves out or cannot tell."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterator
 
 from mining.analytics.connection import Row
 from mining.analytics.queue import Queue, Selection, problem_id
-from mining.present import phrases
+from mining.present import gaps, phrases
+from mining.present.sections import Sentence
 from mining.text.figures import counted, joined, minute
 
 _CHOICES_SHOWN = 5
@@ -14,25 +16,35 @@ _CHOICES_SHOWN = 5
 def headline(found: Queue) -> str:
     """It accounts for the whole selection, whichever families are listed. An outbreak counts once."""
     totals, rows = found.totals, [row for row in found.all_rows if not row["is_muted"]]
-    size = f"{problem_count(rows)}, {len({problem_id(row) for row in rows if row['is_new']}):,} new"
+    groups = f"{size(rows)}, {len({problem_id(row) for row in rows if row['is_new']}):,} new"
     reports = counted(totals.reports, "report")
     if totals.reports and not totals.failed_jobs:
-        return f"{reports}: {size}"
-    unclear = totals.status_only_jobs and f"{totals.status_only_jobs:,} with only a status line"
-    shares = joined(size, f"{totals.unexplained_jobs:,} unexplained", unclear)
-    jobs = f"{counted(totals.failed_jobs, 'failed job')}: {shares}"
-    return f"{jobs}; with {reports}" if totals.reports else jobs
+        return f"{reports}: {groups}"
+    unclear = totals.status_only_jobs and f"{totals.status_only_jobs:,} whose {phrases.STATUS_ONLY}"
+    size_of_all = joined(counted(totals.failed_jobs, "failed job"), totals.reports and reports, between=" and ")
+    return f"{size_of_all}: {joined(groups, f'{totals.unexplained_jobs:,} unexplained', unclear)}"
 
 
-def problem_count(rows: list[Row]) -> str:
-    """In families, unless some of them are one outbreak."""
-    problems = len({problem_id(row) for row in rows})
-    return counted(problems, "problem") if problems < len(_ids(rows)) else _families(problems)
+def size(rows: list[Row]) -> str:
+    """As "3 families and 1 outbreak". The families of an outbreak are not counted again."""
+    members = Counter(group for group, _ in {(problem_id(row), row["family_id"]) for row in rows})
+    outbreaks = sum(count > 1 for count in members.values())
+    alone = len(members) - outbreaks
+    return joined(
+        (alone or not outbreaks) and phrases.families(alone),
+        outbreaks and counted(outbreaks, "outbreak"),
+        between=" and ",
+    )
 
 
 def notes(found: Queue) -> list[str]:
+    """For a page, which has links in place of hints."""
+    return [note.text for note in hinted_notes(found)]
+
+
+def hinted_notes(found: Queue) -> list[Sentence]:
     empty = [_why_empty(found, found.contents)] if found.contents else []
-    return [*empty, *_hidden(found), *_caveats(found, found.rows)]
+    return [*map(Sentence, empty), *_hidden(found), *map(Sentence, _caveats(found, found.rows))]
 
 
 def ran_on_one_platform(rows: list[Row]) -> bool:
@@ -44,18 +56,15 @@ def _ids(rows: list[Row]) -> set[str]:
     return {row["family_id"] for row in rows}
 
 
-def _families(number: int, kind: str = "") -> str:
-    return counted(number, f"{kind} family".strip(), f"{kind} families".strip())
-
-
-def _hidden(found: Queue) -> Iterator[str]:
+def _hidden(found: Queue) -> Iterator[Sentence]:
     choice, rows = found.choice, found.rows
     wanted = [row for row in found.all_rows if choice.takes(row)]
     if others := len(_ids(wanted) - _ids(rows)):
-        start = "Not shown:" if rows else "No GPU families here, but"
-        yield f"{start} {_families(others)} with no GPU error or GPU job. See `failmine top --all`."
+        yield Sentence(
+            f"Not shown: {phrases.families(others)} unrelated to a GPU.", "`failmine top --all` lists every family."
+        )
     if muted := len(_ids([row for row in found.all_rows if row["is_muted"]])):
-        yield f"Hidden: {_families(muted, 'muted')}. See `failmine sql muted`."
+        yield Sentence(f"Not shown: {phrases.families(muted, 'muted')}.", "`failmine sql muted` lists them.")
     asked = joined(
         choice.only_new and "new",
         choice.only_active and "active",
@@ -64,7 +73,7 @@ def _hidden(found: Queue) -> Iterator[str]:
         between=" and ",
     )
     if asked and found.all_rows and not wanted:
-        yield f"No family is {asked}."
+        yield Sentence(f"No family is {asked}.")
 
 
 def _caveats(found: Queue, rows: list[Row]) -> Iterator[str]:
@@ -74,13 +83,15 @@ def _caveats(found: Queue, rows: list[Row]) -> Iterator[str]:
     elif totals.ungrouped_failures:
         yield f"Not in a family yet: {counted(totals.ungrouped_failures, 'failure')}. Run `failmine mine`."
     if rows and totals.picked_jobs:
-        yield f"In no rate or trend: {counted(totals.picked_jobs, 'job')} from a time whose {phrases.PASSES_TO_COME}."
+        jobs = counted(totals.picked_jobs, "job")
+        yield f"Rates and trends leave out {jobs} until the passing jobs of that time have been pulled."
     elif rows and all(row["rate"] is None for row in rows):
-        yield phrases.no_rates(has_jobs=totals.failed_jobs > 0) + " Ranked by incidents instead." * (measure == "rate")
+        why = gaps.why("no_passes") if totals.failed_jobs else "only jobs have them, and these are reports"
+        yield f"There are no rates: {why}." + " Ranked by incidents instead." * (measure == "rate")
     if ran_on_one_platform(rows):
-        yield "No job ran on another platform, so nothing says that these families are specific to theirs."
+        yield "No job ran on another platform, so these families may not be specific to this one."
     if rows and measure == "hours" and all(row["hours_lost"] is None for row in rows):
-        yield "No hours: no failed job has a duration. Ranked by incidents instead."
+        yield "There are no hours: no failed job has a duration. Ranked by incidents instead."
 
 
 def _why_empty(found: Queue, lake: Row) -> str:

@@ -1,22 +1,24 @@
 """Puts the lake's health into words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from mining import dates
 from mining.analytics.connection import Row
 from mining.analytics.health import Health
 from mining.config import Config
-from mining.present.phrases import EMPTY_LAKE
-from mining.present.sections import Line, Section
-from mining.text.figures import counted, day, joined, minute, percent
+from mining.present import phrases
+from mining.present.sections import Cell, Line, Section, Sentence
+from mining.text.figures import counted, day, joined, minute
+
+_MINE_ALL = "Run `failmine mine --all`."
 
 
-def sections(health: Health, unused_rules: Sequence[str], config: Config) -> list[Section]:
-    every = {
+def sections(health: Health, config: Config, to_do: Sequence[Sentence] = ()) -> list[Section]:
+    every: dict[str, Iterable[Line]] = {
         f"Lake {config.lake}": _contents(health.totals),
         **{f"Source {row['source']}": _source(row) for row in health.sources},
-        "To do": advice(health, unused_rules, config),
+        "To do": to_do,
     }
     return [Section(heading, lines) for heading, found in every.items() if (lines := list(found))]
 
@@ -26,25 +28,33 @@ def never_pulled(health: Health, config: Config) -> list[str]:
     return [source.name for source in config.sources if source.name not in pulled]
 
 
-def advice(health: Health, unused_rules: Sequence[str], config: Config) -> Iterator[str]:
+def advice(health: Health, unused_rules: Sequence[str], config: Config) -> list[Sentence]:
+    return [Sentence(line) if isinstance(line, str) else line for line in _advice(health, unused_rules, config)]
+
+
+def _advice(health: Health, unused_rules: Sequence[str], config: Config) -> Iterator[Cell]:
     totals = health.totals
     if waiting := never_pulled(health, config):
         yield f"Never pulled: {joined(*waiting)}. Run `failmine pull`."
     elif not totals["documents"]:
-        yield EMPTY_LAKE
+        yield phrases.EMPTY_LAKE
     if unfinished := [row["source"] for row in health.sources if row["outcome"] not in ("done", None)]:
         yield f"The last pull did not finish cleanly: {joined(*unfinished)}. Pull again."
     if health.stale:
-        yield f"Stale: {joined(*health.stale)}. Their latest weeks are partial until `failmine pull` catches up."
+        yield f"Stale: {joined(*health.stale)}. The latest weeks are partial until `failmine pull` catches up."
     if totals["unmined"]:
         yield f"Not mined yet: {counted(totals['unmined'], 'document')}. Run `failmine mine`."
     elif totals["ungrouped"]:
         yield f"Not in a family yet: {counted(totals['ungrouped'], 'failure')}. Run `failmine mine`."
     if totals["mined_by_other_rules"]:
         documents = counted(totals["mined_by_other_rules"], "document")
-        yield f"Mined under other rules: {documents}. Run `failmine mine --all`."
+        yield Sentence(
+            f"The rules have changed since the mining of {documents}. Mine everything again to apply them.", _MINE_ALL
+        )
     if totals["failures_left_out"]:
-        yield "To keep every failure, raise limits.failures_per_document and run `failmine mine --all`."
+        yield Sentence(
+            "To keep every failure, raise limits.failures_per_document and mine everything again.", _MINE_ALL
+        )
     if totals["failed_jobs"] and not totals["passed_jobs"]:
         yield "No passing job is stored, so there are no rates. Pull passing jobs too; they need no log."
     yield from map(_unplaced, health.unplaced_corrections)
@@ -56,7 +66,7 @@ def advice(health: Health, unused_rules: Sequence[str], config: Config) -> Itera
 def _unplaced(row: Row) -> str:
     what = joined(f"{row['action']} of {row['family_id']}", row["made_by"], between=", by ")
     number = row["correction_id"]
-    return f"Correction {number} ({what}) cannot be placed: {row['reason']}. `failmine family undo {number}` drops it."
+    return f"Correction {number} ({what}) has no effect: {row['reason']}. `failmine family undo {number}` drops it."
 
 
 def _contents(totals: Row) -> Iterator[Line]:
@@ -67,15 +77,15 @@ def _contents(totals: Row) -> Iterator[Line]:
         f"{totals['passed_jobs']:,} passed, {totals['failed_jobs']:,} failed",
         others and f"{others:,} cancelled, skipped or undecided",
     )
-    families = f"{counted(totals['families'], 'family', 'families')}, of which {totals['ranked_families']:,} are causes"
-    unexplained = totals["failed_jobs"] and percent(totals["unexplained_jobs"] / totals["failed_jobs"])
+    families = f"{phrases.families(totals['families'])}, {totals['ranked_families']:,} of them causes"
     facts = {
         "documents": joined(f"{totals['documents']:,}", span, undated),
         "jobs": totals["jobs"] and f"{totals['jobs']:,}: {outcomes}",
         "reports": totals["threads"] and counted(totals["threads"], "thread"),
         "failures": totals["failures"] and f"{totals['failures']:,} in {families}",
-        "unexplained": unexplained and f"{totals['unexplained_jobs']:,} of the failed jobs ({unexplained})",
-        "failed jobs' logs": _counts(totals["failed_job_logs"]),
+        "unexplained": totals["failed_jobs"]
+        and phrases.share(totals["unexplained_jobs"], totals["failed_jobs"], "failed job"),
+        "failed jobs' logs": phrases.counts(totals["failed_job_logs"]),
         "texts dropped": totals["texts_dropped"] and f"{totals['texts_dropped']:,}, by retention",
         "left out": totals["failures_left_out"]
         and f"{counted(totals['failures_left_out'], 'failure')}, over the limit",
@@ -92,16 +102,10 @@ def _source(row: Row) -> Iterator[Line]:
         "documents": joined(f"{row['documents']:,}", newest),
         "last success": _when(row["last_success_at"]) if row["last_success_at"] else "never",
         "last pull": not is_clean and joined(f"{_when(row['last_pulled_at'])}", outcome, row["error"], between=": "),
-        "cursor": row["cursor"] and _when(row["cursor"]),
-        "gaps": _counts(row["gaps"]),
+        "pulled up to": row["cursor"] and _when(row["cursor"]),
+        "gaps": phrases.counts(row["gaps"]),
     }
     return ((name, text) for name, text in facts.items() if text)
-
-
-def _counts(counts: dict[str, int]) -> str:
-    return joined(
-        *(f"{count:,} {kind.replace('_', ' ')}" for kind, count in sorted(counts.items(), key=lambda c: -c[1]))
-    )
 
 
 def _when(moment: datetime) -> str:

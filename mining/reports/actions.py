@@ -1,49 +1,80 @@
-"""Chooses the three things to do: the open problems with the most incidents. One that got worse counts double."""
+"""Chooses what to do first: the open families with the most incidents. One that got worse counts double."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from mining.analytics.connection import Row
 from mining.analytics.queue import OPEN_STATES, folded
+from mining.present import phrases
 from mining.reports.model import WORSE, Action, WeeklyReport
+from mining.text.figures import joined
 
-_ACTIONS = 3
-# A break that has not shown in the week's last days has most likely been mended.
+_FAMILIES = 3
+# A broken family that is missing from the week's last days has most likely been fixed.
 _STOPPED_AFTER = timedelta(days=2)
 
 
 def chosen(report: WeeklyReport) -> list[Action]:
-    rows = [row for row in report.ranking if row["state"] in OPEN_STATES and row["family_id"] in report.families]
-    rows = [row for row in rows if not report.families[row["family_id"]].is_resolved_since]
-    problems = folded(sorted(rows, key=lambda row: -row["incidents"]), report.outbreaks)
-    actions = [_action(report, problem.rows) for problem in problems]
-    return sorted(actions, key=lambda action: _urgency(report, action))[:_ACTIONS]
+    return sorted(_for_families(report), key=_urgency)[:_FAMILIES]
 
 
-def _action(report: WeeklyReport, rows: list[Row]) -> Action:
-    family_id = rows[0]["family_id"]
-    own = [row for row in rows if row["family_id"] == family_id]
+def _urgency(action: Action) -> tuple[bool, int]:
+    return action.can_wait, -action.weight
+
+
+def _for_families(report: WeeklyReport) -> Iterator[Action]:
+    """Those with the most incidents of all time come first, which settles a tie."""
+    rows = [row for row in report.ranking if row["state"] in OPEN_STATES and _is_open(report, row["family_id"])]
+    groups = [each.rows for each in folded(sorted(rows, key=lambda row: -row["incidents"]), report.outbreaks)]
+    groups.sort(key=lambda rows: (-report.families[rows[0]["family_id"]].summary.incidents, rows[0]["family_id"]))
+    for leader, *others in groups:
+        yield _for_family(report, [leader, *(row for row in others if row["family_id"] == leader["family_id"])])
+
+
+def _is_open(report: WeeklyReport, family_id: str) -> bool:
+    """A family's state is that of the week's end, and someone may have resolved it since."""
+    if family_id not in report.families:
+        return False
+    resolved_at = report.families[family_id].details["notes"][0]["resolved_at"]
+    return resolved_at is None or resolved_at < report.end
+
+
+def _for_family(report: WeeklyReport, rows: list[Row]) -> Action:
+    """`rows` has one for each of its platforms."""
+    first, family_id = rows[0], rows[0]["family_id"]
+    jobs, reports = (sum(row[name] for row in rows) for name in ("failed_jobs", "reports"))
     trends = {change.trend for change in report.changes if change.family_id == family_id}
-    flakiness = report.families[family_id].flakiness
-    verdict = flakiness["verdict"] if flakiness else None
-    latest = max(row["last_seen"] for row in own)
+    trend = next((trend for trend in WORSE if trend in trends), None)
+    verdict = (report.families[family_id].first("flakiness") or {}).get("verdict", "")
+    runner = next((row["runner"] for row in report.suspect_runners if row["family_id"] == family_id), None)
+    latest = max(row["last_seen"] for row in rows)
+    has_stopped = verdict == "broken" and max(row["last_seen"] for row in report.ranking) - latest > _STOPPED_AFTER
+    others = first["outbreak_id"] and report.outbreaks[first["outbreak_id"]]["families"] - 1
+    facts = joined(
+        trend and phrases.trend_name(trend),
+        f"{phrases.jobs_and_reports(jobs, reports)} on {report.platform_words(row['platform'] for row in rows)}",
+        first["reason"] == "off_trunk" and "none on the trunk",
+        others and f"in an outbreak with {phrases.families(others, 'other')}",
+        f"last on {latest:%A}",
+    )
     return Action(
+        verb=_verb(verdict, runner, has_jobs=jobs > 0, has_stopped=has_stopped),
+        title=first["title"],
+        facts=phrases.sentence(facts),
         family_id=family_id,
-        backends=[row["platform"] for row in own],
-        failed_jobs=sum(row["failed_jobs"] for row in own),
-        reports=sum(row["reports"] for row in own),
-        trend=next((trend for trend in WORSE if trend in trends), None),
-        verdict=verdict,
-        runner=next((row["runner"] for row in report.suspect_runners if row["family_id"] == family_id), None),
-        other_families=report.outbreaks[outbreak]["families"] - 1 if (outbreak := rows[0]["outbreak_id"]) else 0,
-        last_seen=latest,
-        has_stopped=verdict == "broken" and max(row["last_seen"] for row in report.ranking) - latest > _STOPPED_AFTER,
-        is_off_trunk=rows[0]["reason"] == "off_trunk",
-        is_status_only=rows[0]["is_status_only"],
+        backend=first["platform"],
+        owner=first["owner"],
+        tickets=first["tickets"],
+        weight=(jobs + reports) * (2 if trend or runner else 1),
+        can_wait=has_stopped or first["reason"] == "off_trunk" or first["is_status_only"],
     )
 
 
-def _urgency(report: WeeklyReport, action: Action) -> tuple[bool, int, int, str]:
-    """The most urgent sorts first. Among equals, the one with the most incidents in all."""
-    can_wait = action.has_stopped or action.is_off_trunk or action.is_status_only
-    weight = (action.failed_jobs + action.reports) * (2 if action.trend or action.runner else 1)
-    return can_wait, -weight, -report.families[action.family_id].summary.incidents, action.family_id
+def _verb(verdict: str, runner: str | None, *, has_jobs: bool, has_stopped: bool) -> str:
+    if runner:
+        return f"Check runner {phrases.shortened(runner)} for"
+    if not has_jobs:
+        return "Reproduce"
+    if has_stopped:
+        return "Confirm the fix of"
+    return {"broken": "Fix", "flaky": "Fix the flaky"}.get(verdict, "Look into")

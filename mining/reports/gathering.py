@@ -6,9 +6,9 @@ from datetime import date, timedelta
 
 from mining import dates
 from mining.analytics.connection import Database, Row
+from mining.analytics.details import read_families
 from mining.analytics.queue import Selection, outbreaks, ranked_rows
 from mining.reports import actions
-from mining.reports.families import described
 from mining.reports.model import CHANGES, Change, Evidence, Totals, WeeklyReport, by_platform
 
 # These bound the page's size. The CSV, JSON and workbook hold every family of the week.
@@ -19,13 +19,6 @@ _RUNNERS = 20
 _HISTORY_WEEKS = 12
 _RUNNER_MEMORY = timedelta(weeks=2)
 _WEEK = timedelta(weeks=1)
-
-
-def default_week(weeks: list[Row]) -> date:
-    """Of the rows of `sql/report/weeks.sql`: the last whole one, else the last that has begun, else any."""
-    today = dates.now().date()
-    chosen = min(weeks, key=lambda row: (row["is_partial"], row["week"] > today), default=None)
-    return chosen["week"] if chosen else dates.parse_week("last")
 
 
 def gather(database: Database, monday: date) -> WeeklyReport:
@@ -57,17 +50,15 @@ def gather(database: Database, monday: date) -> WeeklyReport:
         platform_weeks=database.rows("report/platform_weeks", since=first),
         suspect_runners=suspects or [],
         project_totals=database.rows("report/project_totals", week=monday),
-        log_statuses={row["log_status"]: row["jobs"] for row in database.rows("report/log_statuses", since=start)},
-        sources=database.rows("report/sources"),
+        failed_jobs=database.rows("report/failed_jobs", since=start),
+        sources=database.rows("status/sources"),
     )
-    report = dataclasses.replace(report, families=described(database, _shown_ids(report), start))
+    report = dataclasses.replace(report, families=read_families(database, _shown_ids(report), start))
     return dataclasses.replace(report, actions=actions.chosen(report))
 
 
 def _shown_ids(report: WeeklyReport) -> list[str]:
-    rows = [
-        problem.rows[0] for found in report.problems(report.ranking).values() for problem in found[:ROWS_A_PLATFORM]
-    ]
+    rows = [entry.rows[0] for found in report.entries(report.ranking).values() for entry in found[:ROWS_A_PLATFORM]]
     rows += [*report.recurring, *report.suspect_runners, *report.sightings[:CHANGES_A_TREND]]
     changes = [group[0] for trend in CHANGES for group in report.changed(trend)[:CHANGES_A_TREND]]
     return list(dict.fromkeys([*(row["family_id"] for row in rows), *(change.family_id for change in changes)]))
@@ -87,7 +78,7 @@ def _recurring(database: Database) -> list[Row]:
     # There is no window, so that documents with no date are ranked somewhere.
     rows = [row for row in ranked_rows(database, Selection()) if not row["is_muted"]]
     leading = by_platform([row for row in rows if row["is_gpu"]] or rows, _RECURRING_A_PLATFORM)
-    return [row for found in leading.values() for row in found]
+    return [row | {"rank": rank} for found in leading.values() for rank, row in enumerate(found, 1)]
 
 
 def _add_histories(database: Database, rows: list[Row], weeks: list[date]) -> None:

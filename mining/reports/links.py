@@ -1,19 +1,11 @@
-"""The addresses that a report or an alert may link to."""
+"""The explorer's addresses, for a report or an alert to link to."""
 
-import re
 from dataclasses import dataclass
-
-_WEB_URL = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
-
-
-def web_url(url: str | None) -> str | None:
-    """The URL if it is http or https."""
-    return url if url and _WEB_URL.fullmatch(url) else None
 
 
 @dataclass(frozen=True)
 class Explorer:
-    """The explorer's pages. Each is None until its address is configured."""
+    """Each page is None until the explorer's address is configured."""
 
     url: str | None = None
 
@@ -24,4 +16,13 @@ class Explorer:
         return self.page(f"families/{family_id}")
 
     def document(self, document_id: str, line: int | None) -> str | None:
-        return self.page(f"documents/{document_id}" + (f"?line={line}" if line else ""))
+        return self.page(document_path(document_id, line))
+
+
+def document_path(document_id: str, line: int | None = None) -> str:
+    return f"documents/{document_id}" + (f"?line={line}" if line else "")
+
+
+def as_served(page: bytes) -> bytes:
+    """A report's page with its links to the explorer that serves it. No text from a log has a bare quotation mark."""
+    return page.replace(b' data-explorer="', b' href="../../')

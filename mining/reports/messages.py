@@ -27,8 +27,8 @@ def weekly_summary(report: WeeklyReport, explorer: Explorer, chat: Chat = SLACK)
     lines = [_line(f"{wording.heading(report)} in {subject}, {report.name} ({wording.period(report)})")]
     lines += [f"• {_line(line)}" for line in (*wording.summary(report), *wording.cautions(report))]
     for number, action in enumerate(report.actions, 1):
-        link = _link(explorer.family(action.family_id))
-        lines.append(joined(f"{number}. {_line(wording.action_line(report, action))}", link, between=" "))
+        link = _link(action.family_id and explorer.family(action.family_id))
+        lines.append(joined(f"{number}. {_line(wording.action_line(action))}", link, between=" "))
     lines.append(_link(explorer.page(f"reports/{report.name}/report.html")))
     while not chat.fits(text := joined(*lines, between="\n")):
         lines.remove(max(lines, key=len))

@@ -1,24 +1,16 @@
 """What a weekly report says, apart from how it looks."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import date, datetime
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 
 from mining.analytics.connection import Row
+from mining.analytics.details import Family
 from mining.analytics.queue import Problem, folded, problem_id
-from mining.analytics.summaries import FamilySummary
-from mining.dates import week_name
+from mining.dates import parse_time, week_name
+from mining.present import phrases
 
-# In the order of the report's sections.
-PLATFORM_NAMES = {
-    "cuda": "CUDA",
-    "rocm": "ROCm",
-    "xpu": "XPU",
-    "mps": "MPS",
-    "other": "Other GPU",
-    "cpu": "CPU",
-    "unknown": "Unknown platform",
-}
 # The trends that are news, the most pressing first.
 CHANGES = ("new", "returned", "rising", "falling", "fixed")
 WORSE, BETTER = CHANGES[:3], CHANGES[3:]
@@ -34,6 +26,7 @@ class Totals:
     failed_jobs: int = 0
     unexplained_jobs: int = 0
     status_only_jobs: int = 0
+    unaccounted_jobs: int = 0
     hours_lost: float = 0.0
     reports: int = 0
     is_partial: bool = False
@@ -66,46 +59,23 @@ class Change:
     rate: float | None
     baseline_rate: float | None
     outbreak_id: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Family:
-    """A family that the page describes in full."""
-
-    summary: FamilySummary
-    # The rows of `sql/report/families.sql` by backend: an excerpt, tests and logs. The week's largest comes first.
-    evidence: dict[str, Row]
-    # Rows of family_states, family_flakiness and family_onsets; of the last, one for each backend.
-    state: Row
-    flakiness: Row | None
-    onsets: list[Row]
-    first_on_trunk: datetime | None
-    # Marked so after the week's end, which its state cannot show.
-    is_resolved_since: bool
-
-    def onset(self, backends: Collection[str]) -> Row | None:
-        """The most telling one on those backends."""
-        return next((onset for onset in self.onsets if onset["backend"] in backends), None)
+    last_seen: datetime | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Action:
-    """A problem to deal with first, by its leading family. The counts are the week's, on any branch."""
+    """Something to do first, in words. The counts are the week's."""
 
-    family_id: str
-    backends: list[str]
-    failed_jobs: int
-    reports: int
-    # One of WORSE, if it is.
-    trend: str | None
-    verdict: str | None
-    runner: str | None
-    # The rest of its outbreak.
-    other_families: int
-    last_seen: datetime
-    has_stopped: bool
-    is_off_trunk: bool
-    is_status_only: bool
+    verb: str
+    title: str
+    facts: str
+    # The family that `title` names, if it does, and where that is largest.
+    family_id: str | None = None
+    backend: str | None = None
+    owner: str | None = None
+    tickets: list[str] = field(default_factory=list)
+    weight: int
+    can_wait: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +89,7 @@ class PlatformWeek:
     previous_total_jobs: int
     previous_failed_jobs: int
     previous_reports: int
+    # Its families, with each outbreak counted once.
     problems: int
 
 
@@ -143,7 +114,8 @@ class WeeklyReport:
     platform_weeks: list[Row]
     suspect_runners: list[Row]
     project_totals: list[Row]
-    log_statuses: dict[str, int]
+    # The rows of `sql/report/failed_jobs.sql`.
+    failed_jobs: list[Row]
     sources: list[Row]
 
     @property
@@ -155,6 +127,14 @@ class WeeklyReport:
         return self.weeks[-1]
 
     @property
+    def start(self) -> datetime:
+        return parse_time(self.monday)
+
+    @property
+    def end(self) -> datetime:
+        return self.start + timedelta(weeks=1)
+
+    @property
     def has_data(self) -> bool:
         return bool(self.totals.total_jobs or self.totals.reports)
 
@@ -163,7 +143,7 @@ class WeeklyReport:
         return self.totals.has_rates
 
     @property
-    def problem_count(self) -> int:
+    def entry_count(self) -> int:
         """The week's families, with each outbreak counted once."""
         return len({problem_id(row) for row in self.ranking})
 
@@ -171,8 +151,8 @@ class WeeklyReport:
     def platforms(self) -> list[PlatformWeek]:
         """Those with jobs in either week; in a week without jobs, those with reports."""
         rows = {(row["backend"], row["week"]): row for row in self.platform_weeks}
-        problems, found = self.problems(self.ranking), []
-        for backend in PLATFORM_NAMES:
+        problems, found = self.entries(self.ranking), []
+        for backend in phrases.PLATFORMS:
             now, before = (rows.get((backend, week), {}) for week in (self.monday, self.weeks[-2]))
             if any(week.get("total_jobs" if self.totals.total_jobs else "reports") for week in (now, before)):
                 counts = {key: now.get(key, 0) for key in _COUNTS}
@@ -181,8 +161,20 @@ class WeeklyReport:
         return found
 
     @property
+    def log_statuses(self) -> dict[str, int]:
+        """How many failed jobs have a log in each state."""
+        counts: Counter[str] = Counter()
+        for row in self.failed_jobs:
+            counts[row["log_status"]] += row["jobs"]
+        return counts
+
+    @property
+    def unexplained(self) -> list[Row]:
+        return [row for row in self.failed_jobs if row["gap"]]
+
+    @property
     def sightings(self) -> list[Row]:
-        """A row for each problem that is news as a plain fact, though no trend says so."""
+        """A row for each family or outbreak that is news, though no trend says so."""
         known = {change.outbreak_id or change.family_id for change in self.changes}
         rows = sorted(self.ranking, key=lambda row: -row["incidents"])
         news = (
@@ -190,7 +182,13 @@ class WeeklyReport:
         )
         return [problem.rows[0] for problem in folded(news, self.outbreaks) if problem_id(problem.rows[0]) not in known]
 
-    def problems(self, rows: list[Row]) -> dict[str, list[Problem]]:
+    def platform_name(self, backend: str) -> str:
+        return phrases.platform(backend, phrases.accelerators(self.ranking or self.recurring))
+
+    def platform_words(self, backends: Iterable[str]) -> str:
+        return phrases.platforms(backends, phrases.accelerators(self.ranking or self.recurring))
+
+    def entries(self, rows: list[Row]) -> dict[str, list[Problem]]:
         """Ranked rows under their platforms, with each outbreak folded."""
         return {platform: folded(found, self.outbreaks) for platform, found in by_platform(rows).items()}
 
@@ -198,7 +196,7 @@ class WeeklyReport:
         return len({change.outbreak_id or change.family_id for change in self.changes if change.trend in trends})
 
     def changed(self, trend: str) -> list[list[Change]]:
-        """The problems with that trend, each as the changes of its families."""
+        """A list for each family or outbreak with that trend."""
         groups: dict[str, list[Change]] = {}
         for change in self.changes:
             if change.trend == trend:
@@ -208,7 +206,7 @@ class WeeklyReport:
 
 def by_platform(rows: list[Row], most: int | None = None) -> dict[str, list[Row]]:
     """Ranked rows under their platforms, in the report's order."""
-    grouped = {platform: [row for row in rows if row["platform"] == platform][:most] for platform in PLATFORM_NAMES}
+    grouped = {platform: [row for row in rows if row["platform"] == platform][:most] for platform in phrases.PLATFORMS}
     return {platform: found for platform, found in grouped.items() if found}
 
 

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-import xlsxwriter
-
 from mining import dates
 from mining.analytics.connection import Row
 from mining.present import phrases
@@ -18,13 +16,17 @@ from mining.reports.model import Change, PlatformWeek, WeeklyReport
 from mining.text.cells import cell_text, json_ready, spreadsheet_text
 
 _RANKED = """backend rank family_id title incidents failed_jobs reports total_jobs rate rate_low rate_high hours_lost
-    trend previous_incidents is_gpu scope first_seen last_seen state outbreak_id week owner tickets"""
+    trend previous_incidents is_gpu scope first_seen last_seen state outbreak_id week owner tickets accelerator"""
 _SUSPECTS = "project runner family_id failed_jobs total_jobs rate peer_rate p_value first_seen last_seen"
-_COVERAGE = "project is_partial total_jobs failed_jobs unexplained_jobs hours_lost reports status_only_jobs"
+_COVERAGE = (
+    "project is_partial total_jobs failed_jobs unexplained_jobs hours_lost reports status_only_jobs unaccounted_jobs"
+)
 _SOURCES = "source source_type outcome last_success_at newest_document_at documents gaps error"
 _DETAILS = """family_id title category error_code owner tickets tests logs onset flakiness repro_command seed excerpt
     state"""
 _ACTIONS = "family_id action title facts owner tickets"
+_UNEXPLAINED = "project workflow job_name shard gap log_status jobs created_at external_id url"
+_TESTS = 5
 _WIDEST_COLUMN = 70
 
 
@@ -45,9 +47,10 @@ def tables_of(report: WeeklyReport) -> dict[str, Table]:
         "details": _table(_DETAILS.split(), _details(report)),
         "suspect_runners": _table(_SUSPECTS.split(), report.suspect_runners),
         "coverage": _table(_COVERAGE.split(), report.project_totals),
-        "sources": _table(_SOURCES.split(), (row | {"gaps": wording.gaps(row)} for row in report.sources)),
-        "actions": _table(_ACTIONS.split(), _actions(report)),
+        "sources": _table(_SOURCES.split(), (row | {"gaps": phrases.counts(row["gaps"])} for row in report.sources)),
+        "actions": _table(_ACTIONS.split(), (vars(each) | {"action": each.verb} for each in report.actions)),
         "platforms": _table([field.name for field in dataclasses.fields(PlatformWeek)], map(vars, report.platforms)),
+        "unexplained": _table(_UNEXPLAINED.split(), (row | row["latest"] for row in report.unexplained)),
     }
 
 
@@ -68,7 +71,7 @@ def as_csv(table: Table) -> bytes:
 
 
 def as_json(report: WeeklyReport, tables: dict[str, Table]) -> bytes:
-    content = heading_of(report) | {"totals": dataclasses.asdict(report.totals)}
+    content = heading_of(report) | {"unknowns": wording.unknowns(report), "totals": dataclasses.asdict(report.totals)}
     content |= {
         name: [dict(zip(columns, row, strict=True)) for row in rows] for name, (columns, rows) in tables.items()
     }
@@ -76,11 +79,13 @@ def as_json(report: WeeklyReport, tables: dict[str, Table]) -> bytes:
 
 
 def as_workbook(report: WeeklyReport, tables: dict[str, Table]) -> bytes:
+    import xlsxwriter
+
     data = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "remove_timezone": True}
     with xlsxwriter.Workbook(data, options | {"default_date_format": "yyyy-mm-dd hh:mm"}) as workbook:
         workbook.set_properties({"title": f"failmine {report.name}", "created": dates.parse_time(report.monday)})
-        actions = (f"To do: {wording.action_line(report, action)}" for action in report.actions)
+        actions = (f"To do: {wording.action_line(action)}" for action in report.actions)
         lines = [[line] for line in (*wording.summary(report), *wording.cautions(report), *actions)]
         for name, table in {"summary": Table([f"{report.name}: {wording.period(report)}"], lines), **tables}.items():
             _add_sheet(workbook, name, table)
@@ -119,22 +124,18 @@ def _ranked(report: WeeklyReport, rows: list[Row]) -> Iterable[Row]:
         yield row | {"backend": row["platform"], "week": report.name}
 
 
-def _actions(report: WeeklyReport) -> Iterable[Row]:
-    for action in report.actions:
-        about = vars(report.families[action.family_id].summary)
-        yield about | {"action": wording.action_verb(action), "facts": wording.action_facts(action)}
-
-
 def _details(report: WeeklyReport) -> Iterable[Row]:
     """With the evidence from each family's leading platform."""
     for family in report.families.values():
-        evidence = next(iter(family.evidence.values()))
-        yield {
-            **vars(family.summary),
-            **evidence,
-            "tests": [test["test_id"] for test in evidence["tests"]],
-            "logs": [log["url"] or wording.place(log) for log in evidence["logs"] if log["kind"] == "ci_job"],
-            "onset": phrases.onset(family.onsets[0]) if family.onsets else None,
-            "flakiness": family.flakiness and phrases.flakiness(family.flakiness),
-            "state": phrases.state(family.state),
+        onset, flakiness, reproduction = map(family.first, ("onsets", "flakiness", "reproductions"))
+        logs = (log for log in family.details["logs"] if log["kind"] == "ci_job")
+        yield vars(family.summary) | {
+            "tests": [test["test_id"] for test in family.details["tests"][:_TESTS]],
+            "logs": [log["url"] or wording.place(log) for log in logs],
+            "onset": onset and phrases.onset(onset),
+            "flakiness": flakiness and phrases.flakiness(flakiness),
+            "repro_command": reproduction and reproduction["repro_command"],
+            "seed": reproduction and reproduction["seed"],
+            "excerpt": family.details["examples"][0]["excerpt"] or "",
+            "state": phrases.state(family.details["states"][0]),
         }

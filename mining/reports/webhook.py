@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from mining.errors import FailmineError, UsageError
+from mining.present.phrases import web_url
 from mining.reports.chats import DISCORD, Chat, chat_at
-from mining.reports.links import web_url
 from mining.text.cells import terminal_text
 
 if TYPE_CHECKING:

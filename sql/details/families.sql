@@ -1,2 +1,2 @@
 -- One row per family in $ids.
-select * exclude (backends) from families where list_contains($ids::varchar[], family_id);
+from families where family_id in (select unnest($ids::varchar[]));

@@ -1,2 +1,3 @@
--- One row: what people have noted about a family.
-select * exclude (family_id, title) from internal.family_notes where family_id = $family;
+-- One row per family in $ids: what people have noted about it.
+select * exclude (title) rename (family_id as for_family) from internal.family_notes
+where family_id in (select unnest($ids::varchar[]));

@@ -1,7 +1,10 @@
--- One row per family in the latest outbreak that a family is part of, the leading one first.
-select outbreaks.*, title
+-- One row per family in $ids and family in the latest outbreak that it is part of, the leading one first.
+select for_family, outbreaks.*, title
 from outbreaks
-semi join (from outbreaks where family_id = $family order by onset_at desc, project limit 1)
-    using (project, outbreak_id)
+join (
+    select family_id as for_family, project, outbreak_id from outbreaks
+    where family_id in (select unnest($ids::varchar[]))
+    qualify row_number() over (partition by family_id order by onset_at desc, project) = 1
+) using (project, outbreak_id)
 join internal.family_notes using (family_id)
 order by family_id <> outbreak_id, family_id;

@@ -1,4 +1,5 @@
--- One row per reason that the runners of a family's jobs cannot be compared; null for jobs where they can.
-select distinct lacks from internal.runner_evidence
-semi join (from internal.targets where family_id = $family) using (job)
+-- One row per family in $ids and reason that the runners of its jobs cannot be compared; null for jobs where they can.
+select distinct family_id as for_family, lacks from internal.runner_evidence
+join internal.targets using (job)
+where family_id in (select unnest($ids::varchar[]))
 order by lacks;

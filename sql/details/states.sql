@@ -1,2 +1,4 @@
--- One row per project of a family: its state there, the latest first.
-select * exclude (family_id) from family_states where family_id = $family order by last_seen desc nulls last, project;
+-- One row per family in $ids and project: its state there, the latest first.
+select * rename (family_id as for_family) from family_states
+where family_id in (select unnest($ids::varchar[]))
+order by last_seen desc nulls last, project;

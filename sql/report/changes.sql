@@ -9,10 +9,11 @@ select
     sum(reports)::bigint as reports,
     round(weighted_avg(rate, total_jobs), 9) as rate,
     round(weighted_avg(baseline_rate, total_jobs), 9) as baseline_rate,
-    min(outbreak_id) as outbreak_id
+    min(outbreak_id) as outbreak_id,
+    max(last_seen) as last_seen
 from family_weeks
 left join (select project, family_id, outbreak_id from outbreaks) using (project, family_id)
-where week = $week and list_contains($changes, trend) and not (trend = 'fixed' and previous_trend = 'fixed')
+where week = $week and is_news
     and family_id not in (select family_id from internal.family_notes where is_muted)
 group by trend, family_id
 order by

@@ -4,6 +4,7 @@ select
     sum(failed_jobs)::bigint as failed_jobs,
     sum(unexplained_jobs)::bigint as unexplained_jobs,
     sum(status_only_jobs)::bigint as status_only_jobs,
+    sum(unaccounted_jobs)::bigint as unaccounted_jobs,
     round(coalesce(sum(hours_lost), 0), 3) as hours_lost,
     sum(reports)::bigint as reports,
     bool_or(is_partial) as is_partial,

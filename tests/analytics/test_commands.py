@@ -31,20 +31,20 @@ def words(text):
 
 def test_top_accounts_for_every_failed_job_and_says_what_it_hides(run):
     out = run("top").out
-    assert out.startswith("189 failed jobs: 8 families, 1 new, 1 unexplained; with 3 reports\n")
+    assert out.startswith("189 failed jobs and 3 reports: 8 families, 1 new, 1 unexplained\n")
     assert "1 bb-fixed 100 28% (23-33) 2026-02-04 fixed Title of bb-fixed [only here]" in words(out)
     assert "[NEW] Title of dd-broken" in out
-    assert out.index("cuda: 6 families") < out.index("rocm: 1 family")
+    assert out.index("CUDA: 6 families") < out.index("ROCm: 1 family")
     assert "gg-lint" not in out
     assert "hh-muted" not in out
-    assert "Not shown: 1 family with no GPU error" in out
-    assert "Hidden: 1 muted family" in out
+    assert "Not shown: 1 family unrelated to a GPU" in out
+    assert "Not shown: 1 muted family" in out
 
 
 def test_top_has_the_rows_and_columns_of_ranking(run):
     outcome = run("top", "--all", "--format", "jsonl")
     assert sorted(outcome.rows, key=lambda row: (row["backend"], row["rank"])) == run.sql("from ranking")
-    assert "Hidden" in outcome.err
+    assert "1 muted" in outcome.err
 
 
 @pytest.mark.parametrize(
@@ -122,10 +122,10 @@ def test_a_missing_or_empty_lake_says_what_to_do(failmine, command):
     ("add", "said"),
     [
         (partial(History.job, mined=False), "Not mined yet: 1 failed job. Run `failmine mine`"),
-        (partial(History.job, backend="cpu"), "No GPU families here, but 1 family"),
-        (History.job, "No rates: no passing job is stored"),
+        (partial(History.job, backend="cpu"), "Not shown: 1 family unrelated to a GPU"),
+        (History.job, "no rates: no passing job is stored"),
         (History.job, "No job ran on another platform"),
-        (History.report, "No GPU families here, but 1 family with no GPU error or GPU job"),
+        (History.report, "Not shown: 1 family unrelated to a GPU"),
     ],
 )
 def test_top_says_what_a_lake_cannot_tell(failmine, add, said):
@@ -140,7 +140,7 @@ def test_show_tells_the_whole_story_of_a_family(run):
     for passage in (
         "dd-broken Title of dd-broken",
         "https://ci.example/1 | index out of bounds",
-        "cuda 3 failed jobs, 75% (30-95) of 4 attempts",
+        "CUDA 3 failed jobs, in 4 attempts",
         "new in 2026-W07: 3 of 4 attempts",
         "Broken: it failed 3 trunk commits in a row.",
         "last good good0000, first bad bad10000, driver changed from 550 to 570.",
@@ -155,10 +155,10 @@ def test_show_tells_the_whole_story_of_a_family(run):
     [
         ("aa", "31 test_big Linked reports 2026-01-12 Out of memory [closed, fixed] https://example.org/9"),
         ("ee", "Flaky: 1 of 1 retried job then passed."),
-        ("ff", "Suspect runner gpu-a: 12 of its 20 attempts (60%), against 0% on its peers"),
+        ("ff", "Suspect runner gpu-a: 12 of 20 attempts had it (60%), against 0% on other runners"),
         ("hh", "owner infra tickets T-7 muted"),
         ("ii", "Users report it, but it has failed no job"),
-        ("jj", "incidents none not ranked 3 following from an earlier failure"),
+        ("jj", "incidents none not counted 3 caused by an earlier failure"),
         ("yy", "yy-empty has no failures now"),
     ],
 )
@@ -194,7 +194,7 @@ def test_text_from_logs_stays_text_and_show_says_why_members_joined(failmine):
     shown, markdown = failmine("show", "a").out, failmine("show", "a", "--format", "markdown").out
     assert "\x1b" not in failmine("top").out + shown + markdown
     assert "[bold]<b>x</b>" in shown
-    assert "scores 0.87 with sig-a by gather" in shown
+    assert "similarity 0.87 to sig-a (both have gather)" in shown
     before, inside, after = markdown.split("\n````\n")
     assert "<b>" in inside
     assert "<b>" not in before + after
@@ -214,14 +214,14 @@ def test_status_counts_what_is_missing_and_says_what_to_do(failmine):
     out = words(failmine("status").out)
     for passage in (
         "1 undated",
-        "unexplained 1 of the failed jobs (25%)",
+        "unexplained 1 of 4 failed jobs",
         "3 stored, 1 expired",
         "left out 7 failures",
         "last success 2026-01-12 00:00 UTC",
         "failed: line 3 is not JSON gaps 1 bad row",
         "Never pulled: later.",
         "Not mined yet: 2 documents.",
-        "Mined under other rules: 2 documents. Run `failmine mine --all`.",
+        "since the mining of 2 documents. Mine everything again to apply them. Run `failmine mine --all`.",
         "No passing job is stored",
     ):
         assert passage in out
@@ -243,7 +243,7 @@ def test_a_sources_cursor_stops_at_the_first_hole(failmine):
     assert dates.parse_time(failmine.sql("sources")[0]["cursor"]) == wanted
     assert "Stale: ci." in failmine("status").out
     Path("failmine.toml").write_text('[[sources]]\nname = "ci"\ntype = "github_actions"\nproject = "a/b"\n')
-    assert "Stale: ci is pulled only up to" in failmine("top").out
+    assert "ci is stale: it is pulled only up to" in failmine("top").out
 
 
 def test_a_mined_log_is_ranked_shown_and_healthy(failmine):

@@ -150,17 +150,17 @@ def test_weeks_that_reach_no_test_fix_nothing_and_blame_no_commit(one):
 @pytest.mark.parametrize(
     ("project", "state", "reason", "words"),
     [
-        ("mended", "fixed", "clean_runs", "not seen for 3 weeks, in 21 runs"),
+        ("mended", "fixed", "clean_runs", "absent from 21 later runs"),
         ("still-dead", "quiet", "not_exposed", "Cannot tell whether it is fixed: the later runs of its jobs stopped"),
         ("unlisted", "quiet", "not_exposed", "not seen for 3 weeks"),
-        ("renamed", "fixed", "clean_runs", "in 21 runs"),
-        ("replaced", "quiet", "not_run", "no run of its jobs"),
+        ("renamed", "fixed", "clean_runs", "from 21 later runs"),
+        ("replaced", "quiet", "not_run", "its jobs have not run"),
         ("unsaid", "quiet", "reach_unknown", "do not say how far they got"),
-        ("back", "returned", "after_fix", "is back"),
+        ("back", "returned", "after_fix", "came back"),
         ("died", "active", "after_absence", "seen again after 3 weeks"),
         ("rare", "active", "after_absence", "seen again after 6 weeks"),
         ("proposed", "new", "off_trunk", "only on pull requests"),
-        ("old-code", "resolved", "by_person", "not seen on later code"),
+        ("old-code", "resolved", "by_person", "not been seen on later code"),
         ("new-code", "returned", "after_resolve", "failed on later code"),
     ],
 )
@@ -241,11 +241,11 @@ def test_a_guessed_pass_counts_only_in_a_complete_set(one):
         ("shards", "broken", "Broken"),
         ("one-machine", "machine", "4 of 4 retried jobs then passed, 4 of them only on another machine"),
         ("any-machine", "flaky", "Flaky"),
-        ("moved-once", "unknown", "1 of 1 retries passed, but only on another machine"),
+        ("moved-once", "unknown", "the retries that passed ran on another machine"),
         ("red-retry", "flaky", "1 of 1 retried job"),
         ("noise", "unknown", "Cannot tell"),
         ("dead-retry", "unknown", "Cannot tell"),
-        ("mended", "unknown", "no passing job is stored with its conclusion. It is in 28 stored runs in a row."),
+        ("mended", "unknown", "It is in 28 stored runs in a row. Cannot tell whether it is flaky: no passing job"),
     ],
 )
 def test_flakiness_needs_an_exposed_retry_of_the_same_job(one, project, verdict, words):

@@ -5,9 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from mining.analytics.connection import open_views
-from mining.analytics.details import family_details
+from mining.analytics.details import read_family
 from mining.analytics.queue import Choice, Selection, kinds, queue
-from mining.analytics.summaries import family_summaries
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.present import queue_notes
@@ -43,12 +42,15 @@ def chosen(database, **choice):
 
 
 def ticket_of(database, family_id):
-    return ticket(family_summaries(database, [family_id])[family_id], family_details(database, family_id))
+    return ticket(read_family(database, family_id))
 
 
 def test_an_outbreak_counts_once_and_a_status_line_is_counted_apart(database):
     found = queue(database, Selection(since=at(2)))
-    assert queue_notes.headline(found) == "3 failed jobs: 2 problems, 2 new, 0 unexplained, 1 with only a status line"
+    assert (
+        queue_notes.headline(found)
+        == "3 failed jobs: 1 family and 1 outbreak, 2 new, 0 unexplained, 1 whose log gives no reason"
+    )
     assert [len(problem.rows) for problem in found.platforms["cuda"]] == [5, 1]
 
 
@@ -57,13 +59,13 @@ def test_top_and_show_present_an_outbreak_as_one_and_rows_keep_each_family(failm
     said += "https://github.com/example/app/compare/aaa111...bbb222"
     table = failmine("top", "--lake", folder).out
     assert table.count(said) == 1
-    assert "Title of aborted [status line only] [owner @Ana]" in table
+    assert "Title of aborted [log gives no reason] [owner @Ana]" in table
     rows = failmine("top", "--lake", folder, "--format", "jsonl").rows
     assert [row["outbreak_id"] for row in rows].count("many-0") == 5
     shown = " ".join(failmine("show", "many-3", "--lake", folder).out.split())
     assert said in shown
-    assert "Jobs 2 test-cuda What was running 2 Test" in shown
-    assert "Cannot tell whether a runner is at fault: the jobs do not name their runners." in shown
+    assert "Jobs 2 test-cuda Steps 2 Test" in shown
+    assert "Whether a runner is at fault: the jobs do not name their runners." in shown
 
 
 def test_owners_choose_families_and_a_report_that_only_mentions_a_gpu_is_left_out(database):
@@ -84,7 +86,7 @@ def test_as_of_a_time_nothing_later_is_known(folder):
 
 def test_a_ticket_names_the_id_and_its_link_fills_in_the_trackers_form(database):
     found = ticket_of(database, "many-1")
-    assert found.body.startswith("failmine family many-1: 2 failed jobs on cuda")
+    assert found.body.startswith("failmine family many-1: 2 failed jobs on CUDA")
     assert "````\n``` @all\n````" in found.body
     assert found.link.startswith("https://github.com/example/app/issues/new?")
     assert parse_qs(urlsplit(found.link).query) == {"title": [found.title], "body": [found.body]}
@@ -100,4 +102,4 @@ def test_jobs_whose_passes_are_still_being_pulled_are_in_no_rate(tmp_path):
     with open_views(history.write(tmp_path)) as database:
         found = queue(database)
     assert [(row["failed_jobs"], row["rate"]) for row in found.rows] == [(6, 0.1)]
-    assert "5 jobs from a time whose passing jobs are still being pulled" in queue_notes.notes(found)[0]
+    assert "leave out 5 jobs until the passing jobs" in queue_notes.notes(found)[0]

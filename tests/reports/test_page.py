@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import needs_chromium
-from tests.reports.hostile import MARKUP, mine_hostile
+from tests.reports.hostile import MARKUP
 
-pytestmark = needs_chromium
+pytestmark = [needs_chromium, pytest.mark.slow]
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_the_page_tells_what_the_sample_plants(visit, demo):
     page.get_by_role("link", name="2026-W51").click()
     expect(page.locator("#actions li")).to_have_count(3)
     expect(page.locator("#platforms tbody tr")).to_contain_text(["CUDA", "ROCm", "XPU", "MPS", "CPU"])
-    expect(page.locator("#changes .trend")).to_contain_text(["new", "new", "returned", "rising", "fixed"])
+    expect(page.locator("#changes .badge")).to_contain_text(["new", "new", "came back", "rising", "fixed"])
     expect(page.locator("#changes")).to_contain_text("driver changed from 572.83 to 581.15")
     expect(page.locator("#runners tbody tr")).to_contain_text(["a10g-05"])
     expect(page.locator("#week")).to_contain_text("never seen in CI")
@@ -61,7 +61,7 @@ def test_a_family_opens_with_its_excerpt_tests_logs_and_repro(visit, demo_page):
     page = visit(demo_page)
     page.locator("#changes a.family").first.click()
     card = page.locator(".card[open]")
-    expect(card.locator("dt")).to_contain_text(["Reports", "On trunk", "Tests", "Logs", "Reproduce"])
+    expect(card.locator("dt")).to_contain_text(["Reports", "On the trunk", "Tests", "Logs", "Reproduce"])
     expect(card.locator(".evidence[open] pre")).to_be_visible()
 
 
@@ -84,7 +84,7 @@ def test_sorting_and_filtering(visit, demo_page):
 def test_the_filter_finds_every_family_on_the_page_by_the_starts_of_words(visit, demo_page):
     page = visit(demo_page)
     box, cards = page.get_by_role("searchbox"), page.locator(".card:visible")
-    fixed = page.locator(".change", has=page.locator(".trend.fixed"))
+    fixed = page.locator(".change", has=page.locator(".badge.fixed"))
     for words in ("gemm", fixed.get_attribute("data-family")):
         box.fill(words)
         expect(fixed).to_be_visible()
@@ -124,7 +124,7 @@ def test_a_row_opens_the_evidence_from_its_own_platform(visit, demo_page):
         page.locator(f"#week [data-platform={backend}]").get_by_role("link", name="Invalid launch").click()
         expect(page.locator(".card[open] .evidence[open]")).to_have_id(re.compile(f"-{backend}$"))
         expect(page.locator(".card[open] > summary")).to_be_in_viewport()
-        logs = page.locator(".card[open] .evidence[open] dt:text-is('Logs') + dd a").all_text_contents()
+        logs = page.locator(".card[open] .evidence[open] dt:text-is('Logs') + dd a.outside").all_text_contents()
         assert logs
         assert all(backend in name for name in logs)
 
@@ -149,10 +149,16 @@ def test_nothing_spills_over_the_side(visit, demo_page, width):
     assert page.evaluate("[...document.querySelectorAll('pre')].every(one => one.scrollWidth <= one.clientWidth)")
 
 
-def test_text_from_logs_stays_text_and_links_are_web_links(visit, failmine):
-    mine_hostile(failmine)
-    report = failmine("report").out.strip()
-    for page in (visit(report), visit("lake/reports/index.html")):
+def test_text_from_logs_stays_text_and_links_are_web_links(visit, hostile_lake):
+    for page in (visit(hostile_lake / "reports/2026-W10/report.html"), visit(hostile_lake / "reports/index.html")):
         expect(page.locator("img, [onclick], [onerror]")).to_have_count(0)
         expect(page.locator("main")).to_contain_text(MARKUP[:40] if "index" not in page.url else "2 of 3 jobs")
         assert set(page.evaluate("[...document.links].map(link => link.protocol)")) <= {"file:", "https:"}
+
+
+def test_the_page_has_a_dark_theme(visit, demo_page):
+    page, colours = visit(demo_page), set()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        colours.add(page.evaluate("getComputedStyle(document.querySelector('.panel')).backgroundColor"))
+    assert len(colours) == 2

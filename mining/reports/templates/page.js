@@ -25,13 +25,13 @@ for (const table of document.querySelectorAll("table.sortable")) {
 const filters = document.getElementById("filters");
 const cardOf = (entry) => document.getElementById(`f-${entry.dataset.family}`);
 
-// Labels, and what cannot be told, would match nearly every family.
+// Labels, and what is not known, would match nearly every family.
 function textOf(element) {
   const copy = element.cloneNode(true);
-  copy.querySelectorAll("dt, svg, .unsearched").forEach((part) => part.remove());
+  copy.querySelectorAll("dt, .lines > b, svg, .unsearched").forEach((part) => part.remove());
   const texts = document.createTreeWalker(copy, NodeFilter.SHOW_TEXT);
   let text = "";
-  while (texts.nextNode()) text += ` ${texts.currentNode.data.replace(/Cannot tell[^.]*\./g, "")}`;
+  while (texts.nextNode()) text += ` ${texts.currentNode.data}`;
   return `${text} ${element.dataset.words ?? ""}`;
 }
 

@@ -1,19 +1,21 @@
-"""One family: its error, where and when it strikes, and what people have done about it."""
+"""One family: its error, where and when it fails, and what people have done about it."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 from starlette.responses import RedirectResponse, Response
 
 from mining.analytics import ids
 from mining.analytics.connection import Database, Row
-from mining.analytics.details import family_details
+from mining.analytics.details import read_family
 from mining.analytics.occurrences import occurrences
 from mining.analytics.queue import Selection
-from mining.analytics.summaries import FamilySummary, family_summaries
+from mining.analytics.summaries import FamilySummary
 from mining.lake.schema.corrections import CORRECTIONS
 from mining.pipeline.curate import correct
 from mining.present import charts, tickets
 from mining.present.family_words import FamilyWords
+from mining.text.figures import day
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.screens.corrections import described
 from mining.web.snapshots import Snapshot
@@ -37,18 +39,20 @@ def _screen(snapshot: Snapshot, visit: Visit) -> Data | Response:
         retired = None if family_id.startswith(typed.strip().lower()) else typed
         return RedirectResponse(f"/families/{family_id}{fields.changed(was=retired)}".rstrip("?"), 302)
     made = correct.corrections(visit.config, family_id) if database.snapshot(CORRECTIONS).files else []
-    summary = family_summaries(database, [family_id]).get(family_id)
-    data = {"family_id": family_id, "family": summary, "corrections": [described(one) for one in reversed(made)]}
-    if summary is None:
+    family = read_family(database, family_id)
+    data = {"family_id": family_id, "family": None, "corrections": [described(one) for one in reversed(made)]}
+    if family is None:
         return data
-    details = family_details(database, family_id)
     limit = None if fields.flag("all") else _FIRST_FEW
+    history = _history(snapshot, family.summary)
     return data | {
-        "details": details,
-        "history": _history(snapshot, summary),
-        "ticket": tickets.ticket(summary, details),
+        "family": family.summary,
+        "details": family.details,
+        "history": history,
+        **(_chart(history, fields) if history else {}),
+        "ticket": tickets.ticket(family),
         **_occurrences(database, family_id, fields),
-        "_words": FamilyWords(summary, details, limit),
+        "_words": FamilyWords(family, limit),
         "_limit": limit,
     }
 
@@ -74,6 +78,15 @@ def _history(snapshot: Snapshot, family: FamilySummary) -> Row | None:
     series = charts.series(rows, over)
     incidents = {name: series[name][family.family_id] for name in family.platforms if name in series}
     return {"periods": over, "incidents": incidents} if incidents else None
+
+
+def _chart(history: Row, fields: Fields) -> Data:
+    """Each bar links to its own occurrences."""
+    days = [day(start) for start in history["periods"].starts]
+    return {
+        "_chart": charts.Chart(f"Incidents in each {history['periods'].unit}", days[:-1], history["incidents"]),
+        "_chart_links": [f"{fields.changed(since=start, until=end)}#occurrences" for start, end in pairwise(days)],
+    }
 
 
 def _occurrences(database: Database, family_id: str, fields: Fields) -> Data:

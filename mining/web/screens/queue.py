@@ -68,7 +68,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
             problems.sort(key=_urgency)
         if only in (None, name):
             listed = [_entry(problem) for problem in problems[page.offset : page.offset + page.size]]
-            size = queue_notes.problem_count(rows)
+            size = queue_notes.size(rows)
             platforms.append({"platform": name, "size": size, "total": len(problems), "problems": listed})
     return {
         "headline": queue_notes.headline(found),

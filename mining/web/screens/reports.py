@@ -5,7 +5,8 @@ import re
 
 from starlette.responses import Response
 
-from mining.reports.publishing import published_weeks
+from mining.reports.folder import published_weeks
+from mining.reports.links import as_served
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.visits import Data, Visit
 
@@ -29,4 +30,4 @@ def report_file(visit: Visit) -> Response:
         # From a sandbox, a browser ignores the name that a link gives its download.
         week, _, file = name.partition("/")
         headers["Content-Disposition"] = f'attachment; filename="failmine-{week}.{file.rpartition(".")[2]}"'
-    return Response(data, media_type=kind, headers=headers)
+    return Response(as_served(data) if name.endswith(".html") else data, media_type=kind, headers=headers)

@@ -40,7 +40,7 @@ def sources_screen(visit: Visit) -> Data:
     def screen(snapshot: Snapshot) -> Data:
         found = dataclasses.replace(snapshot.health, stale=health.stale_sources(snapshot.database))
         unused = health.unused_rules(snapshot.database, config.rules, [vars(rule) for rule in config.owners])
-        advice = list(status_sections.advice(found, unused, config))
-        return vars(found) | {"advice": advice, "_sections": status_sections.sections(found, unused, config)}
+        advice = [line.text for line in status_sections.advice(found, unused, config)]
+        return vars(found) | {"advice": advice, "_sections": status_sections.sections(found, config)}
 
     return visit.snapshots.read(screen)

@@ -1,2 +1,0 @@
--- One row per source.
-from sources order by source;
