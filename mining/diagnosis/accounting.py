@@ -1,11 +1,13 @@
 """Holds a failed job's errors against what its log itself counts as failed."""
 
 import re
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from mining.diagnosis.candidates import Candidate
 from mining.diagnosis.choosing import Choice
+from mining.diagnosis.evidence import BURST_LINES
 from mining.outline.outline import Outline
 from mining.outline.steps import FailedStep
 from mining.records import FAILED_CONCLUSIONS, Document
@@ -25,14 +27,22 @@ _COUNTS = (
 )
 _NO_COUNT = re.compile(r"(?i)\b(?:code|status|signal|line|step|stage|attempt|rank|process|job|task|worker|shard) \d+")
 _FAILED_TARGET = re.compile(r"(\S*make\S*): \*\*\* \[(.*)\](?!.*\(ignored\))")
+_FAILED_CHECK = re.compile(r"^\W*(?:FAIL(?:ED)?\b|[✗✖✘] )|\bFAIL(?:ED)?\W*$")
 _NAME_CHARS = 80
+_MOST_COMPARED = 200
 
 
 def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | None:
     """The first thing that failed and that no error covers, in words."""
     if document.log_status in ("cut", "undecoded"):
         return "part of the log is missing" if document.log_status == "cut" else "part of the log did not decode"
-    gaps = (*_steps(document, choice, outline), *_counts(choice), *_targets(choice, outline), *_ending(choice, outline))
+    gaps = (
+        *_steps(document, choice, outline),
+        *_counts(choice),
+        *_targets(choice, outline),
+        *_ending(choice, outline),
+        *_checks(choice),
+    )
     return next(iter(gaps), None)
 
 
@@ -107,6 +117,21 @@ def _summaries(choice: Choice) -> Iterable[Candidate]:
 
 def _is_in_failed_step(candidate: Candidate) -> bool:
     return not candidate.evidence.excuse and bool(candidate.step or candidate.evidence.step == "first_failed")
+
+
+def _checks(choice: Choice) -> Iterator[str]:
+    """A check that some script marks as failed needs an error beside it, or a cause in the same words."""
+    live = {each: judged.role for each, judged in choice.judgements.items() if judged.role != "survived"}
+    errors = [each.trace for each, role in live.items() if role == "cause" or each.trace.error_type]
+    errors.sort(key=lambda trace: trace.line_start)
+    for each in choice.judgements:
+        at, words = each.trace.line_start, each.trace.message.strip()
+        if each.evidence.kind != "check" or each.test or not (_is_in_failed_step(each) and _FAILED_CHECK.search(words)):
+            continue
+        above = bisect(errors, at + BURST_LINES, key=lambda trace: trace.line_start)
+        is_beside = above and errors[above - 1].line_end >= at - BURST_LINES
+        if not is_beside and not any(trace.message and trace.message in words for trace in errors[:_MOST_COMPARED]):
+            yield f'nothing explains "{words[:_NAME_CHARS]}"'
 
 
 def count_in(summary: str) -> int:

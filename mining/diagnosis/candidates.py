@@ -16,6 +16,7 @@ from mining.traces.parser import Finding
 from mining.traces.telling_lines import MISMATCH
 
 WARNING = "it was a warning, or was handled"
+SOFT_ASSERTIONS = ("gtest", "catch2", "xctest", "tap")
 _FOLLOWING_FORMATS = ("timeout", "lost-runner", "ci")
 _PEERS_CODES = ("nccl:TIMEOUT", "nccl:REMOTE_ERROR")
 
@@ -36,6 +37,16 @@ class Candidate:
     @property
     def opens_target(self) -> bool:
         return bool(self.target and self.target.first == self.trace.line_start)
+
+    @property
+    def is_assertion(self) -> bool:
+        """A test framework's, after which the program goes on."""
+        return self.trace.format in SOFT_ASSERTIONS and self.evidence.states_error
+
+    @property
+    def is_shells_crash(self) -> bool:
+        """A shell says so only once the program has ended."""
+        return self.trace.format == "shell" and self.evidence.kind == "death"
 
     @property
     def is_item(self) -> bool:

@@ -126,7 +126,9 @@ class _Judge:
         self._survive_outlived(problem)
         reason = "its test failed with it" if problem.test else "nothing earlier explains it"
         self.judgements[lead] = Judgement("cause", reason, _with_distance(problem, lines))
-        exits = [each.trace.line_start for each in problem.members if each.evidence.kind == "status"]
+        # A linter ends with its count. Other programs print summaries as they go down.
+        endings = ("status", "summary") if lead.is_item else ("status",)
+        exits = [each.trace.line_start for each in problem.members if each.evidence.kind in endings]
         cause = lead
         for each in problem.members:
             is_parted = bisect(exits, each.trace.line_start) != bisect(exits, cause.trace.line_start)
@@ -159,7 +161,8 @@ def _why_survived(problem: Problem, head: Problem) -> str | None:
         is_handed_on = problem.test and not (head.lead.step and head.lead.evidence.is_self_standing)
         return None if is_handed_on else "the step that printed it passed"
     # Where a process died of it, it was only the script that went on.
-    if (said.is_outlived or (said.went_on and not problem.has_killed)) and not problem.is_confirmed:
+    is_verdict = problem.is_confirmed or lead.is_shells_crash or lead.trace.format == "timeout"
+    if (said.is_outlived or (said.went_on and not problem.has_killed)) and not is_verdict:
         return f"its process went on for {problem.longest_pause:,} lines"
     return None
 
@@ -174,7 +177,7 @@ def _stands_beside(problem: Problem, head: Problem, lines: Lines) -> bool:
     is_later = lead.trace.line_start > head.end
     if said.is_line:
         return not lines.is_report and _is_own_line(problem, head, is_later=is_later)
-    return said.kind != "death" or lines.is_report or is_later or said.has_stack
+    return said.kind != "death" or lines.is_report or is_later or said.has_stack or lead.is_shells_crash
 
 
 def _is_own_line(problem: Problem, head: Problem, *, is_later: bool) -> bool:

@@ -3,6 +3,7 @@
 from bisect import insort
 from dataclasses import replace
 
+from mining.diagnosis import reproducing
 from mining.diagnosis.accounting import unaccounted
 from mining.diagnosis.assessing import NO_REASON, assessor
 from mining.diagnosis.candidates import Candidate, candidates_of, placed
@@ -32,7 +33,7 @@ def diagnose(
     """`utf8` stands in for the document's text: as a string, one emoji makes a log four times as large."""
     is_job, text = document.kind == "ci_job", utf8 or (document.text or "").encode(errors="replace")
     lines = (read_log if is_job else read_report)(text, limits.line_chars)
-    lines.scan_for(*scanners(), *SCANNERS)
+    lines.scan_for(*scanners(), *SCANNERS, reproducing.SCANNER)
     known, runs = assessor(rules), pytest_runs(lines)
     findings = [
         each for each in findings_in(lines, runs, rules) if is_job or not is_snapshot(each.trace, document.title)

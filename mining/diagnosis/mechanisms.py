@@ -6,18 +6,17 @@ from typing import NamedTuple
 from mining.diagnosis.candidates import Candidate
 from mining.diagnosis.evidence import BURST_LINES, OUTLIVED_LINES
 from mining.diagnosis.messages import headline
-from mining.diagnosis.problems import FLOODS, Problem
+from mining.diagnosis.problems import BUILD_ERRORS, FLOODS, Problem
 from mining.outline.outline import Outline
 from mining.records import Role
 from mining.text.lines import Lines, are_related
-from mining.traces.telling_lines import MISMATCH
+from mining.traces.findings import FINDING
+from mining.traces.telling_lines import MISMATCH, is_vague
 
 # Where nothing names the process, a GPU error so far below a sticky one is taken for another program's.
 _ONE_PROCESS_LINES = 500
 # Each of these is compiled by itself. Other languages compile a whole module at once.
 _COMPILED_ALONE = re.compile(r"(?i)\.(?:c|cc|cpp|cxx|cu|hip|mm?|metal|f\d*|s)$")
-# Their tests go on after a failed assertion, and so does the program.
-_SOFT_ASSERTIONS = ("gtest", "catch2", "xctest", "tap")
 _DIGITS = re.compile(r"0x[0-9a-f]+|\d+")
 
 
@@ -46,33 +45,73 @@ def link_within(each: Candidate, cause: Candidate, lines: Lines, *, is_parted: b
     said = each.evidence
     if said.says_only_that:
         return WRAPS
-    is_earlier = each.trace.line_start < cause.trace.line_start
-    if each.is_item:
-        is_asserted = each.trace.format == MISMATCH and (cause.trace.error_type or "").endswith("AssertionError")
-        return SAYS_LESS if is_asserted and _are_near(each, cause, lines) else None
-    if each.trace.format in _SOFT_ASSERTIONS and said.states_error:
+    if _is_independent(each, cause, lines, is_parted=is_parted):
         return None
-    if said.is_marked and said.kind == cause.evidence.kind == "check":
-        return None
-    if _explains_only_itself(cause):
-        is_aside = said.is_line and (said.kind != "labelled" or not said.is_marked or _are_near(each, cause, lines))
-        is_its_abort = said.kind == "death" and not each.trace.test_id and _are_near(each, cause, lines)
-        return (SAYS_LESS if is_earlier else SAME_REPORT) if is_aside or is_its_abort or said.is_overruled else None
-    if is_parted and said.states_error and not (said.is_overruled or each.test or said.follows_lost_peer):
-        return None
-    if each.trace.format in FLOODS and cause.trace.format in FLOODS:
-        return _in_flood(each, cause)
+    if each.trace.format == cause.trace.format and each.trace.format in FLOODS:
+        return _SAME_DRIVER if each.trace.format == "kernel" else _SAME_COMPILATION
+    if said.is_overruled and each.trace.test_id:
+        return _RETRIED
+    if each.is_item or each.trace.line_start < cause.trace.line_start:
+        return SAYS_LESS
     if said.says_peer_is_lost or (said.follows_lost_peer and not said.is_decoded):
-        return SAYS_LESS if is_earlier else LOST_PEER
-    if said.is_overruled:
-        return _RETRIED if each.trace.test_id else SAYS_LESS if is_earlier else SAME_REPORT
-    if _is_second_exception(each, cause):
-        return None
-    return SAYS_LESS if is_earlier else _after(each, cause)
+        return LOST_PEER
+    if said.kind in ("death", "follower"):
+        return _DIED if said.kind == "death" else _STOPPED
+    if _words(each) == _words(cause):
+        return _AGAIN
+    if cause.identity.is_sticky and each.identity.is_gpu:
+        return SPOILED
+    return _RAISED_FOR if said.has_stack or each.trace.test_id else SAME_REPORT
 
 
-def _explains_only_itself(cause: Candidate) -> bool:
-    return cause.is_item or (cause.trace.format in _SOFT_ASSERTIONS and cause.evidence.states_error)
+def _is_independent(each: Candidate, cause: Candidate, lines: Lines, *, is_parted: bool) -> bool:
+    said, is_near = each.evidence, _are_near(each, cause, lines)
+    if each.is_item:
+        # A script may print a wrong result, and then assert on it.
+        return not (
+            each.trace.format == MISMATCH and is_near and (cause.trace.error_type or "").endswith("AssertionError")
+        )
+    if each.is_assertion:
+        return True
+    if said.is_overruled or (said.follows_lost_peer and not _ends_no_process(cause)):
+        return False
+    if each.opens_target and said.kind == "check" and cause.evidence.kind in ("death", "follower"):
+        return not cause.target
+    if said.is_line and said.kind != "death":
+        return said.is_marked and _is_next_line(each, cause, is_apart=is_parted or not is_near)
+    if not said.states_error:
+        return _is_own_ending(each, cause, is_near=is_near)
+    if cause.is_item or cause.is_assertion or (is_parted and not each.test):
+        return True
+    if each.trace.format in FLOODS:
+        return _is_another_compilation(each, cause)
+    return _is_second_exception(each, cause)
+
+
+def _is_next_line(each: Candidate, cause: Candidate, *, is_apart: bool) -> bool:
+    """Whether a line in no known format is the next failure, and not more about this one."""
+    if each.evidence.kind == "check":
+        return cause.evidence.kind == "check" or (is_apart and cause.trace.format == FINDING)
+    is_error = each.evidence.kind == "labelled" and not is_vague(each.trace.message, most_other_words=2)
+    return is_error and is_apart and (cause.is_item or cause.is_assertion)
+
+
+def _is_own_ending(each: Candidate, cause: Candidate, *, is_near: bool) -> bool:
+    """Whether a crash, a kill or a timeout cannot have come from the cause."""
+    if each.evidence.is_mentioned or (each.evidence.is_after_exit and each.trace.format == "lost-runner"):
+        return False
+    if each.is_shells_crash and each.trace.line_start < cause.trace.line_start and not each.test:
+        return True
+    # A program may abort on a wrong result that it has just printed.
+    may_abort = cause.trace.format == MISMATCH or cause.is_assertion
+    is_its_abort = may_abort and is_near and each.evidence.kind == "death" and not each.trace.test_id
+    return _ends_no_process(cause) and not is_its_abort
+
+
+def _ends_no_process(cause: Candidate) -> bool:
+    """A tool only reports it. No crash or hang follows from that."""
+    is_build_error = cause.trace.format in BUILD_ERRORS and not cause.test and not cause.evidence.has_stack
+    return cause.is_item or cause.is_assertion or is_build_error or cause.evidence.kind == "check"
 
 
 def _are_near(one: Candidate, other: Candidate, lines: Lines) -> bool:
@@ -80,19 +119,17 @@ def _are_near(one: Candidate, other: Candidate, lines: Lines) -> bool:
     return lines.written_by("", earlier.line_end, later.line_start) < BURST_LINES
 
 
-def _in_flood(each: Candidate, cause: Candidate) -> Link | None:
+def _is_another_compilation(each: Candidate, cause: Candidate) -> bool:
     if each.trace.format != cause.trace.format:
-        return None
-    if each.trace.format == "kernel":
-        return _SAME_DRIVER
+        is_after_exception = cause.evidence.has_stack and each.trace.line_start > cause.trace.line_end
+        return cause.trace.format in FLOODS or (is_after_exception and not (each.test or cause.identity.is_gpu))
     files = {trace.frames[0].file or "" if trace.frames else "" for trace in (each.trace, cause.trace)}
-    are_two_sources = len(files) > 1 and all(map(_COMPILED_ALONE.search, files))
-    return None if are_two_sources else _SAME_COMPILATION
+    return each.trace.format == "compiler" and len(files) > 1 and all(map(_COMPILED_ALONE.search, files))
 
 
 def _is_second_exception(each: Candidate, cause: Candidate) -> bool:
     """Two stacks that no chain joins, or two verdicts on one test, are two failures. A GPU fault brings others on."""
-    if not (each.evidence.states_error and cause.evidence.states_error) or _words(each) == _words(cause):
+    if not cause.evidence.states_error or _words(each) == _words(cause):
         return False
     if each.trace.test_id and cause.trace.test_id:
         return not cause.identity.is_sticky
@@ -101,16 +138,6 @@ def _is_second_exception(each: Candidate, cause: Candidate) -> bool:
     )
     are_raised = all(one.evidence.has_stack and one.trace.error_type for one in (each, cause))
     return are_raised and not is_after_gpu_fault and each.trace.format == cause.trace.format
-
-
-def _after(each: Candidate, cause: Candidate) -> Link:
-    if each.evidence.kind in ("death", "follower"):
-        return _DIED if each.evidence.kind == "death" else _STOPPED
-    if _words(each) == _words(cause):
-        return _AGAIN
-    if cause.identity.is_sticky and each.identity.is_gpu:
-        return SPOILED
-    return _RAISED_FOR if each.evidence.has_stack or each.trace.test_id else SAME_REPORT
 
 
 def _words(candidate: Candidate) -> str:
@@ -165,7 +192,7 @@ def _lost_its_server(test: Problem, server: Problem, lines: Lines) -> bool:
     """A test that lost its server, or only says that one died, is explained by what the server printed as it ran."""
     lead, said = test.lead, test.lead.evidence
     points_elsewhere = said.kind == "follower" or (said.kind == "summary" and said.has_stack)
-    if not points_elsewhere or lead.step != server.lead.step or _explains_only_itself(server.lead):
+    if not points_elsewhere or lead.step != server.lead.step or _ends_no_process(server.lead):
         return False
     return lines.written_by("", server.end, lead.trace.line_start) < OUTLIVED_LINES
 

@@ -18,7 +18,8 @@ ECHO_LINES = 4
 # A crash handler, or a framework on its way to raising an error, prints up to so many.
 CRASH_LINES = 60
 # One broken build prints hundreds of errors, and so does one wedged driver.
-FLOODS = ("compiler", "linker", "cmake", "kernel")
+BUILD_ERRORS = ("compiler", "linker", "cmake")
+FLOODS = (*BUILD_ERRORS, "kernel")
 
 _OPEN_BURSTS = 8
 _MOST_PAUSES = 200
@@ -203,7 +204,12 @@ def _measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candida
     for problem in problems:
         lead = problem.lead
         # No process outlives a sticky error, and none takes back a wrong result or a failed target.
-        stands = lead.identity.is_sticky or lead.trace.format == MISMATCH or _failed_a_target(lead, given_up)
+        stands = (
+            lead.identity.is_sticky
+            or lead.trace.format == MISMATCH
+            or lead.is_assertion
+            or _failed_a_target(lead, given_up)
+        )
         if problem.end < last and not stands:
             following = starts[bisect_left(starts, problem.end + 1)]
             first_gap = bisect_left(gaps, (following, 0))
@@ -216,7 +222,7 @@ def _failed_a_target(lead: Candidate, given_up: str) -> bool:
     """`given_up` has the lines on which builders name what they could not make."""
     if lead.trace.format == "compiler" and lead.trace.frames:
         source = re.split(r"[/\\]", lead.trace.frames[0].file or "")[-1]
-        if f"{source}.o" in given_up or f"{source.rpartition('.')[0]}.o" in given_up:
+        if any(name in given_up for name in (f"{source}.o", f"{source.rpartition('.')[0]}.o", f"{source} failed")):
             return True
     return bool(lead.target) and lead.evidence.is_final
 

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from mining.diagnosis.candidates import Candidate
+from mining.diagnosis.candidates import SOFT_ASSERTIONS, Candidate
 from mining.outline.outline import Outline
 from mining.records import Failure, Stage
 
@@ -10,7 +10,7 @@ _STAGE_OF_FORMAT: dict[str, Stage] = {
     **dict.fromkeys(("compiler", "linker", "cmake", "build"), "build"),
     **dict.fromkeys(("pip", "npm"), "setup"),
 }
-_CHECKS = ("mismatch", "finding", "gtest", "catch2", "tap")
+_CHECKS = ("mismatch", "finding", *SOFT_ASSERTIONS)
 
 
 def stage_of(candidate: Candidate, outline: Outline) -> Stage | None:

@@ -1,7 +1,7 @@
 """The prefixes that CI services, loggers and launchers put in front of a line, and what they say about it."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Literal
 
 from mining.assets import knowledge
@@ -30,9 +30,16 @@ class Prefixes:
         # A stamp with a tab in it is taken only as a whole document's margin.
         listed = [*listed_patterns("stamps")[1:], *listed_patterns("prefixes")]
         one = "|".join([*learnt, f"{_LIKELY}(?:{'|'.join(listed)})", *(listed_patterns("quoting") if quoting else ())])
-        self._one = re.compile(one, re.ASCII)
-        bare = _CAPTURING.sub(lambda found: found[1] or "(?:", one)
-        self.at_line_starts = re.compile(f"\n((?:{bare})(?:{bare}){{0,{MOST_PREFIXES - 1}}}+)".encode(), re.MULTILINE)
+        self._pattern = one
+
+    @cached_property
+    def _one(self) -> re.Pattern[str]:
+        return re.compile(self._pattern, re.ASCII)
+
+    @cached_property
+    def at_line_starts(self) -> re.Pattern[bytes]:
+        bare = _CAPTURING.sub(lambda found: found[1] or "(?:", self._pattern)
+        return re.compile(f"\n((?:{bare})(?:{bare}){{0,{MOST_PREFIXES - 1}}}+)".encode(), re.MULTILINE)
 
     def split(self, text: str) -> tuple[str, str, str]:
         """The line's prefixes, the process that they name (or ""), and the rest.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import takewhile
 from typing import Any, get_args
 
@@ -109,12 +110,21 @@ class DeclaredFormat:
 
 
 def declared_formats(topic: str) -> list[DeclaredFormat]:
-    file = f"traces/data/formats/{topic}.toml"
-    return [checked(file, entry) for entry in knowledge(file)["format"]]
+    return [checked(_file(topic), entry) for entry in knowledge(_file(topic))["format"]]
 
 
 def declared_parsers(topic: str) -> list[Parser]:
-    return [Parser(each.name, tuple(each.triggers), each.parse) for each in declared_formats(topic)]
+    return [_parser(_file(topic), entry) for entry in knowledge(_file(topic))["format"]]
+
+
+def _file(topic: str) -> str:
+    return f"traces/data/formats/{topic}.toml"
+
+
+def _parser(file: str, entry: dict[str, Any]) -> Parser:
+    """Its patterns are compiled when a text first has its trigger: all of them take a tenth of `explain`'s time."""
+    declared = cache(partial(checked, file, entry))
+    return Parser(entry["name"], tuple(entry["triggers"]), lambda lines, line: declared().parse(lines, line))
 
 
 def checked(file: str, entry: dict[str, Any]) -> DeclaredFormat:

@@ -130,6 +130,15 @@ def test_a_compile_error_stands_however_long_make_takes_to_give_up(file, between
     assert causes(job(log)) == [(None, "unknown type name 'tiles'")]
 
 
+@pytest.mark.parametrize("tool", ["make", "mypy", "pre-commit"])
+@pytest.mark.parametrize(
+    "ending",
+    ["./ci.sh: line 4:  77 Segmentation fault  ./tiles", "##[error]The action 'Test' has timed out after 90 minutes."],
+)
+def test_no_crash_or_hang_follows_from_an_error_that_a_tool_only_reports(tool, ending):
+    assert len(causes(job(FAILURES[tool]("tiles") + ending))) == 2
+
+
 def test_the_abort_after_a_memory_fault_is_its_victim():
     fault = "Memory access fault by GPU node-4 (Agent handle: 0x9c01) on address 0x7f45. Reason: Unknown.\n"
     abort = 'Fatal Python error: Aborted\n\nThread 0x00007f01 (most recent call first):\n  File "/srv/lab/run.py", line 4 in step\n'
@@ -150,6 +159,7 @@ def test_the_abort_after_a_memory_fault_is_its_victim():
         (ninja("tiles"), "ends in the middle"),
         (ctest(("ops", "***Exception: SegFault", "")), "does not say why"),
         ("==== test session starts ====\na.py .F.\nb.py .\n" + traceback("KeyError: 'a'"), "before it said why"),
+        ("FAIL: smoke\n" + GOING_ON + traceback("KeyError: 'a'"), 'nothing explains "FAIL: smoke"'),
         ("building\n", "does not say why"),
         (None, "does not say why"),
     ],
