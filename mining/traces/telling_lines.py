@@ -64,6 +64,7 @@ _COUNTS_PROBLEMS = re.compile(
 # "Preparing the workspace" says what the step was doing, and not what went wrong.
 _NARRATES = re.compile(r"\W*(?![Nn]othing|[Mm]issing|[Ss]omething|[Ff]ailing)[A-Za-z][a-z]+ing\b")
 _PASSED_OF = re.compile(r"\b(\d{1,9})/(\d{1,9}) (?:tests|checks|cases) passed")
+_COMPILERS_COUNT = re.compile(r"\d (?:warning|error)s? generated")
 _ON_WARNINGS = re.compile(r"(?i)warning|werror|strict")
 
 
@@ -178,7 +179,8 @@ def _first_under(lines: Lines, heading: Line) -> dict[Line, Kind]:
 
 def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:
     """What a count of problems counts, where the tool gave them no label."""
-    if not _COUNTS_PROBLEMS.search(summary.text):
+    # A compiler labels its errors, also those that were warnings. Its other warnings fail nothing.
+    if not _COUNTS_PROBLEMS.search(summary.text) or _COMPILERS_COUNT.search(summary.text):
         return {}
     above = list(_said(behind(lines, summary, _LINES_ABOVE_SUMMARY), lines))
     counted = [

@@ -102,6 +102,10 @@ def test_any_tools_closing_status_gives_way_to_the_reason_above_it(status):
     assert told(f"{reason}\ncleaning the work folder\n{status}\n") == reason
 
 
+def test_a_compilers_warning_is_no_reason():
+    assert told("grid.h:9:1: warning: anonymous types are an extension\n7 warnings and 1 error generated.\n") is None
+
+
 def test_a_complaint_long_before_the_end_is_no_reason():
     assert told(github(("./train", "could not open the optional cache\n" + "epoch done\n" * 100, 1))) is None
 
