@@ -162,6 +162,7 @@ def test_run_reports_on_what_a_first_pull_has_and_shows_a_linked_job(failmine, g
     assert ("Illegal memory access" in outcome.out, "Still to pull" in outcome.err) == (True, True)
     assert "In no rate" in outcome.out
     (tmp_path / "issue.jsonl").write_text(json.dumps({"id": 1, "title": "Red again", "body": failed[0]["html_url"]}))
-    failmine("run", "issue.jsonl")
+    failmine("pull", "issue.jsonl")
+    failmine("mine")
     (family,) = failmine.sql("select family_id from families")
     assert "Red again" in failmine("show", family["family_id"]).out
