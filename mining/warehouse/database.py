@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -48,17 +49,11 @@ class Database:
         trunk_branches: Sequence[str] = (),
         *,
         as_of: datetime | None = None,
+        connection: duckdb.DuckDBPyConnection | None = None,
     ) -> None:
         self.lake = lake
         self.as_of = as_of
-        self.connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                # DuckDB makes it on need, and removes it. Two databases in one would overwrite each other's files.
-                "temp_directory": str(Path(tempfile.gettempdir(), f"failmine-spill-{uuid.uuid4().hex}")),
-            }
-        )
+        self.connection = connection or _new_engine()
         self.trunk_branches = tuple(trunk_branches)
         self.built: Location | None = None
         self._snapshots: dict[TableSpec, Snapshot] = {}
@@ -170,9 +165,30 @@ class Database:
 @contextmanager
 def reading(lake: Lake, tables: Iterable[TableSpec] = ()) -> Iterator[Database]:
     """A database for the length of a block, in which a damaged or unreachable lake raises LakeError."""
-    with lake_errors(), Database(lake) as database:
-        database.pin(tables)
-        yield database
+    name = f"reading_{uuid.uuid4().hex}"
+    with lake_errors(), _shared_engine().cursor() as connection:
+        connection.execute(f"attach ':memory:' as {name}; use {name}")
+        try:
+            database = Database(lake, connection=connection)
+            database.pin(tables)
+            yield database
+        finally:
+            connection.execute(f"use memory; detach {name}")
+
+
+def _new_engine() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            # DuckDB makes it on need, and removes it. Two engines in one would overwrite each other's files.
+            "temp_directory": str(Path(tempfile.gettempdir(), f"failmine-spill-{uuid.uuid4().hex}")),
+        }
+    )
+
+
+# The pipeline's steps read the lake ten times a run. An engine takes 17 ms to start, and a database in it 2 ms.
+_shared_engine = cache(_new_engine)
 
 
 def rows_of(result: duckdb.DuckDBPyConnection) -> list[Row]:
