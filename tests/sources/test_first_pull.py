@@ -160,7 +160,7 @@ def test_run_reports_on_what_a_first_pull_has_and_shows_a_linked_job(failmine, g
     github.quota = 65
     outcome = failmine("run")
     assert ("Illegal memory access" in outcome.out, "Still to pull" in outcome.err) == (True, True)
-    assert "In no rate" in outcome.out
+    assert "Rates and trends leave out" in outcome.out
     (tmp_path / "issue.jsonl").write_text(json.dumps({"id": 1, "title": "Red again", "body": failed[0]["html_url"]}))
     failmine("pull", "issue.jsonl")
     failmine("mine")
