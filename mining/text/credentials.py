@@ -118,7 +118,8 @@ def _is_secret(pair: _Pair) -> bool:
         # An earlier release stopped at punctuation, and left the rest.
         rest = value[placeholder.end() :]
         return pair.link != "near" and not pair.is_quoted and len(rest) > _SHORTEST
-    if words.other_value.match(value):
+    is_working_folder = pair.name.lower() == b"pwd" and value.startswith(b"/")
+    if is_working_folder or words.other_value.match(value):
         return False
     if looks_random(value):
         return True

@@ -221,6 +221,7 @@ def test_a_private_key_goes_without_moving_lines(stamp, end):
         "- name: HF_TOKEN\n  valueFrom:\n    secretKeyRef:\n      name: hub",
         'echo "$PASSWORD" | docker login -u ci --password-stdin',
         "password: ''",
+        "docker run -v `pwd`:/kiln image",
         "HF_TOKEN: 'NoneType' object has no attribute 'strip'",
         "DEPLOY_KEY: can't open file",
         "https://discuss.example.com/t/rtx3090ti-and-a100-cudnnconvolution/1234",
