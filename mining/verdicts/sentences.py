@@ -197,7 +197,7 @@ def described(attempt: Attempt) -> str:
 
 
 def error(cause: Cause) -> str:
-    return shortened(": ".join(filter(None, (cause.error_type, cause.message))))
+    return shortened(": ".join(filter(None, (cause.error.file, cause.error_type, cause.message))))
 
 
 def notes(verdict: Verdict, literal: Callable[[str], str] = str) -> list[str]:

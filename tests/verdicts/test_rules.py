@@ -140,22 +140,24 @@ CASES = {
     "job dropped from the trunk": ([*GREEN, on_trunk("lint", 399), mine(WRONG, None, 400)], "unknown trunk_not_exposed"),
     "no log": ([*BROKEN, mine(None, conclusion="failure")], "unknown no_log"),
     "silent here and on trunk": ([*trunk(J, TEN, TEN, SILENT), mine(SILENT)], "unknown"),
-    "test fails without a word, as on trunk": ([*trunk(J, TEN, TEN, BARE), mine(BARE)], "unknown unclear_log"),
-    "test fails without a word, only here": ([*GREEN, mine(BARE)], "new not_on_trunk"),
+    "test fails without a word, as on trunk": ([*trunk(J, TEN, TEN, BARE), mine(BARE)], "unknown unclear_log; unknown unaccounted"),
+    "test fails without a word, only here": ([*GREEN, mine(BARE)], "new not_on_trunk; unknown unaccounted"),
     "timed out after known ones": ([*BROKEN, mine(WRONG, conclusion="timed_out")], "unknown; broken_on_trunk on_trunk"),
     "earlier push was red": ([*GREEN, mine(WRONG, commit="p0"), mine(None, at=12)], ""),
     # Every error of the failing unit
     "one of the trunk's two": ([*always(WRONG | OTHER), mine(OTHER)], "broken_on_trunk on_trunk"),
     "same compile error": ([*always(compiled(OLD)), mine(compiled(OLD))], "broken_on_trunk on_trunk"),
-    "second error in a broken file": ([*always(compiled(OLD)), mine(compiled(OLD, "'fuse' was not declared in this scope"))], "*; broken_on_trunk on_trunk"),
+    "second error in a broken file": ([*always(compiled(OLD)), mine(compiled(OLD, "'fuse' was not declared in this scope"))], "new not_on_trunk; broken_on_trunk on_trunk"),
     "same findings, moved down": ([*always(typed("a.py:3")), mine(typed("a.py:9"))], "broken_on_trunk on_trunk"),
-    "same finding in another file": ([*always(typed("a.py:3")), mine(typed("a.py:3", "b.py:3"))], "*; broken_on_trunk on_trunk"),
-    "same finding once more": ([*always(typed("a.py:3")), mine(typed("a.py:3", "a.py:9"))], "*"),
+    "same finding in another file": ([*always(typed("a.py:3")), mine(typed("a.py:3", "b.py:3"))], "new not_on_trunk; broken_on_trunk on_trunk"),
+    "same finding once more": ([*always(typed("a.py:3")), mine(typed("a.py:3", "a.py:9"))], "new not_on_trunk"),
     "same version": ([*always(no_package("2.8.0")), mine(no_package("2.8.0"))], "broken_on_trunk on_trunk"),
     "other version": ([*always(no_package("2.8.0")), mine(no_package("2.9.1"))], "unknown similar_on_trunk"),
     "same host": ([*always(no_host("cache-1")), mine(no_host("cache-1"))], "infrastructure on_trunk"),
     "other host": ([*always(no_host("cache-1")), mine(no_host("cache-2"))], "unknown similar_on_trunk"),
     "caught on the trunk": ([*trunk(J, TEN, TEN, CAUGHT, conclusion="success"), mine(CAUGHT)], "unknown handled_on_trunk"),
+    "trunk has failures that it does not name": ([*always(pytest_log(OTHER).replace("1 failed", "9 failed")), mine(WRONG)], "unknown trunk_not_exposed"),
+    "has failures that it does not name": ([*BROKEN, mine(pytest_log(WRONG).replace("1 failed", "9 failed"))], "unknown unaccounted; broken_on_trunk on_trunk"),
     # The same job
     "broken in another workflow": ([*trunk(J, TEN, workflow="ci"), *always(WRONG, workflow="nightly"), mine(WRONG, workflow="ci")], "new not_on_trunk"),
     "broken with another toolkit": (
@@ -234,12 +236,11 @@ def told(verdict):
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_pull_request(lake, name):
-    """`*` stands for `new` or `unknown`."""
     expected = [finding.split() for finding in CASES[name][1].split("; ") if finding]
     verdict = lake.judge(pull_request=1, project=name)
     assert len(verdict.findings) == len(expected), told(verdict)
     for words, wanted in zip(told(verdict), expected, strict=True):
-        assert words[0] in ("new", "unknown") if wanted == ["*"] else wanted in (words, words[:1])
+        assert wanted in (words, words[:1])
     assert verdict.exit_code == {"new": 3, "unknown": 4}.get(told(verdict)[0][0] if expected else "", 0)
     assert all(one.example.witness_line for one in verdict.findings if one.label in EXCUSES)
     assert as_text(verdict)
