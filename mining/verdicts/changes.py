@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from mining import dates
 from mining.analytics.connection import Database, Row
 from mining.errors import UsageError
-from mining.verdicts.history import WINDOW
+from mining.verdicts.history import BASELINE_LASTS, WINDOW
 from mining.verdicts.records import Change, Question
 
 END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
@@ -123,7 +123,7 @@ def _on_trunk(question: Question, latest: Sequence[Row], proposed: Sequence[Row]
 
 
 def _trunks(branches: Sequence[Row], target: str | None, own: str | None) -> list[Row]:
-    """The target branch; else one that has the base; else the likeliest. Jobs that name no branch always count."""
+    """The target branch; else one that has the base; else the busiest. Jobs that name no branch always count."""
     nameless = [row for row in branches if row["name"] is None]
     if target:
         return [*nameless, *(row for row in branches if row["name"] == target)]
@@ -131,10 +131,18 @@ def _trunks(branches: Sequence[Row], target: str | None, own: str | None) -> lis
     others = [
         row for row in branches if row["name"] and (row["name"] != own or (row["is_usual"] and not row["has_change"]))
     ]
-    with_base = [row for row in others if row["bases"]]
-    likely = [row for row in with_base if row["is_trunk"]] or with_base or [row for row in others if row["is_trunk"]]
-    likely.sort(key=lambda row: (row["is_usual"], row["recent_commits"], row["last_ran_at"] is not None))
-    return [*nameless, *likely[-1:]]
+    if with_base := [row for row in others if row["bases"]]:
+        return [*nameless, max(with_base, key=lambda row: (row["is_trunk"], row["is_usual"], row["recent_commits"]))]
+    trunks = [row for row in others if row["is_trunk"] and row["last_ran_at"]]
+    return [*nameless, *_busiest([row for row in trunks if row["is_usual"]] or trunks)]
+
+
+def _busiest(branches: Sequence[Row]) -> list[Row]:
+    """Of the branches still in use, one that has had twice the commits of any other. A closer guess could excuse."""
+    latest = max((row["last_ran_at"] for row in branches), default=END_OF_TIME)
+    in_use = [row for row in branches if latest - row["last_ran_at"] <= BASELINE_LASTS]
+    in_use.sort(key=lambda row: -row["recent_commits"])
+    return [] if in_use[1:] and in_use[0]["recent_commits"] < 2 * in_use[1]["recent_commits"] else in_use[:1]
 
 
 def _stated(rows: Sequence[Row], column: str) -> str | None:

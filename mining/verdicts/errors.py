@@ -23,7 +23,7 @@ GENERIC = _EXHAUSTION | {"assertion", "test_assertion"}
 MESSAGE_CHARS = 500
 
 _ENDS_ITS_PROCESS = _EXHAUSTION | INFRASTRUCTURE | {"crash"}
-_ADDRESS = re.compile(r"\b0x[\da-fA-F]{6,}")
+_ADDRESS = re.compile(r"\b0x[\da-fA-F]{6,}|(?<=\.\.\.)[\da-f]{4,}(?=>)")
 _NUMBER = re.compile(r"\b\d+\b")
 _FILE_OF_FRAME = re.compile(r"(?:.* \()?(.+?)(?::\d+)?\)?")
 
@@ -67,7 +67,7 @@ def _detail_patterns() -> list[re.Pattern[str]]:
 
 
 def steady(test_id: str | None) -> str | None:
-    """A parameter's address differs from run to run."""
+    """A parameter's address differs from run to run, and so does the end of one that was shortened."""
     return test_id and _ADDRESS.sub("0x", test_id)
 
 

@@ -124,6 +124,11 @@ class Comparison:
         has_it = other.document_id in self._seen.present and self._cause.times == 1
         return not has_it and other.reached(self._cause, in_its_suite=self._is_old_suite)
 
+    def _may_have_had_it(self, other: Attempt) -> bool:
+        """A test run that was cut short is red for that reason, and says nothing either way."""
+        is_cut_short = other.tests_finished is False and self._cause.test_id is not None
+        return other.document_id in self._seen.present or not (other.is_accounted_for or is_cut_short)
+
     def _baseline_commits(self) -> list[_Commit]:
         by_code: dict[object, list[Attempt]] = defaultdict(list)
         for one in self._attempts:
@@ -145,7 +150,7 @@ class Comparison:
             is_base=base_at is not None,
             failed=_last(one for one in attempts if one.document_id in self._hits),
             clean=_last(filter(self._is_clean, attempts)),
-            is_unclear=any(not one.is_accounted_for or one.document_id in self._seen.present for one in attempts),
+            is_unclear=any(map(self._may_have_had_it, attempts)),
         )
 
     def _similar(self, baseline: _Commit | None) -> Attempt | None:
@@ -156,9 +161,10 @@ class Comparison:
         return _last(one for one in latest if one.document_id in self._seen.alike and one.document_id not in self._hits)
 
     def _is_clean_head(self, commit: _Commit) -> bool:
-        """Where nothing has been merged for weeks, the last commit is still the trunk. It is too old to excuse."""
+        """An old commit is too old to excuse, but may still blame while the trunk has not dropped the job."""
         last_ran_at = None if commit.failed else self._change.trunk_last_ran_at
-        return last_ran_at is not None and last_ran_at - commit.at <= COMMIT_TESTED_WITHIN
+        latest = max(one.at for one in self._commits if one.at <= self._cutoff)
+        return last_ran_at is not None and min(last_ran_at, self._cutoff) - latest <= COMMIT_TESTED_WITHIN
 
     def _error_varies(self, baseline: Attempt | None) -> Attempt | None:
         if baseline is None or not baseline.is_trunk or baseline.document_id in self._hits:

@@ -41,7 +41,7 @@ class Evidence:
     # The last of them.
     baseline: Literal["failed", "clean"] | None = None
     baseline_job: Attempt | None = None
-    # That commit is over a week old, and the trunk has run nothing since.
+    # That commit is over a week old, and few have run since.
     is_trunk_quiet: bool = False
     # Trunk commits in a row, up to that one, that had it.
     streak: int = 0

@@ -25,7 +25,7 @@ REASONS: dict[str, tuple[str, str]] = {
     # New
     "not_on_trunk": ("The trunk got just as far without this error. {share}.", _CLEAN),
     "not_in_other_changes": (
-        "The trunk does not run this job, but other authors' changes got just as far without this error. {share}.",
+        "Other authors' changes got just as far without this error. {share}.",
         _CLEAN,
     ),
     "not_on_quiet_trunk": (
@@ -41,7 +41,7 @@ REASONS: dict[str, tuple[str, str]] = {
     # Excused
     "on_trunk": ("The trunk has the same error: {streak} in a row had it before this change.", "Witness"),
     "in_other_changes": (
-        "The trunk does not run this job, but the latest changes of {authors} all have the same error.",
+        "The latest changes of {authors} all have the same error.",
         "Witness",
     ),
     "error_varies": (
@@ -72,7 +72,7 @@ REASONS: dict[str, tuple[str, str]] = {
     # Cannot tell, for want of a trunk
     "stale_lake": ("The lake has no recent jobs of the trunk: run `failmine run`.", ""),
     "never_on_trunk": ("Neither the trunk nor another author has lately run this job on this hardware.", ""),
-    "few_other_changes": ("The trunk does not run this job, and too few other changes agree. {share}.", _SAME),
+    "few_other_changes": ("Too few other changes have run this job with the same result. {share}.", _SAME),
     "which_job": (
         "The log could be from several jobs, and only some of them are known to have this error. "
         "Name the job, or ask about its run.",
@@ -209,9 +209,12 @@ def notes(verdict: Verdict, literal: Callable[[str], str] = str) -> list[str]:
         base = literal(shortened(change.base_commit or "", 10, ""))
         known = min(filter(None, (change.known_through, change.started_at)))
         trunk = f"the trunk ({literal(shortened(change.trunk, 100))})" if change.trunk else "the trunk"
-        if change.base_at:
+        among_changes = {one.example.is_among_changes for one in verdict.findings if one.example.cause}
+        if True in among_changes:
+            said.append("Where no trunk is known to run a job, it was compared with other authors' changes.")
+        if among_changes != {True} and change.base_at:
             said.append(f"Compared with its base, {base}.")
-        else:
+        elif among_changes != {True}:
             said.append(f"Compared with {trunk} as of {known:%Y-%m-%d %H:%M} UTC.")
             said += [f"The lake has no job of its base, {base}."] if base else []
     if verdict.nearest_job_names:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from mining.assets import knowledge
-from mining.verdicts.errors import ChangedPaths, causes_in, details_in
+from mining.verdicts.errors import ChangedPaths, causes_in, details_in, steady
 
 DETAILS = [entry for entries in knowledge("verdicts/data/details.toml").values() for entry in entries]
 
@@ -70,3 +70,8 @@ def test_a_victim_is_judged_by_itself_unless_its_cause_ended_the_process():
     assert [cause.test_id for cause in victim_of()] == ["test_a", "test_b"]
     (poisoned,) = victim_of(is_gpu=True)
     assert [error.words for error in poisoned.followers] == ["it broke"]
+
+
+@pytest.mark.parametrize("parameter", ["<function f at 0x7f44c7136{}>", "<Kernel object at...7101{}>"])
+def test_an_address_in_a_parameter_makes_no_other_test(parameter):
+    assert steady(f"test_sum[{parameter.format('5c0')}]") == steady(f"test_sum[{parameter.format('a80')}]")

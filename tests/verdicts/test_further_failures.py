@@ -64,6 +64,10 @@ def test_the_known_failure_alone_is_excused(lake, project):
 @given(st.data(), st.sampled_from(list(KNOWN)), names, errors)
 def test_any_further_failure_ends_the_excuse(lake, data, project, name, error):
     known, steps = KNOWN[project], further_steps(name, error)
-    logs = [*in_the_same_step(project, name, error) * 4, *(known + one for one in steps), *(one + known for one in steps)]
+    logs = [
+        *in_the_same_step(project, name, error) * 4,
+        *(known + one for one in steps),
+        *(one + known for one in steps),
+    ]
     log = data.draw(st.sampled_from(logs))
     assert lake.judge(log, project=project, job="unit", at=at(9)).answer in ("new", "unknown")

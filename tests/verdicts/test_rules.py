@@ -35,6 +35,7 @@ MOVING = [*trunk(J, range(1, 5), [2], {"test_a": ACCESS}), *trunk(J, range(5, 11
 RELEASE = [on_trunk(J, number, commit=f"s{number}", branch="stable") for number in (3, 4)]
 TESTS = "tests/test_ops.py"
 OLD = "'glaze' was not declared in this scope"
+CUT_SHORT = pytest_log(OTHER).partition("[100%]")[0]
 HANG = {"test_ring": "Failed: Timeout >600.0s"}
 CAUGHT = traceback("ModuleNotFoundError: No module named 'pynvml'", "probe")
 
@@ -137,6 +138,8 @@ CASES = {
     "never on trunk": ([*trunk("lint", TEN, TEN, WRONG), mine(WRONG)], "unknown never_on_trunk"),
     "trunk too old": ([*BROKEN, mine(WRONG, None, 400)], "unknown trunk_not_exposed"),
     "nothing merged for weeks": ([*GREEN, mine(WRONG, None, 400)], "new not_on_quiet_trunk"),
+    "trunk's last run was cut short": ([*GREEN[:9], on_trunk(J, 10, CUT_SHORT), mine(WRONG)], "new not_on_trunk"),
+    "one run, cut short, in weeks": ([*GREEN, on_trunk(J, 399, CUT_SHORT), mine(WRONG, None, 400)], "new not_on_quiet_trunk"),
     "job dropped from the trunk": ([*GREEN, on_trunk("lint", 399), mine(WRONG, None, 400)], "unknown trunk_not_exposed"),
     "no log": ([*BROKEN, mine(None, conclusion="failure")], "unknown no_log"),
     "silent here and on trunk": ([*trunk(J, TEN, TEN, SILENT), mine(SILENT)], "unknown"),
@@ -187,6 +190,14 @@ CASES = {
     "own branch": ([*trunk(J, TEN, branch="dev"), on_trunk(J, 10.5, WRONG, branch="topic"), mine(WRONG, None, branch="topic")], "new not_on_trunk"),
     "fork's branch is called main": ([*BROKEN, mine(WRONG, None, branch="main")], "broken_on_trunk on_trunk"),
     "broken on a branch that is not its target": ([*BROKEN, *RELEASE, mine(WRONG, None, target_branch="stable")], "new not_on_trunk"),
+    "broken on one of two branches": (
+        [*trunk(J, [1, 2, 3], branch="dev"), *trunk(J, [4, 5, 6, 7], TEN, WRONG, branch="next"), mine(WRONG, None)],
+        "unknown few_other_changes",
+    ),
+    "trunk was renamed": (
+        [*trunk(J, TEN, branch="master"), *trunk(J, [301, 302], [301, 302], WRONG), mine(WRONG, None, 303)],
+        "broken_on_trunk on_trunk",
+    ),
     "flaked in a merge queue": ([*GREEN, *retried_in(2, event="merge_group"), *retried_in(3, event="merge_group"), mine(WRONG)], "new not_on_trunk"),
     "flaked in a stack on it": (
         [*GREEN, *retried_in(2, base_commit="p1"), *retried_in(3, base_commit="p2"), mine(WRONG)],

@@ -67,6 +67,10 @@ def test_a_verdict_and_a_paste_answer_as_the_commands_do(site, failmine, tmp_pat
     options = ("--lake", site.lake, "--format")
     told = failmine("verdict", "--pr", 7, *options, "json", code=3).out
     assert site.json("/verdict", pr=7)["verdict"]["headline"] in told
+    findings = site.json("/verdict", pr=7)["verdict"]["findings"]
+    (excused,) = (one for one in findings if one["verdict"] == "broken_on_trunk")
+    witness = excused["untrusted"]["witness"]["document_id"]
+    assert f"/documents/{witness}?line={excused['witness_line']}" in site.get("/verdict?pr=7").text
     log = traceback(ILLEGAL_ACCESS, "attend")
     (tmp_path / "job.log").write_text(log)
     headers = {"Content-Type": "text/plain", "Accept": "application/json"}
