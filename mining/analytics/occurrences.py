@@ -15,13 +15,16 @@ class Occurrence:
     created_at: datetime | None
     kind: Kind
     project: str
+    workflow: str | None
     job_name: str | None
+    shard: str | None
     title: str | None
     branch: str | None
     commit: str | None
     pull_request: int | None
     runner: str | None
     backend: str
+    accelerator: str | None
     gpu_model: str | None
     role: Role
     test_id: str | None
@@ -57,7 +60,7 @@ def occurrences(
     limit: int | None = None,
     offset: int = 0,
 ) -> Occurrences:
-    """Newest first. `job` is part of a job's name. With `context` None no text is read."""
+    """Newest first. `job` is a job's whole name or part of one. With `context` None no text is read."""
     filters = {"since": since, "until": until, "project": project, "job": job}
     rows = database.rows("search/occurrences", family_id=family_id, limit=limit, offset=offset, **filters)
     contexts: dict[str, list[NumberedLine]] = {}

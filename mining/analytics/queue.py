@@ -15,7 +15,10 @@ _LAST = {"cpu": 1, "unknown": 2}
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """Which incidents to count. None selects all. `job` and `test` are part of a name, or a pattern with `*`."""
+    """Which incidents to count. None selects all.
+
+    `job` and `test` are a whole name, else part of one or a pattern with `*`.
+    """
 
     since: datetime | None = None
     until: datetime | None = None
@@ -35,6 +38,8 @@ class Choice:
     dimension: str = "backend"
     # incidents, rate or hours
     measure: str = "incidents"
+    # A value of the dimension.
+    platform: str | None = None
     only_new: bool = False
     only_active: bool = False
     only_unowned: bool = False
@@ -48,8 +53,15 @@ class Choice:
             and (row["is_new"] or not self.only_new)
             and (row["state"] in OPEN_STATES or not self.only_active)
             and not (self.only_unowned and row["owner"])
-            and (self.owner is None or _name(row["owner"] or "") == _name(self.owner))
+            and self.concerns(row)
         )
+
+    def concerns(self, row: Row) -> bool:
+        """Whether the row is of the platform and the owner, which narrow the totals too."""
+        return self.is_owner(row["owner"]) and self.platform in (None, row["platform"])
+
+    def is_owner(self, owner: str | None) -> bool:
+        return self.owner is None or _name(owner or "") == _name(self.owner)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +73,8 @@ class Totals:
     mined_jobs: int
     unexplained_jobs: int
     status_only_jobs: int
+    # Those with a known cause whose logs count more failures than were found.
+    unaccounted_jobs: int
     reports: int
     ungrouped_failures: int
 
@@ -81,7 +95,7 @@ class Queue:
     selection: Selection
     choice: Choice
     totals: Totals
-    # Every family of the selection, whatever the choice.
+    # Every family of the selection that the choice concerns, whether or not it is listed.
     all_rows: list[Row]
     outbreaks: dict[str, Row]
     # What the lake holds, if nothing is selected: documents, newest, projects, mined and texts.
@@ -94,22 +108,35 @@ class Queue:
 
     @property
     def platforms(self) -> dict[str, list[Problem]]:
-        """The chosen families, with each outbreak folded into one problem."""
+        """The chosen families, with each outbreak folded into one entry."""
         return {platform: folded(rows, self.outbreaks) for platform, rows in by_platform(self.rows).items()}
 
 
 def queue(database: Database, selection: Selection | None = None, choice: Choice | None = None) -> Queue:
     """States and outbreaks are those at the end of the database's data: open it as of `until` for a past window's."""
     selection, choice = selection or Selection(), choice or Choice()
-    totals = Totals(**database.rows("queue/totals", **dataclasses.asdict(selection))[0])
+    rows = list(filter(choice.concerns, ranked_rows(database, selection, choice.dimension, choice.measure)))
+    totals = totals_of(database, counting(selection, choice, rows if choice.owner else None))
+    is_empty = not (totals.failed_jobs or totals.reports or choice.owner or choice.platform)
     return Queue(
         selection=selection,
         choice=choice,
         totals=totals,
-        all_rows=ranked_rows(database, selection, choice.dimension, choice.measure),
+        all_rows=rows,
         outbreaks=outbreaks(database, selection.project),
-        contents=None if totals.failed_jobs or totals.reports else database.rows("queue/contents")[0],
+        contents=database.rows("queue/contents")[0] if is_empty else None,
     )
+
+
+def counting(selection: Selection, choice: Choice, rows: list[Row] | None, *, with_unexplained: bool = False) -> Row:
+    """The parameters of `internal.selected_failures` for the jobs and reports of these families; None is all."""
+    shown = None if rows is None else _keys(rows)
+    narrowing = {"dimension": choice.dimension, "platform": choice.platform, "shown": shown, "runner": None}
+    return dataclasses.asdict(selection) | narrowing | {"with_unexplained": with_unexplained}
+
+
+def totals_of(database: Database, counted: Row) -> Totals:
+    return Totals(**database.rows("queue/totals", **counted)[0])
 
 
 def ranked_rows(
@@ -130,7 +157,7 @@ def kinds(database: Database, found: Queue, kind: str) -> list[Row]:
         kind=kind,
         dimension=found.choice.dimension,
         measure=found.choice.measure,
-        shown=[f"{row['family_id']} {row['platform']}" for row in found.rows],
+        shown=_keys(found.rows),
         **dataclasses.asdict(found.selection),
     )
 
@@ -143,7 +170,7 @@ def by_platform(rows: list[Row]) -> dict[str, list[Row]]:
 
 
 def folded(rows: Iterable[Row], known: dict[str, Row]) -> list[Problem]:
-    """One platform's rows as problems, in the same order."""
+    """One platform's rows, with each outbreak folded into one entry, in the same order."""
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(problem_id(row), []).append(row)
@@ -153,6 +180,10 @@ def folded(rows: Iterable[Row], known: dict[str, Row]) -> list[Problem]:
 def problem_id(row: Row) -> str:
     """The same for all families of an outbreak."""
     return str(row["outbreak_id"] or row["family_id"])
+
+
+def _keys(rows: list[Row]) -> list[str]:
+    return [f"{row['family_id']} {row['platform']}" for row in rows]
 
 
 def _name(owner: str) -> str:

@@ -3,15 +3,19 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Literal
 
 from mining.analytics.connection import Database
 from mining.analytics.passages import clean_line, stored_texts
+from mining.assets import knowledge
 from mining.errors import UsageError
+from mining.patterns import compiled
 from mining.records import Rules, Trace
 from mining.signatures.identity import identify
 from mining.signatures.masks import template_of
 
+SAME_ERRORS = "analytics/data/same_errors.toml"
 LONGEST_SEARCH = 2000
 DEFAULT_DAYS = 7
 _MOST_WORDS = 40
@@ -41,11 +45,13 @@ class FoundFamily:
 class FoundLine:
     """The first line of a document that has the phrase."""
 
-    # Of the document's primary failure.
+    # Of the failure that the line is part of, if any.
     family_id: str | None
     created_at: datetime | None
     project: str
+    workflow: str | None
     job_name: str | None
+    shard: str | None
     title: str | None
     line: int
     text: str
@@ -64,10 +70,11 @@ class TextSearch:
     searched: int
     unread: int
     dropped: int
+    has_older: bool
 
 
 def search_families(
-    database: Database, words: str, *, project: str | None = None, limit: int = 20, rules: Rules | None = None
+    database: Database, words: str, *, project: str | None = None, rules: Rules | None = None
 ) -> list[FoundFamily]:
     """By words, an error line, a test's name, an error code or an id. The best comes first."""
     typed = clean_line(_checked(words)).strip() or words.strip()
@@ -87,8 +94,8 @@ def search_families(
         error_code=decoded.error_code,
         category=decoded.category if decoded.is_gpu and decoded.category != "other" else None,
         template=template_of(typed).lower(),
+        other_names=next((names for names in _same_errors() if compiled(names).search(phrase)), None),
         project=project,
-        limit=limit,
     )
     return [FoundFamily(**row) for row in rows]
 
@@ -100,12 +107,17 @@ def search_texts(
     since: datetime | None = None,
     until: datetime | None = None,
     project: str | None = None,
+    after: str | None = None,
     limit: int = 20,
 ) -> TextSearch:
-    """The newest documents that have the phrase, in any letter case. With no `since`, the data's last week."""
+    """The newest documents that have the phrase, in any letter case. With no `since`, the data's last week.
+
+    `after` is the last document of the page before. A time could not say that, since documents may share one.
+    """
     wanted = _checked(phrase).lower()
     window = database.rows("search/texts_in_window", since=since, until=until, project=project, days=DEFAULT_DAYS)
-    documents = [row for row in window if not row["text_dropped"]]
+    start = next((place for place, row in enumerate(window, 1) if row["document_id"] == after), 0)
+    documents = [row for row in window[start:] if not row["text_dropped"]]
     hits: dict[str, tuple[int, str, int]] = {}
     searched = 0
     while searched < len(documents) and len(hits) < limit:
@@ -116,9 +128,12 @@ def search_texts(
     found = [row for row in documents if row["text_id"] in hits][:limit]
     if len(found) == limit:
         searched = documents.index(found[-1]) + 1
-    primaries = database.rows("search/primary_families", document_ids=[row["document_id"] for row in found])
-    family_of = {row["document_id"]: row["family_id"] for row in primaries}
-    about = ("created_at", "project", "job_name", "title", "url", "external_id", "document_id")
+    places = {
+        "document_ids": [row["document_id"] for row in found],
+        "lines": [hits[row["text_id"]][0] for row in found],
+    }
+    family_of = {row["document_id"]: row["family_id"] for row in database.rows("search/families_at_lines", **places)}
+    about = ("created_at", "project", "workflow", "job_name", "shard", "title", "url", "external_id", "document_id")
     lines = [
         FoundLine(
             family_id=family_of.get(row["document_id"]),
@@ -135,15 +150,22 @@ def search_texts(
         since=window[0]["window_start"] if window else since,
         searched=searched,
         unread=len(documents) - searched,
-        dropped=len(window) - len(documents),
+        dropped=len(window[start:]) - len(documents),
+        has_older=not window or window[0]["has_older"],
     )
+
+
+@cache
+def _same_errors() -> list[str]:
+    """For each error, one pattern for all its names."""
+    return ["|".join(pattern for pattern, _ in error["patterns"]) for error in knowledge(SAME_ERRORS)["error"]]
 
 
 def _checked(words: str) -> str:
     if not words.strip():
         raise UsageError("give some words to search for")
     if len(words) > LONGEST_SEARCH or "\n" in words.strip():
-        raise UsageError(f"a search is one line of at most {LONGEST_SEARCH:,} characters; `failmine match` takes a log")
+        raise UsageError(f"a search is one line of at most {LONGEST_SEARCH:,} characters")
     return words.strip()
 
 

@@ -23,7 +23,7 @@ _SHOWN_IN_A_TABLE = 50
 @click.option("--since", type=MOMENT, help="From here, such as 2026-01-31 or 7d.")
 @click.option("--until", type=MOMENT, help="Up to here, excluded.")
 @click.option("--project", help="Only this project.")
-@click.option("--job", metavar="TEXT", help="Only jobs with this in their name.")
+@click.option("--job", metavar="TEXT", help="Only the job of this name, or else jobs with this in their name.")
 @click.option(
     "--limit", type=click.IntRange(min=1), help=f"The most rows [default: {_SHOWN_IN_A_TABLE} in a table, else all]."
 )

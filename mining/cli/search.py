@@ -11,6 +11,7 @@ from mining.cli.output import say, warn
 from mining.cli.records import print_records
 from mining.errors import UsageError
 from mining.text.figures import counted, day, joined, minute
+from mining.text.job_names import shown_name
 
 if TYPE_CHECKING:
     from mining.analytics.search import FoundFamily, TextSearch
@@ -56,8 +57,10 @@ def search(
             found = searching.search_texts(database, typed, since=since, until=until, project=project, limit=limit)
             _tell_lines(found, output_format)
         else:
-            families = searching.search_families(database, typed, project=project, limit=limit, rules=config.rules)
-            _tell_families(families, output_format)
+            families = searching.search_families(database, typed, project=project, rules=config.rules)
+            _tell_families(families[:limit], output_format)
+            if len(families) > limit:
+                warn(f"These are the best {limit:,} of {len(families):,} families. Raise --limit to see more.")
 
 
 def _tell_families(families: list["FoundFamily"], output_format: str) -> None:
@@ -87,7 +90,7 @@ def _tell_lines(found: "TextSearch", output_format: str) -> None:
     else:
         for hit in found.lines:
             family = hit.family_id and f"family {hit.family_id}"
-            where = (minute(hit.created_at), hit.job_name or hit.title, family, hit.url or hit.external_id)
+            where = (minute(hit.created_at), shown_name(vars(hit)) or hit.title, family, hit.url or hit.external_id)
             say(joined(*where, between="  "))
             say(f"  {hit.line}: {hit.text}" + (f"  ({hit.matches:,} times)" if hit.matches > 1 else ""))
     since = f" since {minute(found.since)}" if found.since else ""

@@ -11,10 +11,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from mining import dates
 from mining.assets import PACKAGE
-from mining.present import match_words, templating
+from mining.present import health, match_words, templating
 from mining.text import figures
 from mining.text.cells import json_ready
 from mining.verdicts import sentences
+from mining.web.filters import DIMENSIONS, ORDERS
 from mining.web.visits import DAYS, Data
 
 _TEST_CHARS_SHOWN = 140
@@ -75,6 +76,7 @@ def _ago(moment: datetime | None) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = templating.environment(PACKAGE / "web" / "templates")
-    environment.globals.update(match_words=match_words, sentences=sentences, DAYS=DAYS)
+    environment.globals.update(health=health, match_words=match_words, sentences=sentences)
+    environment.globals.update(DAYS=DAYS, DIMENSIONS=DIMENSIONS, ORDERS=ORDERS)
     environment.filters.update(ago=_ago, size=size, test_name=_test_name)
     return environment

@@ -52,15 +52,15 @@ class Fields:
             raise UsageError(f"{name}: {error}") from None
 
     def choice(self, name: str, choices: Collection[str], default: str | None = None) -> str:
-        """Without a default, the first choice is."""
+        """In any letter case. Without a default, the first choice is the default."""
         text = self.text(name) or default or next(iter(choices))
-        if text not in choices:
+        if (chosen := spelled_as(text, choices)) not in choices:
             raise UsageError(f"{name} must be one of {', '.join(choices)}, not {text[:80]!r}")
-        return text
+        return chosen
 
     def changed(self, **changes: object) -> str:
         """The query string with these fields replaced, or removed by None. It goes back to the first page."""
-        kept = [(name, value) for name, value in self._pairs if name not in (*changes, "page", "done")]
+        kept = [(name, value) for name, value in self._pairs if name not in (*changes, "page", "after", "done")]
         return "?" + urlencode(kept + [(name, value) for name, value in changes.items() if value is not None])
 
 
@@ -90,6 +90,11 @@ class Page(NamedTuple):
     @property
     def offset(self) -> int:
         return (self.number - 1) * self.size
+
+
+def spelled_as(text: str, names: Collection[str]) -> str:
+    """The name that differs from the text only in letter case, else the text."""
+    return text if text in names else next((name for name in names if name.casefold() == text.casefold()), text)
 
 
 def page_of(fields: Fields, size: int) -> Page:

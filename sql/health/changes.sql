@@ -20,7 +20,8 @@ selected as (
     where spell is not null
         and ($since is null or created_at >= $since::timestamptz)
         and internal.is_within(created_at, project, since, $until, $project)
-        and internal.is_selected(branch, commit, run_id, job_name, $branch, $commit, $run, $job)
+        and internal.is_selected(branch, commit, run_id, $branch, $commit, $run)
+        and ($job is null or line in (select line from internal.job_states semi join internal.jobs_named($job) using (job)))
     group by all
 )
 

@@ -3,6 +3,7 @@ select *
 from internal.noted_jobs
 where internal.is_in_states(state, $states)
     and internal.is_within(null, project, null, null, $project)
-    and internal.is_selected(branch, null, null, job_name, $branch, null, null, $job)
+    and internal.is_selected(branch, null, null, $branch, null, null)
+    and ($job is null or job in (select job from internal.jobs_named($job)))
     and internal.is_on_platform(backend, gpu_model, gpu_arch, os, $platform)
 order by internal.badness(state) desc, red_streak desc, failed_runs / runs desc, project, workflow, job_name, shard, line;

@@ -14,8 +14,9 @@ with found as materialized (
         duration_s
     from internal.causes
     where internal.is_within(created_at, project, $since, $until, $project)
-        and internal.is_selected(branch, commit, run_id, job_name, $branch, $commit, $run, $job)
-        and internal.is_named(test_id, $test)
+        and internal.is_selected(branch, commit, run_id, $branch, $commit, $run)
+        and internal.is_job(job_key, $job)
+        and internal.is_test(test_id, $test)
         and name is not null
         and family_id || ' ' || internal.platform_of($dimension, backend, gpu_arch, gpu_model, os, project)
             in (select unnest($shown::varchar[]))

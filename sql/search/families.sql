@@ -7,6 +7,7 @@
 -- $short_word: A word shorter than this must stand alone, so that "oom" does not find "loom"
 -- $id_start: The search, if it could be the start of an id; else null
 -- $error_code: The GPU error that the search decodes to, or null
+-- $other_names: A pattern for all names of the error that the search names, or null
 -- $category: That GPU error's kind, or null
 -- $template: The search with its variable parts masked, in lower case
 -- $least_share: How much of the words' weight a family needs if it has only words
@@ -17,10 +18,11 @@ with seen as materialized (
         test_id,
         category,
         error_code,
-        bool_or(contains(lower(concat_ws(': ', error_type, message)), $phrase)) as has_phrase,
-        count(*) filter (role = 'cause') as causes
-    from internal.placed_failures
-    where family_id is not null and category <> 'unexplained' and coalesce(project = $project, $project is null)
+        bool_or(contains(error, $phrase)) as has_phrase,
+        bool_or($other_names is not null and regexp_matches(error, $other_names::varchar)) as has_other_name,
+        sum(causes) as causes
+    from internal.search_wordings
+    where internal.is_within(null, project, null, null, $project)
     group by all
 ),
 
@@ -83,7 +85,8 @@ matches as (
             when bool_or(regexp_matches(lower(test_id), $whole_phrase)) then 'test'
             when bool_or(lower(error_code) = $phrase) then 'code'
             when bool_or(has_phrase and length($phrase) >= $short_word or lower(template) = $template) then 'error'
-            when bool_or(error_code = $error_code) then 'code'
+            when bool_or(error_code = $error_code or has_other_name or regexp_matches(lower(title), $other_names::varchar))
+                then 'code'
             when any_value(share) >= $least_share then 'words'
             when bool_or(category = $category) then 'category'
         end as matched,
@@ -91,19 +94,16 @@ matches as (
         sum(causes) > 0 as is_cause,
         arg_max(test_id, (causes, test_id)) filter (contains(lower(test_id), $phrase)) as test_id
     from seen
-    left join (select signature_id, template from stored.signatures) using (signature_id)
+    left join (select signature_id, title, template from stored.signatures) using (signature_id)
     left join shares using (family_id)
     group by family_id
     having matched is not null
 ),
 
 totals as (
-    select
-        family_id,
-        count(distinct thread_id) filter (internal.is_incident(role, kind, conclusion)) as incidents,
-        max(created_at) as last_seen
-    from internal.placed_failures
-    where family_id in (select family_id from matches) and coalesce(project = $project, $project is null)
+    select family_id, sum(incidents)::bigint as incidents, max(last_seen) as last_seen
+    from internal.project_families
+    where internal.is_within(null, project, null, null, $project)
     group by family_id
 )
 
@@ -116,5 +116,4 @@ order by
     share desc,
     not is_cause,
     incidents desc,
-    family_id
-limit $limit;
+    family_id;

@@ -3,25 +3,29 @@
 -- failures: How many of the document's failures are in the family
 -- total: How many documents there are on all pages
 with own as materialized (
-    select
-        document_id, created_at, role, error_line, error_type, message, test_id, backend, gpu_model, excerpt,
-        count(*) over (partition by document_id) as failures
+    select document_id, created_at, arg_min(failure_id, (role <> 'cause', error_line, failure_id)) as failure_id,
+        count(*) as failures
     from internal.placed_failures
     where family_id = $family_id
-        and coalesce(created_at >= $since, $since is null)
-        and coalesce(created_at < $until, $until is null)
-        and coalesce(project = $project, $project is null)
-        and coalesce(contains(lower(job_name), lower($job)), $job is null)
-    qualify row_number() over (partition by document_id order by role <> 'cause', error_line, failure_id) = 1
+        and internal.is_within(created_at, project, $since, $until, $project)
+        and internal.is_job(job_key, $job)
+    group by all
 ),
 
 page as materialized (
     select *, count(*) over () as total from own order by created_at desc nulls last, document_id limit $limit offset $offset
+),
+
+told as (
+    select failure_id, role, error_line, error_type, message, test_id, backend, accelerator, gpu_model, excerpt, runner
+    from internal.placed_failures
+    where failure_id in (select failure_id from page)
 )
 
 select
-    page.*, kind, external_id, project, job_name, title, branch, commit, pull_request, runner, url,
-    if(text_dropped, null, text_id) as text_id
+    page.* exclude (failure_id), told.* exclude (failure_id), kind, external_id, project, workflow, job_name, shard, title,
+    branch, commit, pull_request, url, if(text_dropped, null, text_id) as text_id
 from page
+join told using (failure_id)
 join stored.documents using (document_id)
 order by page.created_at desc nulls last, document_id;

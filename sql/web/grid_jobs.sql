@@ -1,36 +1,57 @@
 -- One row per job that finished on some of a trunk branch's commits, with a cell for each of those.
+-- A cell is 'retried' if each of its failures passed on a retry. A pass beside a failure is no retry.
 --
 -- $codes: The commits; a cell's place in this list counts from 0
--- $since: When the oldest of them was first tested
-with cells as (
+-- $since, $through: When the first and the last of their jobs began
+with grid_runs as not materialized (
+    from internal.placed_jobs
+    where project = $project and coalesce(branch, '') = $branch and created_at between $since and $through and is_trunk
+        and internal.is_on_grid(job, $job, $family)
+),
+
+runs as materialized (
     select
-        coalesce(job_key, '') as job_key,
-        list_position($codes::varchar[], coalesce(commit, run_id, created_at::date::varchar)) - 1 as place,
-        any_value(job_name) as job_name,
-        any_value(workflow) as workflow,
-        any_value(shard) as shard,
-        any_value(runner_labels) as runner_labels,
+        job, workflow, job_name, shard, runner_labels, document_id, failed, commit, run_id, attempt, created_at, duration_s,
+        list_position($codes::varchar[], internal.grid_code(commit, run_id, created_at)) - 1 as place
+    from internal.attempts_among('grid_runs')
+    where place is not null
+),
+
+retried as (
+    select red.document_id
+    from runs as red
+    join runs as green using (job, place)
+    where red.failed and not green.failed and coalesce(red.commit, red.run_id) is not null
+        and internal.is_retry(
+            red.run_id, red.attempt, red.created_at, red.duration_s, green.run_id, green.attempt, green.created_at
+        )
+),
+
+cells as (
+    select
+        job,
+        place,
         case
-            when arg_max(failed, (created_at, coalesce(attempt, 1), document_id)) then 'failed'
-            when bool_or(failed) then if(any_value(coalesce(commit, run_id)) is null, 'failed', 'retried')
+            when bool_or(stays_failed) then 'failed'
+            when bool_or(failed) then 'retried'
             else 'passed'
         end as outcome,
-        arg_max(document_id, (failed, created_at, coalesce(attempt, 1), document_id)) as document_id,
-        count(*) as attempts
-    from internal.attempts
-    where project = $project and coalesce(branch, '') = $branch and is_trunk and created_at >= $since
-        and internal.is_named(job_name, $job)
+        arg_max(document_id, (stays_failed, failed, created_at, coalesce(attempt, 1), document_id)) as document_id,
+        count(*) as attempts,
+        count(*) filter (failed) as failures
+    from (select *, failed and document_id not in (from retried) as stays_failed from runs)
     group by all
 )
 
-select
-    job_key,
-    any_value(job_name) as job_name,
-    any_value(workflow) as workflow,
-    any_value(shard) as shard,
-    any_value(runner_labels) as runner_labels,
-    list({place: place, outcome: outcome, document_id: document_id, attempts: attempts}) as cells
-from cells
-where place is not null
-group by job_key
-order by workflow, job_name, shard, job_key;
+select job::varchar as job, workflow, job_name, shard, runner_labels, cells
+from (
+    select job, list({place: place, outcome: outcome, document_id: document_id, attempts: attempts, failures: failures}) as cells
+    from cells
+    group by job
+)
+join (
+    select job, unnest(arg_max({workflow: workflow, job_name: job_name, shard: shard, runner_labels: runner_labels}, created_at))
+    from runs
+    group by job
+) using (job)
+order by workflow, job_name, shard, job;

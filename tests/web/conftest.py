@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from mining.cli.app import invoke
 from tests.browser import browser  # noqa: F401
 from tests.made_up import write_import
+from tests.web import forge
 from tests.web.history import documents
 from tests.web.serving import serving
 
@@ -19,6 +20,13 @@ def site(tmp_path_factory):
     assert invoke(["mine", *lake]) == 0
     assert invoke(["report", "--week", "2026-W12", *lake]) == 0
     with serving(folder / "lake") as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def forged(tmp_path_factory):
+    """Likewise, over a lake that was written by hand."""
+    with serving(forge.write(tmp_path_factory.mktemp("forge") / "lake")) as site:
         yield site
 
 

@@ -60,7 +60,7 @@ def test_filters_live_in_the_address_and_back_restores_them(site, page):
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text("3 failed jobs: 1 family")
     page.get_by_role("link", name="New 0").click()
-    expect(page.locator(".empty")).to_contain_text("No problem is new")
+    expect(page.locator(".empty")).to_contain_text("No family is new")
     for _ in range(3):
         page.go_back()
     expect(page.locator("h1")).to_have_text(everything)

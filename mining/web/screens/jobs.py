@@ -1,22 +1,37 @@
-"""The red jobs of a selection, each with the failure that best explains it."""
+"""The red jobs that the queue counts under the same filters, each with the failure that best explains it."""
 
-from mining.web.screens.queue import selection_of
+from mining.analytics.queue import ranked_rows, totals_of
+from mining.web.filters import filters_of
 from mining.web.snapshots import Snapshot
-from mining.web.visits import Data, Visit, page_of, window_of
+from mining.web.visits import Data, Fields, Visit, page_of
 
-_TABS = {"all": "All", "unexplained": "Unexplained", "status_only": "Only a status line"}
+# Each with the field of Totals that counts it.
+_TABS = {
+    "all": ("All", "mined_jobs"),
+    "unexplained": ("Unexplained", "unexplained_jobs"),
+    "status_only": ("Only a status line", "status_only_jobs"),
+    "unaccounted": ("Partly explained", "unaccounted_jobs"),
+}
 _PAGE_SIZE = 100
 
 
 def jobs_screen(visit: Visit) -> Data:
-    fields = visit.fields
+    return visit.snapshots.read(lambda snapshot: _screen(snapshot, visit.fields), as_of=visit.fields.moment("until"))
+
+
+def _screen(snapshot: Snapshot, fields: Fields) -> Data:
+    database, filters = snapshot.database, filters_of(snapshot, fields)
     tab, page = fields.choice("only", _TABS), page_of(fields, _PAGE_SIZE)
-
-    def screen(snapshot: Snapshot) -> Data:
-        window = window_of(fields, snapshot.projects)
-        filters = vars(selection_of(fields, window)) | {"only": tab, "runner": fields.text("runner")}
-        rows = snapshot.database.rows("web/red_jobs", limit=page.size, offset=page.offset, **filters)
-        shown = {"_tab": tab, "_tabs": _TABS, "_page": page, "_projects": snapshot.projects}
-        return {"window": window, "total": rows[0]["total"] if rows else 0, "jobs": rows} | shown
-
-    return visit.snapshots.read(screen)
+    families = ranked_rows(database, filters.selection, filters.choice.dimension) if filters.needs_rows else []
+    counted = filters.counted(families) | {"runner": fields.text("runner")}
+    totals = totals_of(database, counted)
+    counts = {name: getattr(totals, field) for name, (_, field) in _TABS.items()}
+    return filters.for_page(snapshot) | {
+        "total": counts[tab],
+        "tabs": counts,
+        "unmined_jobs": 0 if fields.text("runner") else totals.failed_jobs - totals.mined_jobs,
+        "jobs": database.rows("web/red_jobs", only=tab, limit=page.size, offset=page.offset, **counted),
+        "_tab": tab,
+        "_tabs": {name: text for name, (text, _) in _TABS.items()},
+        "_page": page,
+    }

@@ -1,35 +1,18 @@
-"""The queue: how many problems the red jobs are, and which of them need someone."""
+"""The queue: how many families the red jobs are, and which of them need someone."""
 
-from collections.abc import Callable
+import dataclasses
 from datetime import datetime, timedelta
 
 from mining.analytics import health
 from mining.analytics.connection import Database, Row
-from mining.analytics.queue import (
-    OPEN_STATES,
-    Choice,
-    Problem,
-    Queue,
-    Selection,
-    by_platform,
-    folded,
-    problem_id,
-    queue,
-)
+from mining.analytics.jobs import JobChanges, breaks_of, job_changes
+from mining.analytics.queue import Problem, Queue, by_platform, folded, problem_id, queue, totals_of
 from mining.present import charts, queue_notes
+from mining.present import health as health_words
+from mining.web.filters import TABS, Filters, filters_of
 from mining.web.snapshots import Snapshot
-from mining.web.visits import Data, Fields, Visit, Window, page_of, window_of
+from mining.web.visits import Data, Fields, Page, Visit, Window, page_of
 
-_TABS: dict[str, Callable[[Row], bool]] = {
-    "all": lambda row: True,
-    "new": lambda row: row["is_new"],
-    "returned": lambda row: row["state"] == "returned",
-    "active": lambda row: row["state"] in OPEN_STATES,
-    "unowned": lambda row: row["state"] in OPEN_STATES and not row["owner"],
-    "muted": lambda row: True,
-}
-_ORDERS = {"news": "New first", "incidents": "Most incidents", "rate": "Highest rate", "hours": "Most hours lost"}
-_DIMENSIONS = {"backend": "Backend", "gpu_arch": "Architecture", "gpu_model": "GPU", "os": "OS", "project": "Project"}
 _ROWS, _FEWEST_OF_A_PLATFORM = 100, 12
 _MEMBERS_SHOWN = 30
 _TREND_PERIODS = 30
@@ -40,68 +23,95 @@ def queue_screen(visit: Visit) -> Data:
     return visit.snapshots.read(lambda snapshot: _screen(snapshot, visit.fields), as_of=visit.fields.moment("until"))
 
 
-def selection_of(fields: Fields, window: Window) -> Selection:
-    filters = {name: fields.text(name) for name in ("project", "branch", "commit", "run", "job", "test")}
-    return Selection(since=window.since, until=window.until, **filters)
-
-
 def _screen(snapshot: Snapshot, fields: Fields) -> Data:
-    window, tab, order = (
-        window_of(fields, snapshot.projects),
-        fields.choice("show", _TABS),
-        fields.choice("sort", _ORDERS),
-    )
-    choice = Choice(
-        dimension=fields.choice("by", _DIMENSIONS),
-        measure="incidents" if order == "news" else order,
-        owner=fields.text("owner"),
-        with_non_gpu=not fields.flag("gpu"),
-    )
-    found = queue(snapshot.database, selection_of(fields, window), choice)
-    tabs = _tabs(found)
-    only, groups = fields.text("platform"), by_platform(tabs[tab])
-    page = page_of(fields, _ROWS if only else max(_ROWS // 2 // (len(groups) or 1), _FEWEST_OF_A_PLATFORM))
-    platforms = []
-    for name, rows in groups.items():
-        problems = folded(rows, found.outbreaks)
-        if order == "news":
-            problems.sort(key=_urgency)
-        if only in (None, name):
-            listed = [_entry(problem) for problem in problems[page.offset : page.offset + page.size]]
-            size = queue_notes.size(rows)
-            platforms.append({"platform": name, "size": size, "total": len(problems), "problems": listed})
-    return {
-        "headline": queue_notes.headline(found),
-        "notes": queue_notes.notes(found),
-        "window": window,
-        "totals": found.totals,
-        "stale_sources": health.stale_sources(snapshot.database),
-        "tabs": {name: len(set(map(problem_id, rows))) for name, rows in tabs.items()},
+    database, filters = snapshot.database, filters_of(snapshot, fields)
+    found = queue(database, filters.selection, filters.choice)
+    rows = filters.of_tab(found.all_rows, filters.tab)
+    groups = by_platform(rows)
+    size = _ROWS if filters.choice.platform else max(_ROWS // 2 // (len(groups) or 1), _FEWEST_OF_A_PLATFORM)
+    page = page_of(fields, size)
+    notes = {row["family_id"]: row["notes"] for row in database.rows("web/notes")}
+    platforms = [_platform(name, own, found, filters, page, notes) for name, own in groups.items()]
+    counted = _as_listed(database, found, filters, rows)
+    return filters.for_page(snapshot) | {
+        "headline": queue_notes.headline(counted),
+        "notes": queue_notes.notes(found if filters.tab == "all" else counted),
+        "totals": counted.totals,
+        "job_changes": _job_changes(database, filters, rows),
+        "stale_sources": health.stale_sources(database),
+        "tabs": {tab: len(set(map(problem_id, filters.of_tab(found.all_rows, tab)))) for tab in TABS},
         "platforms": platforms,
-        "trend_periods": _add_trends(snapshot.database, found, window, platforms),
-        "_tab": tab,
+        "trend_periods": _add_trends(database, found, filters.window, platforms),
         "_page": page,
-        "_orders": _ORDERS,
-        "_dimensions": _DIMENSIONS,
-        "_projects": snapshot.projects,
         "_marks_scope": not queue_notes.ran_on_one_platform(found.rows),
     }
 
 
-def _tabs(found: Queue) -> dict[str, list[Row]]:
-    shown, muted = found.rows, [row for row in found.all_rows if row["is_muted"]]
-    return {name: list(filter(takes, muted if name == "muted" else shown)) for name, takes in _TABS.items()}
+def _as_listed(database: Database, found: Queue, filters: Filters, rows: list[Row]) -> Queue:
+    """With only the listed families, and the jobs that they account for."""
+    if not filters.needs_rows:
+        return found
+    totals = totals_of(database, filters.counted(found.all_rows))
+    return dataclasses.replace(found, totals=totals, all_rows=[row | {"is_muted": False} for row in rows])
 
 
-def _urgency(problem: Problem) -> list[bool]:
+def _job_changes(database: Database, filters: Filters, rows: list[Row]) -> Row | None:
+    """The trunk's jobs that turned red, stayed red or recovered, whether or not a family explains them."""
+    window, choice = filters.window, filters.choice
+    selection = filters.selection
+    if not (selection.commit or selection.run):
+        selection = dataclasses.replace(selection, since=window.since or window.oldest)
+    if choice.dimension == "project" and choice.platform:
+        selection = dataclasses.replace(selection, project=choice.platform)
+    found = job_changes(database, selection, None if choice.dimension == "project" else choice.platform)
+    families = {row["family_id"] for row in rows}
+
+    def is_chosen(job: Row) -> bool:
+        if filters.tab in ("all", "unowned"):
+            is_wanted = choice.is_owner(job["owner"]) and (choice.with_non_gpu or job["backend"] != "cpu")
+            return is_wanted and not (filters.tab == "unowned" and job["owner"])
+        return job["family_id"] in families
+
+    chosen = JobChanges(
+        breaks=breaks_of(job for each in found.breaks for job in each.jobs if is_chosen(job)),
+        staying_red=list(filter(is_chosen, found.staying_red)),
+        recovered=list(filter(is_chosen, found.recovered)),
+    )
+    return vars(chosen) | {"headline": health_words.changes(chosen)} if chosen else None
+
+
+def _platform(name: str, rows: list[Row], found: Queue, filters: Filters, page: Page, notes: Row) -> Row:
+    entries = folded(rows, found.outbreaks)
+    if filters.order == "news":
+        entries.sort(key=_urgency)
+    return {
+        "platform": name,
+        "accelerator": ", ".join(sorted({row["accelerator"] for row in rows if row["accelerator"]})) or None,
+        "size": queue_notes.size(rows),
+        "total": len(entries),
+        "problems": [_entry(entry, notes) for entry in entries[page.offset : page.offset + page.size]],
+    }
+
+
+def _urgency(entry: Problem) -> list[bool]:
     """What began within a long window may be over already."""
-    return [not any(map(_TABS[kind], problem.rows)) for kind in ("active", "new", "returned")]
+    return [not any(map(TABS[kind], entry.rows)) for kind in ("active", "new", "returned")]
 
 
-def _entry(problem: Problem) -> Row:
-    first, *others = problem.rows
-    members = [{name: row[name] for name in ("family_id", "title", "incidents")} for row in others[:_MEMBERS_SHOWN]]
-    return first | {"outbreak": problem.outbreak, "members": members, "other_families": len(others)}
+def _entry(entry: Problem, notes: Row) -> Row:
+    """An outbreak's row has the tickets and notes of all its families."""
+    first, *others = entry.rows
+    about = ("family_id", "title", "incidents", "owner")
+    return first | {
+        "outbreak": entry.outbreak,
+        "members": [{name: row[name] for name in about} for row in others[:_MEMBERS_SHOWN]],
+        "other_families": len(others),
+        "tickets": list(dict.fromkeys(ticket for row in entry.rows for ticket in row["tickets"] or ())),
+        # Each begins with its date.
+        "notes": sorted(
+            (note for row in entry.rows for note in notes.get(row["family_id"], ())), key=lambda note: note.split()[0]
+        ),
+    }
 
 
 def _add_trends(database: Database, found: Queue, window: Window, platforms: list[Row]) -> charts.Periods | None:

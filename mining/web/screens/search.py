@@ -11,12 +11,12 @@ from mining.verdicts.asking import verdict_on_log
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.screens.verdict import question_of, told
 from mining.web.snapshots import Snapshot
-from mining.web.visits import Data, Visit
+from mining.web.visits import Data, Visit, page_of
 
 PASTE_BYTES = 16 * 2**20
 _RESULTS = 50
 _MATCHES_OF_AN_ERROR = 3
-_MOST_MATCH_ROWS = 150
+_MATCH_ROWS = 150
 _PASTES_KEPT = 32
 
 
@@ -33,8 +33,7 @@ class Pastes:
         document = pasted_document(texts[-1], config.limits, Progress())
 
         def asked(snapshot: Snapshot) -> Data:
-            rows = match_in(config, snapshot.database, document, _MATCHES_OF_AN_ERROR)
-            found: Data = {"matches": rows[:_MOST_MATCH_ROWS], "matches_left_out": len(rows[_MOST_MATCH_ROWS:])}
+            found: Data = {"matches": match_in(config, snapshot.database, document, _MATCHES_OF_AN_ERROR)}
             try:
                 return found | told(verdict_on_log(config, snapshot.database, document, question))
             except UsageError as error:
@@ -58,15 +57,17 @@ def search_screen(pastes: Pastes, visit: Visit) -> Data:
     def screen(snapshot: Snapshot) -> Data:
         database, data = snapshot.database, {"words": words, "_projects": snapshot.projects}
         if key := fields.text("paste"):
-            return data | pastes.recall(key)
+            return data | pastes.recall(key) | {"_page": page_of(fields, _MATCH_ROWS)}
         if words and fields.choice("in", ("families", "logs")) == "logs":
-            since, until = fields.moment("since"), fields.moment("until")
-            return data | {
-                "texts": search_texts(database, words, since=since, until=until, project=project, limit=_RESULTS)
-            }
+            since, until, after = fields.moment("since"), fields.moment("until"), fields.text("after")
+            texts = search_texts(
+                database, words, since=since, until=until, project=project, after=after, limit=_RESULTS
+            )
+            return data | {"texts": texts}
         if words:
-            rules = visit.config.rules
-            return data | {"families": search_families(database, words, project=project, limit=_RESULTS, rules=rules)}
+            found = search_families(database, words, project=project, rules=visit.config.rules)
+            page = page_of(fields, _RESULTS)
+            return data | {"families": found[page.offset : page.offset + page.size], "total": len(found), "_page": page}
         return data
 
     return visit.snapshots.read(screen)

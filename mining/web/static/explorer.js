@@ -42,6 +42,8 @@ for (const menu of all(".menu")) {
 
 for (const form of all("form.filters")) {
   form.addEventListener("change", (event) => {
+    // The chosen platform is a value of the dimension that was in force.
+    if (event.target.name === "by" && form.elements.platform) form.elements.platform.value = "";
     if (event.target.matches("select, [type=checkbox]") && !event.target.closest(".menu")) form.requestSubmit();
   });
   form.addEventListener("formdata", ({ formData }) => {
@@ -90,3 +92,21 @@ for (const row of all("[data-family]")) {
     for (const other of all("[data-family]")) other.classList.toggle("lit", other.dataset.family === row.dataset.family);
   });
 }
+
+// The grid's cells are no tab stops, as there are hundreds. The arrow keys lead to the nearest one in their direction.
+function nearestLink(cell, key) {
+  const rows = [...cell.closest("table").rows];
+  const [row, column] = [rows.indexOf(cell.parentElement), cell.cellIndex];
+  const linksOf = (cells) => [...cells].map((each) => each.querySelector("a")).filter(Boolean);
+  if (key === "ArrowLeft") return linksOf([...rows[row].cells].slice(0, column)).at(-1);
+  if (key === "ArrowRight") return linksOf([...rows[row].cells].slice(column + 1))[0];
+  const distance = (link) => Math.abs(link.parentElement.cellIndex - column) + (link.parentElement.cellIndex ? 0 : column && 1000);
+  const ahead = key === "ArrowUp" ? rows.slice(0, row).reverse() : rows.slice(row + 1);
+  return ahead.map((each) => linksOf(each.cells)).find((links) => links.length)?.sort((a, b) => distance(a) - distance(b))[0];
+}
+
+document.querySelector(".grid")?.addEventListener("keydown", (event) => {
+  if (!event.key.startsWith("Arrow") || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  nearestLink(event.target.closest("td, th"), event.key)?.focus();
+});

@@ -1,13 +1,14 @@
--- Whether a job attempt passes the filters of a ranking that only jobs can pass. A null filter passes all.
-create macro internal.is_selected(branch, sha, run_id, job_name, on_branch, at_commit, in_run, in_job) as
+-- Whether a job attempt tested the branch, commit and run that are asked for, in any letter case. A null filter passes all.
+create macro internal.is_selected(branch, sha, run_id, on_branch, at_commit, in_run) as
 coalesce(
-    (on_branch is null or branch in (on_branch, 'refs/heads/' || on_branch, 'origin/' || on_branch))
+    (on_branch is null or lower(branch) in (
+        lower(on_branch::varchar), 'refs/heads/' || lower(on_branch::varchar), 'origin/' || lower(on_branch::varchar)
+    ))
     -- Either may be the shortened one.
     and (
         at_commit is null or starts_with(lower(sha), lower(at_commit::varchar))
         or (length(sha) >= 7 and starts_with(lower(at_commit::varchar), lower(sha)))
     )
-    and (in_run is null or run_id = in_run::varchar)
-    and internal.is_named(job_name, in_job),
+    and (in_run is null or lower(run_id) = lower(in_run::varchar)),
     false
 );

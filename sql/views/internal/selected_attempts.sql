@@ -11,7 +11,8 @@ with chosen as (
     from internal.attempts
     where not internal.is_whole_weeks(since, until, on_branch, at_commit, in_run, in_job)
         and internal.is_within(created_at, project, since, until, in_project)
-        and internal.is_selected(branch, commit, run_id, job_name, on_branch, at_commit, in_run, in_job)
+        and internal.is_selected(branch, commit, run_id, on_branch, at_commit, in_run)
+        and internal.is_job(job_key, in_job)
 )
 
 select job, is_picked, failed, stage_reached, tests_finished, suites_ran, sum(attempts)::bigint as attempts,

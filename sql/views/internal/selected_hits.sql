@@ -8,7 +8,8 @@ where internal.is_within(created_at, project, since, until, in_project)
             from internal.causes
             where coalesce(on_branch::varchar, at_commit::varchar, in_run::varchar, in_job::varchar,
                 in_test::varchar) is not null
-                and internal.is_selected(branch, commit, run_id, job_name, on_branch, at_commit, in_run, in_job)
-                and internal.is_named(test_id, in_test)
+                and internal.is_selected(branch, commit, run_id, on_branch, at_commit, in_run)
+                and internal.is_job(job_key, in_job)
+                and internal.is_test(test_id, in_test)
         )
     );

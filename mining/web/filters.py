@@ -1,0 +1,86 @@
+"""The filters that the queue and the list of red jobs share, so that a count on one is the length of the other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mining.analytics.connection import Row
+from mining.analytics.queue import OPEN_STATES, Choice, Selection, counting
+from mining.present import phrases
+from mining.web.snapshots import Snapshot
+from mining.web.visits import Data, Fields, Window, spelled_as, window_of
+
+TABS: dict[str, Callable[[Row], bool]] = {
+    "all": lambda row: True,
+    "new": lambda row: row["is_new"],
+    "returned": lambda row: row["state"] == "returned",
+    "active": lambda row: row["state"] in OPEN_STATES,
+    "unowned": lambda row: row["state"] in OPEN_STATES and not row["owner"],
+    "muted": lambda row: True,
+}
+ORDERS = {"news": "New first", "incidents": "Most incidents", "rate": "Highest rate", "hours": "Most hours lost"}
+DIMENSIONS = {"backend": "Backend", "gpu_arch": "Architecture", "gpu_model": "GPU", "os": "OS", "project": "Project"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    window: Window
+    selection: Selection
+    choice: Choice
+    tab: str
+    order: str
+    # The values that `choice.platform` can take, each with its name.
+    platforms: dict[str, str]
+
+    @property
+    def chooses_families(self) -> bool:
+        """Whether a job counts only if one of the chosen families caused it."""
+        return self.tab != "all" or self.choice.owner is not None
+
+    @property
+    def needs_rows(self) -> bool:
+        return self.chooses_families or not self.choice.with_non_gpu
+
+    def concerned(self, rows: list[Row]) -> list[Row]:
+        """Those that pass every filter but the tab, muted ones too."""
+        return [row for row in rows if self.choice.concerns(row) and (row["is_gpu"] or self.choice.with_non_gpu)]
+
+    def of_tab(self, rows: list[Row], tab: str) -> list[Row]:
+        return [row for row in self.concerned(rows) if row["is_muted"] == (tab == "muted") and TABS[tab](row)]
+
+    def counted(self, rows: list[Row]) -> Row:
+        """The parameters that select the jobs to count. `rows` are the selection's families, if `needs_rows`."""
+        # A muted family's jobs are still failed jobs.
+        chosen = self.concerned(rows) if self.tab == "all" else self.of_tab(rows, self.tab)
+        return counting(
+            self.selection, self.choice, chosen if self.needs_rows else None, with_unexplained=not self.chooses_families
+        )
+
+    def for_page(self, snapshot: Snapshot) -> Data:
+        return {"window": self.window, "_filters": self, "_projects": snapshot.projects}
+
+
+def filters_of(snapshot: Snapshot, fields: Fields) -> Filters:
+    window, order = window_of(fields, snapshot.projects), fields.choice("sort", ORDERS)
+    selection, dimension = selection_of(fields, window), fields.choice("by", DIMENSIONS)
+    known = snapshot.database.rows("queue/platforms", dimension=dimension, project=selection.project)
+    platforms = {row["platform"]: phrases.platform(row["platform"], row["accelerator"]) for row in known}
+    choice = Choice(
+        dimension=dimension,
+        measure="incidents" if order == "news" else order,
+        platform=_platform(fields.text("platform"), platforms),
+        owner=fields.text("owner"),
+        with_non_gpu=not fields.flag("gpu"),
+    )
+    tab = fields.choice("show", TABS)
+    return Filters(window=window, selection=selection, choice=choice, tab=tab, order=order, platforms=platforms)
+
+
+def selection_of(fields: Fields, window: Window) -> Selection:
+    filters = {name: fields.text(name) for name in ("project", "branch", "commit", "run", "job", "test")}
+    return Selection(since=window.since, until=window.until, **filters)
+
+
+def _platform(typed: str | None, platforms: dict[str, str]) -> str | None:
+    """By its value, or by its name as the page shows it."""
+    values = {name: value for value, name in platforms.items()} | {value: value for value in platforms}
+    return typed and values.get(spelled_as(typed, values), typed)

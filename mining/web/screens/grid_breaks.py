@@ -1,0 +1,64 @@
+"""What changed at each commit of the grid where jobs turned red, or a family began."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from mining.analytics.connection import Database, Row
+from mining.analytics.jobs import MANY_JOBS, Break, breaks_of
+from mining.present import health, phrases
+from mining.present.sections import Sentence
+
+
+class Beginning(NamedTuple):
+    family_id: str
+    title: str
+    came_back: bool
+    # Its own last good commit may be older than the job's.
+    commits: str
+    compare_url: str | None
+
+
+class Change(NamedTuple):
+    place: int
+    headings: list[str]
+    facts: list[Sentence]
+    families: list[Beginning]
+    # What the logs on the two sides show of the image, the driver and the packages.
+    differences: list[str]
+
+
+def changes_on(database: Database, where: Row, jobs: list[Row]) -> list[Change]:
+    """The latest first. `where` are the parameters of the grid's statements, and `jobs` its rows."""
+    spells, onsets = defaultdict(list), defaultdict(list)
+    for row in database.rows("web/grid_spells", **where):
+        spells[row["place"]].append(row)
+    names = set(map(phrases.job_name, jobs))
+    for row in database.rows("web/grid_onsets", **where):
+        if phrases.job_name(row) in names:
+            onsets[row["place"]].append(row)
+    changes = []
+    for place in sorted({*spells, *onsets}):
+        breaks = [each for each in breaks_of(spells[place]) if onsets[place] or _lasted(each)]
+        if breaks or onsets[place]:
+            changes.append(_change(place, breaks, onsets[place]))
+    return changes
+
+
+def _lasted(found: Break) -> bool:
+    """A few jobs that failed once, or that keep changing anyway, say nothing about the commit."""
+    is_lasting = any(job["is_red"] or job["red_runs"] > 1 for job in found.jobs)
+    return len(found.jobs) >= MANY_JOBS or (is_lasting and not found.is_flaky)
+
+
+def _change(place: int, breaks: list[Break], onsets: list[Row]) -> Change:
+    families: dict[str, Beginning] = {}
+    for row in onsets:
+        beginning = (row["title"], bool(row["came_back"]), phrases.commit_range(row), row["compare_url"])
+        families.setdefault(row["family_id"], Beginning(row["family_id"], *beginning))
+    return Change(
+        place=place,
+        headings=[health.break_title(each) for each in breaks],
+        facts=[fact for each in breaks for fact in health.break_facts(each)],
+        families=list(families.values()),
+        differences=list(dict.fromkeys(change for row in onsets for change in phrases.changes(row))),
+    )
