@@ -34,7 +34,7 @@ _LONGEST_REPLAY = 30
 _MOST_TESTS_READ = 1000
 _NAMED_CHARS = 500
 _NAME = re.compile(r"[A-Za-z][\w-]{3,}")
-_CASE = re.compile(r"\(\w+=\S*\)|(?<![\w.])-?\d[\d.e+-]*")
+_CASE = re.compile(r"\(\w+=\S*\):|(?<![\w.])-?\d[\d.e+-]*")
 _LABEL = re.compile(
     r"(?:^\s*|: |\] )(?:\S+ ){0,3}?(?:[Ee]rror|ERROR|[Ff]atal|FATAL)(?: \w*\d+| )?[:!\]] +\S.{9}"
     r"|\[E:\w+|Error\] : \d"

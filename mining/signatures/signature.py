@@ -68,6 +68,12 @@ def _class_key(error_type: str, template: str) -> str:
     return str(data_file("other_errors")["types"]["same"].get(error_type, error_type))
 
 
+def _without_case(trace: Trace, kind: ErrorKind) -> str:
+    """One wrong kernel fails for many types and sizes. Which of them comes first in a log is chance."""
+    label = _CASE_LABEL.match(trace.message) if kind.name == "mismatch" else None
+    return f"{label[1]}(case=any):{trace.message[label.end() :]}" if label else trace.message
+
+
 def _operator(kind: ErrorKind, template: str) -> str:
     """What a test's case exercises, from a label such as `ADD(type=f32,ne=[1,8]):`. Its arguments would drown it."""
     label = _CASE_LABEL.match(template) if kind.category == "test_assertion" and not kind.title else None
@@ -156,7 +162,7 @@ def sign(trace: Trace, identity: Identity, rules: Rules = _NO_RULES) -> Signatur
     """Copies of one failure get one signature, whatever their addresses, paths, sizes and line numbers."""
     trace = _told_in_full(trace, identity, rules)
     kind, text = kind_of(trace, rules), error_text(trace)
-    error_type, template, layer = _short_type(trace), template_of(trace.message), _layer(trace, kind)
+    error_type, template, layer = _short_type(trace), template_of(_without_case(trace, kind)), _layer(trace, kind)
     subject = (first_group(kind.subject, text) or _operator(kind, template))[:_SUBJECT_CHARS]
     names_its_error = not kind.title and kind.category != "test_assertion" and is_telling(template)
     site = call_site(trace, kind, text, rules.skip_frames, names_its_error=names_its_error)

@@ -83,6 +83,11 @@ def test_each_distinct_check_of_a_test_is_a_cause_and_so_is_a_later_crash():
     assert found == [("NORM", 2), ("ROPE", 1), ("GGML", 1)]
 
 
+def test_a_check_has_one_signature_whichever_of_its_cases_fails_first():
+    logs = (ctest(("ops", "***Failed", mismatch("norm").replace("f32", dtype))) for dtype in ("f32", "iq4_nl"))
+    assert len({primary(job(log)).signature.signature_id for log in logs}) == 1
+
+
 def test_a_check_is_found_among_thousands_of_others():
     cases = [mismatch("norm")] * 1000
     assert len(causes(job(ctest(("ops", "***Failed", "".join([*cases, mismatch("rope"), *cases])))))) == 2
