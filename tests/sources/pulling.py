@@ -17,7 +17,6 @@ from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.pulls import PULLS
 from mining.pipeline.pull.cursors import read_cursor
-from mining.pipeline.pull.lookups import Lookups
 from mining.pipeline.pull.sources import pull
 from mining.progress import Progress
 from mining.records import Document, Limits
@@ -107,8 +106,7 @@ class Puller:
 
     @property
     def cursor(self):
-        with Lookups(self.lake) as lookups:
-            return read_cursor(lookups, self.config.sources[0])
+        return read_cursor(self.lake, self.config.sources[0])
 
     def pull(self, outcome="done", **span):
         """Pull, and hold it to that outcome."""

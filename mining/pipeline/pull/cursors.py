@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from mining.lake.lake import Lake
 from mining.lake.schema.pulls import PULLS
-from mining.pipeline.pull.lookups import Lookups
 from mining.sources.settings import SourceSettings
+from mining.warehouse.database import reading
 
 # The start of a window with no lower bound.
 BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
@@ -46,13 +46,14 @@ def pulls_of(lake: Lake, source: SourceSettings) -> list[Row]:
     return sorted(rows, key=lambda row: row["started_at"])
 
 
-def read_cursor(lookups: Lookups, source: SourceSettings) -> Cursor | None:
+def read_cursor(lake: Lake, source: SourceSettings) -> Cursor | None:
     """None before the source's first pull."""
-    moving = [row for row in pulls_of(lookups.lake, source) if row["moves_cursor"]]
+    moving = [row for row in pulls_of(lake, source) if row["moves_cursor"]]
     if not moving:
         return None
     start = source.since or moving[-1]["history_start"]
-    *closed, last = lookups.rows("unpulled", PULLS, cursor_key=source.cursor_key)
+    with reading(lake) as database:
+        *closed, last = database.rows("pulls/unpulled", cursor_key=source.cursor_key)
     holes = (Span(max(start, row["since"] or start), row["until"]) for row in closed if row["until"] > start)
     return Cursor(start, max(start, last["since"] or start), tuple(holes), _unfinished(moving))
 

@@ -6,8 +6,8 @@ from typing import TypedDict
 
 from mining import dates
 from mining.errors import UsageError
+from mining.lake.lake import Lake
 from mining.pipeline.pull.cursors import BEGINNING, Cursor, is_first, pulls_of, read_cursor
-from mining.pipeline.pull.lookups import Lookups
 from mining.pipeline.pull.record import Purpose
 from mining.progress import Progress
 from mining.sources.settings import SourceSettings
@@ -39,7 +39,7 @@ def check_span(since: datetime | None, until: datetime | None) -> None:
 
 
 def plan(
-    lookups: Lookups,
+    lake: Lake,
     source: SourceSettings,
     since: datetime | None,
     until: datetime | None,
@@ -67,19 +67,19 @@ def plan(
     if since or until:
         since = since or _first_start(source, until or dates.now(), progress)
         return [task("backfill", *span) for span in pairwise(_split(since, until, pieces))]
-    purpose: Purpose = "first" if is_first(pulls_of(lookups.lake, source)) else "update"
+    purpose: Purpose = "first" if is_first(pulls_of(lake, source)) else "update"
     if source.type == "files":
         return [task(purpose, source.since, None)]
-    cursor = read_cursor(lookups, source) or Cursor(start := _first_start(source, dates.now(), progress), start)
+    cursor = read_cursor(lake, source) or Cursor(start := _first_start(source, dates.now(), progress), start)
     # Side by side, an older window would spend the quota that the newest failures need.
     bounds = _split(cursor.newest, None, 1 if source.service.is_ci else pieces)
     new = [task(purpose, start, end, cursor) for start, end in pairwise(bounds)]
     return [*new, *(task("past", *hole, cursor) for hole in reversed(cursor.holes))]
 
 
-def parts_left(lookups: Lookups, source: SourceSettings, task: PullTask) -> list[PullTask]:
+def parts_left(lake: Lake, source: SourceSettings, task: PullTask) -> list[PullTask]:
     """A CI task that is tried again has stored the newest part of its window, and need not list that again."""
-    cursor = read_cursor(lookups, source) if source.service.is_ci and task["history_start"] else None
+    cursor = read_cursor(lake, source) if source.service.is_ci and task["history_start"] else None
     since, until = dates.parse_optional_time(task["since"]), dates.parse_optional_time(task["until"])
     if cursor is None or since is None:
         return [task]

@@ -14,9 +14,7 @@ from mining import dates
 from mining.config import Config
 from mining.errors import LakeError, SourceError, UsageError
 from mining.lake.lake import Lake
-from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.pulls import PULLS
-from mining.pipeline.pull.lookups import Lookups
 from mining.pipeline.pull.store import DocumentWriter
 from mining.progress import Progress
 from mining.records import Document
@@ -27,6 +25,7 @@ from mining.sources.registry import connector_for
 from mining.sources.settings import SourceSettings
 from mining.text.decoding import well_formed
 from mining.text.redaction import redact
+from mining.warehouse.database import reading
 
 Outcome = Literal["running", "done", "paused", "failed"]
 # Only an `update` brings news. The `past` is what an earlier pull left, and a `request` is for single runs.
@@ -96,15 +95,11 @@ class PullSummary:
 class Puller:
     """What the pulls of one command or task share."""
 
-    lookups: Lookups
+    lake: Lake
     config: Config
     progress: Progress
     budget: Budget
     on_stored: Callable[[], None] = lambda: None
-
-    @property
-    def lake(self) -> Lake:
-        return self.lookups.lake
 
 
 class PullRecord:
@@ -178,11 +173,13 @@ class PullRecord:
         )
 
     def _stored_runs(self, origin: str, run_ids: Sequence[str], since: datetime) -> set[str]:
-        rows = self._puller.lookups.rows("stored_runs", DOCUMENTS, origin=origin, run_ids=run_ids, since=since)
+        with reading(self._lake) as database:
+            rows = database.rows("pulls/stored_runs", origin=origin, run_ids=run_ids, since=since)
         return {row["run_id"] for row in rows}
 
     def _passing_logs(self, day: date) -> Sequence[Mapping[str, Any]]:
-        return self._puller.lookups.rows("passing_logs", DOCUMENTS, day=day)
+        with reading(self._lake) as database:
+            return database.rows("pulls/passing_logs", day=day)
 
     def _drain(self, items: Iterator[Pulled]) -> None:
         deadline = self._puller.budget.deadline

@@ -8,15 +8,13 @@ from mining import dates
 from mining.config import Config
 from mining.errors import SourceError
 from mining.lake.lake import Lake
-from mining.lake.schema.documents import DOCUMENTS
-from mining.lake.schema.pulls import PULLS
-from mining.pipeline.pull.lookups import Lookups
 from mining.pipeline.pull.record import Puller, PullRecord, PullSummary, SourcePull
 from mining.progress import Progress
 from mining.sources.base import Context, Pulled, Source
 from mining.sources.budget import Budget
 from mining.sources.registry import connector_for
 from mining.sources.settings import SourceSettings
+from mining.warehouse.database import reading
 
 if TYPE_CHECKING:
     from mining.sources.ci.source import CiSource
@@ -47,28 +45,29 @@ def pull_runs(
     sources = [source for source in config.sources if source.service.is_ci and _may_hold(source, project)]
     if not sources or not (run or pull_request or commit):
         return PullSummary(())
-    with Lookups(Lake.open_or_create(config.location)) as lookups:
-        puller = Puller(lookups, config, progress, Budget())
-        return PullSummary(tuple(_record(puller, source).run(selected) for source in sources))
+    lake = Lake.open_or_create(config.location)
+    puller = Puller(lake, config, progress, Budget())
+    return PullSummary(tuple(_record(puller, source).run(selected) for source in sources))
 
 
 def follow_links(config: Config, *, sharers: int = 1) -> PullSummary:
     """Pull the jobs that stored reports link, where a configured CI source has them."""
-    with Lookups(Lake.open_or_create(config.location)) as lookups:
-        puller = Puller(lookups, config, _QUIET, Budget(sharers))
-        return PullSummary(tuple(follow_links_with(puller, config.sources)))
+    lake = Lake.open_or_create(config.location)
+    puller = Puller(lake, config, _QUIET, Budget(sharers))
+    return PullSummary(tuple(follow_links_with(puller, config.sources)))
 
 
 def follow_links_with(puller: Puller, sources: Sequence[SourceSettings]) -> Iterator[SourcePull]:
     """Only a source's own service is asked, whatever host a report names. Each link is looked up once."""
     services = list({source.name: source for source in sources if source.service.is_ci}.values())
-    # Only trackers and files give reports.
-    if not services or all(puller.lake[PULLS].read(["is_ci"])["is_ci"].to_pylist()):
+    if not services:
         return
-    links = [row["link"] for row in puller.lookups.rows("unfollowed_links", DOCUMENTS, PULLS)]
+    with reading(puller.lake) as database:
+        links = [row["link"] for row in database.rows("pulls/unfollowed_links")]
     for source in services if links else ():
         if own := _own_links(source, links):
-            held = {row["link"] for row in puller.lookups.rows("held_links", DOCUMENTS, links=own)}
+            with reading(puller.lake) as database:
+                held = {row["link"] for row in database.rows("pulls/held_links", links=own)}
             wanted = [link for link in own if link not in held][:_MOST_LINKS_FOLLOWED]
             record = _record(puller, source)
             record.row["followed"] = sorted(held)

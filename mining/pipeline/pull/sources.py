@@ -10,7 +10,6 @@ from mining.config import Config
 from mining.errors import UsageError
 from mining.lake.lake import Lake
 from mining.pipeline.pull.cursors import BEGINNING, Span, pulls_of, read_ahead_in, read_cursor, state_at
-from mining.pipeline.pull.lookups import Lookups
 from mining.pipeline.pull.plan import PullTask, check_span, parts_left, plan
 from mining.pipeline.pull.record import Puller, PullRecord, PullSummary, SourcePull
 from mining.pipeline.pull.runs import follow_links_with
@@ -42,17 +41,11 @@ def pull(
     """
     check_span(since, until)
     sources = sources_for(targets, config.sources, progress)
-    with Lookups(Lake.open_or_create(config.location)) as lookups:
-        return _pull_all(Puller(lookups, config, progress, Budget(), on_stored), sources, since, until)
-
-
-def _pull_all(
-    puller: Puller, sources: Sequence[SourceSettings], since: datetime | None, until: datetime | None
-) -> PullSummary:
-    config, progress = puller.config, puller.progress
+    lake = Lake.open_or_create(config.location)
+    puller = Puller(lake, config, progress, Budget(), on_stored)
     # Sources may share a quota. CI goes before trackers, and all that is new before the past.
     ordered = sorted(sources, key=lambda source: source.type != "files" and not source.service.is_ci)
-    tasks = [(source, task) for source in ordered for task in plan(puller.lookups, source, since, until, 1, progress)]
+    tasks = [(source, task) for source in ordered for task in plan(puller.lake, source, since, until, 1, progress)]
     results = {source.name: _pull(puller, source, task) for source, task in tasks if task["purpose"] != "past"}
     working = [source for source in (*config.sources, *sources) if _is_done(results.get(source.name))]
     for linked in follow_links_with(puller, working):
@@ -78,8 +71,8 @@ def plan_pulls(
     A backfill has no cursor to go on from, so it gets no limit.
     """
     check_span(since, until)
-    with Lookups(Lake.open_or_create(config.location)) as lookups:
-        tasks = [task for source in config.sources for task in plan(lookups, source, since, until, windows, _QUIET)]
+    lake = Lake.open_or_create(config.location)
+    tasks = [task for source in config.sources for task in plan(lake, source, since, until, windows, _QUIET)]
     if time_limit is None or since or until:
         return tasks
     deadline = (dates.now() + time_limit).isoformat()
@@ -88,19 +81,19 @@ def plan_pulls(
 
 def plan_rest(config: Config, *, began_at: datetime, windows: int = 1) -> list[PullTask]:
     """What the pulls since `began_at` had no time for, and the past. A source that failed or is limited waits."""
-    with Lookups(Lake.open_or_create(config.location)) as lookups:
-        return [task for source in config.sources for task in _rest_of(lookups, source, began_at, windows)]
+    lake = Lake.open_or_create(config.location)
+    return [task for source in config.sources for task in _rest_of(lake, source, began_at, windows)]
 
 
-def _rest_of(lookups: Lookups, source: SourceSettings, began_at: datetime, windows: int) -> list[PullTask]:
-    rows = [row for row in pulls_of(lookups.lake, source) if row["started_at"] >= began_at]
+def _rest_of(lake: Lake, source: SourceSettings, began_at: datetime, windows: int) -> list[PullTask]:
+    rows = [row for row in pulls_of(lake, source) if row["started_at"] >= began_at]
     # A task that was tried again is as its last try left it. A CI source has only one.
     new = [row for row in rows if row["purpose"] in ("first", "update")]
     last_tries = new[-1:] if source.service.is_ci else list({row["window_start"]: row for row in new}.values())
     stopped = [row for row in last_tries if row["outcome"] != "done"]
     if not last_tries or not all(row["is_out_of_time"] for row in stopped):
         return []
-    return [task for task in plan(lookups, source, None, None, windows, _QUIET) if stopped or task["purpose"] == "past"]
+    return [task for task in plan(lake, source, None, None, windows, _QUIET) if stopped or task["purpose"] == "past"]
 
 
 def pull_window(config: Config, task: PullTask, *, progress: Progress = _QUIET) -> SourcePull:
@@ -110,10 +103,10 @@ def pull_window(config: Config, task: PullTask, *, progress: Progress = _QUIET) 
         raise UsageError(f"the configuration has no source named {task['source']!r}")
     budget = Budget(task["sharers"], dates.parse_optional_time(task["deadline"]))
     result = SourcePull(source=source.name, outcome="done", purpose=task["purpose"])
-    with Lookups(Lake.open_or_create(config.location)) as lookups:
-        for part in parts_left(lookups, source, task):
-            if _is_done(result):
-                result = result.then(_pull(Puller(lookups, config, progress, budget), source, part))
+    lake = Lake.open_or_create(config.location)
+    for part in parts_left(lake, source, task):
+        if _is_done(result):
+            result = result.then(_pull(Puller(lake, config, progress, budget), source, part))
     return result
 
 
@@ -123,7 +116,7 @@ def _is_done(result: SourcePull | None) -> bool:
 
 def _pull(puller: Puller, source: SourceSettings, task: PullTask) -> SourcePull:
     columns: dict[str, Any] = {"started_at": dates.now()}
-    window = _window(puller.lookups, source, task)
+    window = _window(puller.lake, source, task)
     columns |= {
         "purpose": task["purpose"],
         "window_start": window.since,
@@ -134,29 +127,29 @@ def _pull(puller: Puller, source: SourceSettings, task: PullTask) -> SourcePull:
     }
     record = PullRecord(puller, source, columns)
     puller.progress.begin(f"Pulling {source.name}")
-    return record.run(lambda connector: connector.pull(window), lambda: _what_remains(puller.lookups, source, record))
+    return record.run(lambda connector: connector.pull(window), lambda: _what_remains(puller.lake, source, record))
 
 
-def _window(lookups: Lookups, source: SourceSettings, task: PullTask) -> Window:
+def _window(lake: Lake, source: SourceSettings, task: PullTask) -> Window:
     since, until = dates.parse_optional_time(task["since"]), dates.parse_optional_time(task["until"])
     if source.type == "files":
         return Window(since, until)
-    pulls, is_backfill = pulls_of(lookups.lake, source), task["history_start"] is None
+    pulls, is_backfill = pulls_of(lake, source), task["history_start"] is None
     span = Span(since or BEGINNING, until or dates.now())
     state = {} if is_backfill else state_at(span.since, pulls)
     window = Window(since, until, state, read_ahead=read_ahead_in(span, pulls, is_backfill=is_backfill))
-    cursor = read_cursor(lookups, source) if task["catches_up"] else None
+    cursor = read_cursor(lake, source) if task["catches_up"] else None
     if cursor is None:
         return window
     history = cursor.history_start if cursor.history_start < span.since else None
     return dataclasses.replace(window, catch_up_from=history, holes=cursor.holes, unfinished=cursor.unfinished)
 
 
-def _what_remains(lookups: Lookups, source: SourceSettings, record: PullRecord) -> str | None:
+def _what_remains(lake: Lake, source: SourceSettings, record: PullRecord) -> str | None:
     """For a CI source that has paused: how much history it lacks, and how long that will take."""
     if not source.service.is_ci:
         return None
-    cursor = read_cursor(lookups, source) if record.row["moves_cursor"] else None
+    cursor = read_cursor(lake, source) if record.row["moves_cursor"] else None
     holes = cursor.holes if cursor else [Span(record.row["window_start"], record.row["stored_from"])]
     if not holes or holes[-1].until is None:
         return None
