@@ -8,8 +8,6 @@ from functools import lru_cache
 
 from mining.analytics.connection import Row
 from mining.analytics.jobs import hardware_of
-from mining.platforms.gpus import catalogue
-from mining.platforms.names import read_name
 
 RED_STATES = ("broken", "failing", "unknown")
 _WORD = re.compile(r"[\w.]+")
@@ -51,7 +49,7 @@ def side_by_side(rows: Iterable[Row], name_of: Callable[[Row], str], states: Seq
     found: dict[tuple[str, ...], Comparison] = {}
     for row in rows:
         name = name_of(row)
-        key = (row["project"], row["branch"], *_WORD.findall(name.casefold()))
+        key = (row["project"], row["branch"], name)
         found.setdefault(key, Comparison(row["project"], name, {})).cells.setdefault(hardware_of(row), []).append(row)
     shown = [each for each in found.values() if len(each.cells) > 1 and (not states or each.states & set(states))]
     backends = {kind: rows[0]["backend"] for each in shown for kind, rows in each.cells.items()}
@@ -66,12 +64,19 @@ def side_by_side(rows: Iterable[Row], name_of: Callable[[Row], str], states: Seq
 
 def name_without_hardware(row: Row) -> str:
     """`mi300_1: Kernels` and `Kernels (H100)` are both `Kernels`."""
-    name = row["job_name"] or ""
+    return _without_hardware(row["job_name"] or "")
+
+
+@lru_cache(maxsize=8192)
+def _without_hardware(name: str) -> str:
+    from mining.platforms.gpus import catalogue
+
     named = {place for mention in catalogue().mentions(name) for place in range(mention.start, mention.end)}
     left = _WORD.sub(lambda word: "" if word.start() in named or _is_hardware(word[0]) else word[0], name)
     return _LEFT_OVER.sub("", left) if left != name else name
 
 
-@lru_cache(maxsize=8192)
 def _is_hardware(word: str) -> bool:
+    from mining.platforms.names import read_name
+
     return any(fact.aspect == "backend" and fact.value != "cpu" for fact in read_name("job name", word))

@@ -17,6 +17,7 @@ COMMANDS = (
     "serve",
     "top",
     "jobs",
+    "tests",
     "show",
     "logs",
     "search",

@@ -64,7 +64,8 @@ def print_strips(rows: Sequence["Row"], heading: str, name_of: Callable[["Row"],
         say_wrapped(joined(*(row[name] for name in places), name_of(row), between=": "), lead)
         if row["state"] != "passing":
             owner = row["owner"] and phrases.owner(row["owner"])
-            say_wrapped(joined(health.standing(row), owner, health.cause(row), between=" "), " " * 9)
+            cause = "Cause: " * bool(row["family_id"]) + health.cause(row)
+            say_wrapped(joined(health.standing(row), owner, cause, between=" "), " " * 9)
 
 
 def print_by_gpu(table: "HardwareTable", noun: str, most: int | None, output_format: str) -> None:

@@ -1,5 +1,6 @@
 """`failmine jobs`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -50,7 +51,8 @@ def jobs(
     elif output_format != "table":
         print_rows(columns, ([row[name] for name in columns] for row in rows[:most]), output_format)
     elif rows:
-        say_wrapped(f"{health.states(rows, 'job')}. X is a red run; the latest is on the right.")
+        counts = Counter(row["state"] for row in rows)
+        say_wrapped(f"{health.states(counts, 'job')}. X is a red run; the latest is on the right.")
         say()
         print_strips(rows[:most], "Job", health.job_name)
         tell_of_more(len(rows) - len(rows[:most]))

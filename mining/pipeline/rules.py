@@ -11,7 +11,7 @@ from mining.digests import digest
 # Raise it when a change to the code gives a document other failures, signatures or another platform.
 RULES_VERSION = 4
 # The packages whose data files decide those too.
-_RULE_PACKAGES = ("text", "traces", "outline", "diagnosis", "signatures", "platforms")
+_RULE_PACKAGES = ("text", "traces", "outline", "diagnosis", "signatures", "platforms", "results")
 
 
 def rules_hash(config: Config) -> str:

@@ -1,7 +1,7 @@
 """The words for how jobs and tests stand, and for the jobs that turned red, stayed red or recovered."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mining.analytics.connection import Row
 from mining.analytics.jobs import MANY_JOBS, Break, JobChanges
@@ -11,6 +11,9 @@ from mining.text.figures import counted, day, joined, minute
 
 NO_CAUSE = "No cause found."
 NO_JOBS = "No finished job on a trunk is stored."
+NO_TESTS = "No test is known to have failed on a trunk."
+MARKS = {".": "passed", "X": "failed", "v": "failed after another failure", "r": "passed on a rerun", "-": "no result"}
+MARKS_IN_WORDS = f"The latest run is on the right: {joined(*(f'{mark} {MARKS[mark]}' for mark in 'Xvr-'))}."
 # Worst first, with what each means.
 STATES = {
     "broken": "red three times in a row or more",
@@ -18,7 +21,7 @@ STATES = {
     "unknown": "red, but its passing runs are not stored",
     "flaky": "keeps changing between red and green",
     "passing": "green",
-    "retired": "no longer runs",
+    "retired": "no longer has results",
 }
 _NAMED = 3
 _NAME_CHARS = 70
@@ -29,24 +32,26 @@ def job_name(row: Row) -> str:
     return phrases.job_name(row) or f"unnamed jobs of {row['project']}"
 
 
-def states(rows: Sequence[Row], noun: str) -> str:
+def states(counts: Mapping[str, int], noun: str) -> str:
     """As "12 jobs: 2 broken, 10 passing"."""
-    counts = Counter(row["state"] for row in rows)
-    return f"{counted(len(rows), noun)}: {joined(*(f'{counts[state]:,} {state}' for state in STATES if counts[state]))}"
+    each = (f"{counts[state]:,} {state}" for state in STATES if state in counts)
+    return f"{counted(sum(counts.values()), noun)}: {joined(*each)}"
 
 
 def standing(row: Row) -> str:
     """For a row of `job_health` or `test_health`."""
     failed = f"{row['failed_runs']:,} of {counted(row['runs'], 'run')} failed"
+    if retried := row.get("retried_runs"):
+        failed += f", and {retried:,} needed a rerun"
     if row["state"] == "retired":
-        return f"Last ran on {day(row['last_run_at'])}; {failed}."
+        return f"No result since {day(row['last_run_at'])}; {failed}."
     if not row["red_streak"]:
-        return f"{failed}." if row["failed_runs"] else f"Green in {counted(row['runs'], 'run')}."
+        return f"{failed}." if row["failed_runs"] or retried else f"Green in {counted(row['runs'], 'run')}."
     since = f"since {day(row['red_since'])}"
     if row["state"] == "unknown":
         return f"Red in {counted(row['red_streak'], 'stored run')} {since}. Passing runs may be missing."
     if row["red_streak"] == row["runs"]:
-        return f"Never green: red in {counted(row['runs'], 'run')} {since}."
+        return f"No known pass: red in {counted(row['runs'], 'run')} {since}."
     return joined(f"Red in {counted(row['red_streak'], 'run')} {since}", commits(row), between="; ") + "."
 
 
@@ -64,9 +69,11 @@ def cause(row: Row) -> str:
 
 def in_a_cell(rows: Sequence[Row]) -> str:
     """How a job or test stands on one kind of hardware, from its rows there, the worst first."""
-    state = rows[0]["state"]
-    count = sum(row["state"] == state for row in rows)
-    return state if count == len(rows) else f"{state} in {count:,} of {len(rows):,}"
+    own = [row["state"] for row in rows if not row.get("stands_in")]
+    if not own:
+        return "job passes"
+    count = own.count(own[0])
+    return str(own[0]) if count == len(own) else f"{own[0]} in {count:,} of {len(own):,}"
 
 
 def changes(found: JobChanges) -> Sentence | None:
@@ -139,7 +146,7 @@ def staying_red(jobs: Sequence[Row]) -> str:
     subject = joined(f"{counted(len(jobs), 'job')} stayed red", _platforms(jobs), between=" ")
     return joined(
         f"{subject}, the oldest since {day(min(job['began_at'] for job in jobs))}: {named(jobs)}.",
-        never and f"{never:,} of them {'has' if never == 1 else 'have'} no stored pass.",
+        never and f"{never:,} of them {'has' if never == 1 else 'have'} no known pass.",
         between=" ",
     )
 
@@ -151,7 +158,7 @@ def recovered(jobs: Sequence[Row]) -> str:
 def spell(row: Row) -> str:
     """How long a job of `JobChanges` has been red."""
     runs = f"{counted(row['red_runs'], 'run')} since {day(row['began_at'])}"
-    return joined(runs, commits(row)) if row["passes_before"] else f"{runs}, with no stored pass"
+    return joined(runs, commits(row)) if row["passes_before"] else f"{runs}, with no known pass"
 
 
 def named(jobs: Sequence[Row], most: int = _NAMED) -> str:

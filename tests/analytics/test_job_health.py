@@ -163,7 +163,7 @@ def test_jobs_that_turn_red_at_one_commit_are_one_break(database):
         "5 still red.",
         "Cause: bb-oom Title of bb-oom (2 jobs). No cause found in 4 jobs.",
     ]
-    assert health.staying_red(found.staying_red) == "never stayed red: 14 runs since 2026-01-05, with no stored pass."
+    assert health.staying_red(found.staying_red) == "never stayed red: 14 runs since 2026-01-05, with no known pass."
     assert health.recovered(found.recovered) == "1 job recovered: mended."
     assert health.changes(found).text == (
         "6 trunk jobs are red, 5 of them newly; 1 recovered. No cause found for 4 of the red."
@@ -224,7 +224,8 @@ def test_the_command_lists_the_worst_first(failmine, lake):
     assert lines[0].startswith("16 jobs: 7 broken, 9 passing.")
     assert lines[3].split() == ["broken", "X" * 14, "CUDA", "never"]
     assert (
-        lines[4].strip() == "Never green: red in 14 runs since 2026-01-05. Owner: kernels. cc-owned Title of cc-owned"
+        lines[4].strip()
+        == "No known pass: red in 14 runs since 2026-01-05. Owner: kernels. Cause: cc-owned Title of cc-owned"
     )
     assert lines[-1].startswith("And 15 more")
     rows = failmine(*jobs, "--state", "passing", "--job", "MI300*", "--format", "jsonl").rows

@@ -14,6 +14,7 @@ from mining.lake.schema.signatures import SIGNATURES
 from mining.lake.schema.spec import TableSpec
 from mining.pipeline.mine.batches import Batch, Extracted
 from mining.pipeline.mine.pending import unmined_documents
+from mining.pipeline.mine.results import ResultWriter
 from mining.pipeline.mine.signature_changes import record_signature_changes
 from mining.pipeline.rules import rules_hash
 from mining.records import Signature
@@ -55,6 +56,7 @@ class _Miner:
         self._failures: list[Row] = []
         self._signatures: dict[str, Signature] = {}
         self._textless: dict[str, Row] = {}
+        self._results = ResultWriter(lake)
 
     def add(self, document: Row, text: bytes | None) -> None:
         name = f"{document['project']} {document['external_id']}"
@@ -76,6 +78,7 @@ class _Miner:
         store_signatures = self._lake[SIGNATURES].upsert if self._redo else self._lake[SIGNATURES].insert_missing
         store_signatures([rows.signature_row(found) for found in self._signatures.values()])
         record_signature_changes(self._lake, self._diagnoses.values(), self._failures)
+        self._results.flush()
         self._lake[FAILURES].replace("document_id", self._diagnoses, self._failures)
         self._lake[DIAGNOSES].upsert(list(self._diagnoses.values()))
         self.extracted.documents += len(self._diagnoses)
@@ -84,6 +87,7 @@ class _Miner:
 
     def _diagnose(self, document: Row, text: bytes | None) -> None:
         diagnosis = diagnose(rows.document_of(document), self._config.rules, self._config.limits, utf8=text)
+        self._results.add(document, text, diagnosis)
         self.extracted.failures_left_out += diagnosis.failures_left_out
         self._failures += rows.failure_rows(document, diagnosis, self._rules_hash)
         self._diagnoses[document["document_id"]] = rows.diagnosis_row(document, diagnosis, self._rules_hash) | {

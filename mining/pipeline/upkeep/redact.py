@@ -33,7 +33,7 @@ from mining.warehouse import derived
 _MINED_TEXT = frozenset(
     """message excerpt title template terms shared_terms repro_command frames signature_frames test_id suite step
     platform_evidence hard_key headline split_title shared_title sample_titles examples anchors detail
-    unaccounted suites_ran""".split()  # noqa: SIM905
+    unaccounted suites_ran test_ids failed_tests retried_tests""".split()  # noqa: SIM905
 )
 # A connector's paging tokens are no secrets, and it needs them.
 _LEFT_ALONE = frozenset({"resume_state", "unfinished"})

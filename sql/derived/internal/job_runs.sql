@@ -4,7 +4,6 @@
 -- place: Counts the line's runs from 1
 -- back: How many of the line's runs come after it
 -- spell: For a red run and for the pass that follows it: the place where that run of failures began
--- bare_passes: The line's passes with no log, up to and including this run
 create view internal.job_runs as
 with finished as (
     select
@@ -28,8 +27,7 @@ placed as (
         is_picked,
         row_number() over in_order as place,
         count(*) over (partition by line) - place as back,
-        lag(failed, 1, false) over in_order as follows_red,
-        count(*) filter (is_bare_pass) over (in_order rows unbounded preceding) as bare_passes
+        lag(failed, 1, false) over in_order as follows_red
     from finished
     -- Where the times are equal, the pass is the retry.
     window in_order as (partition by line order by tested_at, created_at, attempt, failed desc, document)

@@ -1,16 +1,17 @@
 -- One row per line of internal.job_runs: the rows of job_health, but for what people say of their families.
 --
 -- results: Its last 50 results, as internal.is_flapping takes them
+-- latest_runs: The runs that those are of
 -- patience_s: How long it may go without running, in seconds, before that is unusual for it
 create view internal.job_states as
 with recent as (
     select
         line,
         max(place) as runs,
-        max(bare_passes) as bare_passes,
         arg_max(document_id, place) as document_id,
         max(created_at) as last_run_at,
         string_agg(if(failed, 'X', '.'), '' order by place) as results,
+        list({document_id: document_id, created_at: created_at} order by place) as latest_runs,
         internal.usual(list(family_id order by place) filter (failed)) as recent_family_id,
         arg_max_null(family_id, place) as last_family_id,
         greatest(5 * 86400, 3 * median(gap), least(2 * max(gap), 14 * 86400), if(max(gap) is null, 14 * 86400, 0))

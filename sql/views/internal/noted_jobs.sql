@@ -1,5 +1,5 @@
 -- The rows of internal.job_states, with the title, owner and muting of each job's usual family.
 create view internal.noted_jobs as
-select job_states.*, title, owner, coalesce(is_muted, false) as is_muted
+select job_states.* exclude (latest_runs), title, owner, coalesce(is_muted, false) as is_muted
 from internal.job_states
 left join internal.family_notes using (family_id);
