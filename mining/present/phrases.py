@@ -200,10 +200,10 @@ def no_suspect_runner(lacks: Collection[str | None]) -> str:
     return str(gaps.of_runners(lacks) or "No runner fails more than the others that run the same jobs.")
 
 
-def missing(gap: str, log_status: str) -> str:
+def missing(gap: str, log_statuses: Mapping[str, int]) -> str:
     """What keeps a failed job from being fully explained."""
     if gap == "unexplained":
-        return "no cause found" if log_status == "stored" else f"no cause found (log {log_status.replace('_', ' ')})"
+        return "no cause found" if set(log_statuses) == {"stored"} else f"no cause found (logs: {counts(log_statuses)})"
     return STATUS_ONLY if gap == "status_only" else "some failures are not named"
 
 

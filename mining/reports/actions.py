@@ -1,25 +1,81 @@
-"""Chooses what to do first: the open families with the most incidents. One that got worse counts double."""
+"""Chooses what to do first: the open families with the most incidents, and the red jobs that they do not explain.
+
+Each weighs as much as its failed jobs and reports of the week. What got worse counts double.
+"""
 
 from collections.abc import Iterator
 from datetime import timedelta
 
 from mining.analytics.connection import Row
+from mining.analytics.jobs import MANY_JOBS, Break
 from mining.analytics.queue import OPEN_STATES, folded
-from mining.present import phrases
+from mining.present import health, phrases
 from mining.reports.model import WORSE, Action, WeeklyReport
-from mining.text.figures import joined
+from mining.text.figures import counted, day, joined
 
 _FAMILIES = 3
+_BREAKS = 2
+_ACTIONS = 5
 # A broken family that is missing from the week's last days has most likely been fixed.
 _STOPPED_AFTER = timedelta(days=2)
 
 
 def chosen(report: WeeklyReport) -> list[Action]:
-    return sorted(_for_families(report), key=_urgency)[:_FAMILIES]
+    families = sorted(_for_families(report), key=_urgency)[:_FAMILIES]
+    named = {action.family_id for action in families}
+    outbreaks = {row["outbreak_id"] for row in report.ranking if row["family_id"] in named} - {None}
+    named |= {row["family_id"] for row in report.ranking if row["outbreak_id"] in outbreaks}
+    breaks = [each for each in report.breaks if any(job["family_id"] not in named for job in each.red_jobs)]
+    breaks.sort(key=lambda each: -len(each.red_jobs))
+    # The first is always worth a look. Another has to be large.
+    breaks = breaks[:1] + [each for each in breaks[1:_BREAKS] if len(each.red_jobs) >= MANY_JOBS]
+    staying = _for_staying_red(report, [job for job in report.jobs.staying_red if job["family_id"] not in named])
+    return sorted([*families, *map(_for_break, breaks), *staying], key=_urgency)[:_ACTIONS]
 
 
 def _urgency(action: Action) -> tuple[bool, int]:
     return action.can_wait, -action.weight
+
+
+def _for_break(found: Break) -> Action:
+    facts = health.break_facts(found)
+    return Action(
+        verb="Find out why",
+        title=health.break_title(found),
+        facts=" ".join(fact.text for fact in facts),
+        compare_url=found.compare_url,
+        owner=_owner(found.red_jobs),
+        weight=2 * sum(job["red_runs"] for job in found.red_jobs),
+    )
+
+
+def _for_staying_red(report: WeeklyReport, jobs: list[Row]) -> Iterator[Action]:
+    """One for each platform."""
+
+    def runs_in_week(job: Row) -> float:
+        return float(job["red_runs"] / max((report.end - job["began_at"]) / timedelta(weeks=1), 1))
+
+    for backend in dict.fromkeys(job["backend"] for job in jobs):
+        own = [job for job in jobs if job["backend"] == backend]
+        unexplained, oldest = sum(not job["family_id"] for job in own), own[0]
+        size = joined(
+            counted(len(own), "job"), backend != "unknown" and f"on {report.platform_words([backend])}", between=" "
+        )
+        since = f"{'Red' if len(own) == 1 else 'The oldest has been red'} since {day(oldest['began_at'])}"
+        no_cause = health.NO_CAUSE if unexplained == len(own) else f"No cause found for {unexplained:,}."
+        yield Action(
+            verb="Fix or retire",
+            title=f"{size} that stayed red",
+            facts=joined(f"{since}: {health.named(own)}.", unexplained and no_cause, between=" "),
+            owner=_owner(own),
+            weight=round(sum(map(runs_in_week, own))),
+        )
+
+
+def _owner(jobs: list[Row]) -> str | None:
+    """None while any of the jobs has no owner."""
+    owners = [job["owner"] for job in jobs]
+    return joined(*sorted(set(owners))) if all(owners) else None
 
 
 def _for_families(report: WeeklyReport) -> Iterator[Action]:

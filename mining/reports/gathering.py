@@ -7,13 +7,16 @@ from datetime import date, timedelta
 from mining import dates
 from mining.analytics.connection import Database, Row
 from mining.analytics.details import read_families
+from mining.analytics.jobs import job_changes
 from mining.analytics.queue import Selection, outbreaks, ranked_rows
+from mining.analytics.trunk_weeks import trunk_weeks
 from mining.reports import actions
 from mining.reports.model import CHANGES, Change, Evidence, Totals, WeeklyReport, by_platform
 
 # These bound the page's size. The CSV, JSON and workbook hold every family of the week.
 ROWS_A_PLATFORM = 25
 CHANGES_A_TREND = 8
+RED_JOBS = 200
 _RECURRING_A_PLATFORM = 8
 _RUNNERS = 20
 _HISTORY_WEEKS = 12
@@ -46,6 +49,8 @@ def gather(database: Database, monday: date) -> WeeklyReport:
         muted_families=len({row["family_id"] for row in ranked if row["is_muted"]}),
         changes=[Change(**row) for row in database.rows("report/changes", week=monday, changes=list(CHANGES))],
         families={},
+        jobs=job_changes(database, Selection(since=start, until=end)),
+        trunk_weeks=trunk_weeks(database, monday),
         actions=[],
         platform_weeks=database.rows("report/platform_weeks", since=first),
         suspect_runners=suspects or [],

@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import cached_property
 
 from mining.analytics.connection import Row
 from mining.analytics.details import Family
+from mining.analytics.jobs import Break, JobChanges
 from mining.analytics.queue import Problem, folded, problem_id
+from mining.analytics.trunk_weeks import PlatformWeeks
 from mining.dates import parse_time, week_name
 from mining.present import phrases
 
@@ -72,6 +75,8 @@ class Action:
     # The family that `title` names, if it does, and where that is largest.
     family_id: str | None = None
     backend: str | None = None
+    # The page that lists the commits that `facts` names.
+    compare_url: str | None = None
     owner: str | None = None
     tickets: list[str] = field(default_factory=list)
     weight: int
@@ -109,6 +114,8 @@ class WeeklyReport:
     muted_families: int
     changes: list[Change]
     families: dict[str, Family]
+    jobs: JobChanges
+    trunk_weeks: list[PlatformWeeks]
     actions: list[Action]
     # For each backend and week of the history: total_jobs, failed_jobs and reports.
     platform_weeks: list[Row]
@@ -163,10 +170,17 @@ class WeeklyReport:
     @property
     def log_statuses(self) -> dict[str, int]:
         """How many failed jobs have a log in each state."""
-        counts: Counter[str] = Counter()
-        for row in self.failed_jobs:
-            counts[row["log_status"]] += row["jobs"]
-        return counts
+        return sum((Counter(row["log_statuses"]) for row in self.failed_jobs), Counter())
+
+    @property
+    def red_jobs(self) -> list[Row]:
+        """The trunk's jobs that were red at the week's end, the longest red first."""
+        return [*self.jobs.staying_red, *self.jobs.turned_red]
+
+    @property
+    def breaks(self) -> list[Break]:
+        """Without the few jobs that keep changing between red and green anyway."""
+        return [each for each in self.jobs.breaks if not each.is_flaky]
 
     @property
     def unexplained(self) -> list[Row]:
@@ -182,11 +196,15 @@ class WeeklyReport:
         )
         return [problem.rows[0] for problem in folded(news, self.outbreaks) if problem_id(problem.rows[0]) not in known]
 
+    @cached_property
+    def accelerators(self) -> str:
+        return phrases.accelerators([*self.platform_weeks, *self.ranking, *self.recurring])
+
     def platform_name(self, backend: str) -> str:
-        return phrases.platform(backend, phrases.accelerators(self.ranking or self.recurring))
+        return phrases.platform(backend, self.accelerators)
 
     def platform_words(self, backends: Iterable[str]) -> str:
-        return phrases.platforms(backends, phrases.accelerators(self.ranking or self.recurring))
+        return phrases.platforms(backends, self.accelerators)
 
     def entries(self, rows: list[Row]) -> dict[str, list[Problem]]:
         """Ranked rows under their platforms, with each outbreak folded."""

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from mining import dates
 from mining.analytics.connection import Row
 from mining.assets import PACKAGE
-from mining.present import phrases, queue_notes, templating
+from mining.present import health, phrases, queue_notes, templating
 from mining.present.charts import Chart
 from mining.records import PAGE_MARKER
 from mining.reports import gathering, model, wording
@@ -91,8 +91,10 @@ def _environment(**options: Any) -> jinja2.Environment:
     environment.globals.update(
         wording=wording,
         model=model,
+        health=health,
         queue_notes=queue_notes,
         rows_a_platform=gathering.ROWS_A_PLATFORM,
+        red_jobs_listed=gathering.RED_JOBS,
         changes_a_trend=gathering.CHANGES_A_TREND,
     )
     return environment

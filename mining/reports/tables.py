@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from mining import dates
 from mining.analytics.connection import Row
+from mining.analytics.jobs import Break
 from mining.present import phrases
 from mining.reports import wording
 from mining.reports.model import Change, PlatformWeek, WeeklyReport
@@ -25,7 +26,11 @@ _SOURCES = "source source_type outcome last_success_at newest_document_at docume
 _DETAILS = """family_id title category error_code owner tickets tests logs onset flakiness repro_command seed excerpt
     state"""
 _ACTIONS = "family_id action title facts owner tickets"
-_UNEXPLAINED = "project workflow job_name shard gap log_status jobs created_at external_id url"
+_UNEXPLAINED = "project workflow job_name shard gap jobs created_at external_id url"
+_TRUNK = "backend week runs green_runs recoveries seconds_to_green red_jobs unowned_jobs"
+_BREAKS = "project branch began_at jobs red_jobs last_good_commit first_bad_commit compare_url family_ids"
+_RED_JOBS = """project workflow job_name shard backend began_at red_runs last_good_commit first_bad_commit family_id
+    title owner url"""
 _TESTS = 5
 _WIDEST_COLUMN = 70
 
@@ -50,6 +55,9 @@ def tables_of(report: WeeklyReport) -> dict[str, Table]:
         "sources": _table(_SOURCES.split(), (row | {"gaps": phrases.counts(row["gaps"])} for row in report.sources)),
         "actions": _table(_ACTIONS.split(), (vars(each) | {"action": each.verb} for each in report.actions)),
         "platforms": _table([field.name for field in dataclasses.fields(PlatformWeek)], map(vars, report.platforms)),
+        "trunk": _table(_TRUNK.split(), _trunk(report)),
+        "breaks": _table(_BREAKS.split(), map(_break, report.jobs.breaks)),
+        "red_jobs": _table(_RED_JOBS.split(), report.red_jobs),
         "unexplained": _table(_UNEXPLAINED.split(), (row | row["latest"] for row in report.unexplained)),
     }
 
@@ -122,6 +130,18 @@ def _table(columns: Sequence[str], rows: Iterable[Row]) -> Table:
 def _ranked(report: WeeklyReport, rows: list[Row]) -> Iterable[Row]:
     for row in rows:
         yield row | {"backend": row["platform"], "week": report.name}
+
+
+def _trunk(report: WeeklyReport) -> Iterable[Row]:
+    for weeks in report.trunk_weeks:
+        for monday, week in ((report.monday, weeks.now), (report.weeks[-2], weeks.before)):
+            if week:
+                yield vars(week) | {"backend": weeks.backend, "week": dates.week_name(monday)}
+
+
+def _break(found: Break) -> Row:
+    causes = [cause.family_id for cause in found.causes]
+    return vars(found) | {"jobs": len(found.jobs), "red_jobs": len(found.red_jobs), "family_ids": causes}
 
 
 def _details(report: WeeklyReport) -> Iterable[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from mining.analytics.connection import Row
-from mining.present import gaps, phrases, queue_notes
+from mining.present import gaps, health, phrases, queue_notes, trunk_weeks
 from mining.present.phrases import FEWEST_FOR_PERCENT, listed, share
 from mining.present.sections import Sentence
 from mining.reports.model import CHANGES, Action, Change, PlatformWeek, WeeklyReport
@@ -34,11 +34,11 @@ def week_period(monday: date) -> str:
 
 
 def summary(report: WeeklyReport, *, with_platforms: bool = True) -> list[str]:
-    """How much failed, in how many families, each platform against last week, what changed, and the machines."""
+    """How much failed and why, each platform against last week, what changed, the red jobs and the machines."""
     if not report.has_data:
         return [f"The lake has no job and no reported failure in {report.name}."]
     lines = (_volume(report), _families(report), _each_platform(report) * with_platforms, _changes(report))
-    return [line for line in (*lines, _machines(report)) if line]
+    return [line for line in (*lines, _jobs(report), _machines(report)) if line]
 
 
 def cautions(report: WeeklyReport) -> list[str]:
@@ -54,6 +54,28 @@ def unknowns(report: WeeklyReport) -> list[str]:
         gaps.of_runners(lacks) if lacks and not report.suspect_runners else None,
     ]
     return list(gaps.gathered(found))
+
+
+def platform_table(report: WeeklyReport) -> tuple[list[str], dict[str, list[tuple[str, str]]]]:
+    """The headings, and by backend a cell for each: this week's figure, and how last week's was."""
+    trunks, table = {weeks.backend: weeks for weeks in report.trunk_weeks}, {}
+    for week in report.platforms:
+        now, before = platform_figures(report, week)
+        table[week.backend] = [
+            (now, joined(_has_earlier(report) and f"last week {before}", platform_move(report, week), between="; "))
+        ]
+        cells = (
+            trunk_weeks.cells(trunks[week.backend])
+            if week.backend in trunks
+            else [("", "")] * len(trunk_weeks.HEADINGS)
+        )
+        table[week.backend] += [(now, before and f"last week {before}") for now, before in cells if trunks]
+    first = "Jobs, on any branch" if report.totals.total_jobs else "Reports"
+    headings = [first, *(trunk_weeks.HEADINGS if trunks else ())]
+    # Where every job is on the trunk, its green runs would only repeat the first column.
+    if trunks and sum(weeks.now.runs for weeks in trunks.values()) == report.totals.total_jobs:
+        return ["Trunk jobs", *headings[2:]], {backend: [cells[0], *cells[2:]] for backend, cells in table.items()}
+    return headings, table
 
 
 def platform_figures(report: WeeklyReport, week: PlatformWeek) -> tuple[str, str]:
@@ -76,7 +98,7 @@ def platform_move(report: WeeklyReport, week: PlatformWeek) -> str:
         now, before = week.failed_jobs / week.total_jobs, week.previous_failed_jobs / week.previous_total_jobs
         points = round(100 * now) - round(100 * before)
         moved = f"{'up' if points > 0 else 'down'} {counted(abs(points), 'point')}" if points else "about the same"
-        return moved if fewest >= FEWEST_FOR_PERCENT else "too few jobs"
+        return moved if fewest >= FEWEST_FOR_PERCENT else ""
     more = week.failed_jobs - week.previous_failed_jobs if week.total_jobs else week.reports - week.previous_reports
     if more <= 0 and (report.totals.is_partial or report.evidence.stops_at):
         return ""
@@ -161,7 +183,11 @@ def _volume(report: WeeklyReport) -> str:
 def _families(report: WeeklyReport) -> str:
     totals, rows = report.totals, report.ranking
     muted = report.muted_families and f"besides {report.muted_families:,} muted"
-    found = f"Their errors fall into {queue_notes.size(rows)}, on {report.platform_words(r['platform'] for r in rows)}"
+    explained = totals.failed_jobs - totals.unexplained_jobs
+    lead = (
+        f"The errors of {explained:,} of those jobs" if totals.unexplained_jobs and not totals.reports else "The errors"
+    )
+    found = f"{lead} fall into {queue_notes.size(rows)}, on {report.platform_words(r['platform'] for r in rows)}"
     unseen = joined(
         totals.unexplained_jobs and f"No cause was found for {counted(totals.unexplained_jobs, 'failed job')}.",
         totals.status_only_jobs and f"In {counted(totals.status_only_jobs, 'failed job')} the log gives no reason.",
@@ -173,7 +199,11 @@ def _families(report: WeeklyReport) -> str:
 
 def _each_platform(report: WeeklyReport) -> str:
     figures = ((report.platform_name(week.backend), *platform_figures(report, week)) for week in report.platforms)
-    return " ".join(f"{name}: {now}; last week {before}." for name, now, before in figures)
+    return " ".join(f"{name}: {now}{f'; last week {before}' * _has_earlier(report)}." for name, now, before in figures)
+
+
+def _has_earlier(report: WeeklyReport) -> bool:
+    return bool(report.previous.total_jobs or not report.totals.total_jobs)
 
 
 def _failed(failed: int, total: int, *, has_rate: bool) -> str:
@@ -186,10 +216,8 @@ def _changes(report: WeeklyReport) -> str:
     totals = report.totals
     unseen = max(totals.unaccounted_jobs, totals.unexplained_jobs + totals.status_only_jobs)
     if unseen > _MUCH_UNSEEN * totals.failed_jobs:
-        jobs = f"{unseen:,} of the {counted(totals.failed_jobs, 'failed job')}"
-        return joined(
-            said, f"A new failure could be hidden in {jobs}, whose logs do not explain all that failed.", between=" "
-        )
+        jobs = counted(unseen, "job that is", "jobs that are")
+        return joined(said, f"A new failure could be hidden in the {jobs} not fully explained.", between=" ")
     new = "No family is new on the trunk" if totals.total_jobs else "No family is new"
     return said or (
         f"{new}." if _is_untested(report) or not report.ranking else f"{new}, and none clearly rose or fell."
@@ -198,6 +226,13 @@ def _changes(report: WeeklyReport) -> str:
 
 def _is_untested(report: WeeklyReport) -> bool:
     return bool(report.ranking) and not report.evidence.has_tested_trends
+
+
+def _jobs(report: WeeklyReport) -> str:
+    standing = health.changes(report.jobs)
+    largest = max(report.breaks, key=lambda each: len(each.jobs), default=None)
+    worst = largest and health.is_worth_a_line(largest) and f"The largest break: {health.break_title(largest)}."
+    return joined(standing and f"At the week's end: {standing.text}", worst, between=" ")
 
 
 def _machines(report: WeeklyReport) -> str:

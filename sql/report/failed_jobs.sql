@@ -1,8 +1,8 @@
--- One row per job, state of its logs and gap, over the failed attempts since a time; the most attempts first.
+-- One row per job and gap, over the failed attempts since a time; the most attempts first.
 -- gap is unexplained, status_only or unaccounted. The attempts with no gap are counted together, with no job.
 select
     gap,
-    log_status,
+    histogram(log_status) as log_statuses,
     if(gap is null, null, project) as project,
     if(gap is null, null, workflow) as workflow,
     if(gap is null, null, job_name) as job_name,
@@ -24,5 +24,5 @@ from (
     ) on document = hash(document_id)
     where created_at >= $since and failed
 )
-group by 1, 2, 3, 4, 5, 6
-order by gap = 'unaccounted', jobs desc, 3, 4, 5, 6, gap, log_status;
+group by 1, 3, 4, 5, 6
+order by gap = 'unaccounted', jobs desc, 3, 4, 5, 6, gap;

@@ -4,7 +4,8 @@ select
     week,
     coalesce(total_jobs, 0)::bigint as total_jobs,
     coalesce(failed_jobs, 0)::bigint as failed_jobs,
-    coalesce(reports, 0) as reports
+    coalesce(reports, 0) as reports,
+    accelerator
 from (
     select
         if(
@@ -14,7 +15,8 @@ from (
         ) as backend,
         week,
         sum(attempts) as total_jobs,
-        sum(attempts) filter (failed) as failed_jobs
+        sum(attempts) filter (failed) as failed_jobs,
+        string_agg(distinct shared.accelerator, ', ') as accelerator
     from internal.attempt_weeks
     left join internal.job_platforms as shared using (job_key)
     where first_at >= $since

@@ -115,7 +115,7 @@ def test_the_summary_of_a_few_reports_claims_no_ci(failmine):
     mine(failmine, both)
     failmine("report")
     _, found, platforms, *_ = content()["summary"]
-    assert found.startswith("Their errors fall into 2 families")
+    assert found.startswith("The errors fall into 2 families")
     assert platforms.startswith("CUDA: 1 report; last week 0 reports.")
     assert (WEEK / "report.md").read_text().startswith("# Reported failures, ")
     assert [(row["incidents"], row["rate"]) for row in content()["families"]] == [(1, None)] * 2

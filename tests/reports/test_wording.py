@@ -41,10 +41,9 @@ def test_the_summary_gives_the_weeks_figures_and_leaves_what_is_unknown_to_one_p
     assert wording.summary(week) == [
         "5 of 20 jobs failed (25%), against 1 of 10 the week before. The failed jobs ran for 2 hours. "
         "Users reported failures in 1 thread.",
-        "Their errors fall into 2 families, on CUDA. No cause was found for 1 failed job.",
+        "The errors fall into 2 families, on CUDA. No cause was found for 1 failed job.",
         "CUDA: 5 of 20 failed (25%); last week 1 of 10 failed.",
-        "Families since last week: 1 new. "
-        "A new failure could be hidden in 1 of the 5 failed jobs, whose logs do not explain all that failed.",
+        "Families since last week: 1 new. A new failure could be hidden in the 1 job that is not fully explained.",
     ]
     assert "Whether a runner is at fault: the jobs do not name their runners." in wording.unknowns(week)[-1]
 
@@ -53,12 +52,12 @@ def test_nothing_is_said_to_be_new_only_where_the_failures_are_explained(week):
     calm = with_totals(replace(week, changes=[]), unexplained_jobs=0, unaccounted_jobs=0)
     assert wording.summary(calm)[3].startswith("No family is new on the trunk")
     for hidden in ({"unexplained_jobs": 4}, {"unaccounted_jobs": 4}):
-        assert wording.summary(with_totals(calm, **hidden))[3].startswith("A new failure could be hidden in 4 of the 5")
+        assert wording.summary(with_totals(calm, **hidden))[3].startswith("A new failure could be hidden in the 4 jobs")
 
 
 def test_no_percentage_rests_on_a_handful_of_jobs(week):
     (cuda,) = week.platforms
-    assert wording.platform_move(week, cuda) == "too few jobs"
+    assert wording.platform_move(week, cuda) == ""
     assert wording.platform_move(week, replace(cuda, previous_total_jobs=20)) == "up 20 points"
     assert phrases.rate(week.ranking[0] | {"failed_jobs": 1, "total_jobs": 1, "rate": 1.0}) == "1 of 1"
     assert pages.charts_of(week)[1].series == {"cuda": [None, 25]}
