@@ -30,6 +30,8 @@ class Chart:
     # By backend, a value for each period; None where there is none.
     series: Mapping[str, Sequence[float | None]]
     is_share: bool = False
+    # Names the backend `other`.
+    accelerator: str | None = None
 
     @property
     def top(self) -> int:
@@ -53,7 +55,8 @@ class Chart:
 
     def hint(self, place: int) -> str:
         each = (
-            f"{self.written(value)} on {phrases.platforms([name])}" for name, value in self.values_at(place).items()
+            f"{self.written(value)} on {phrases.platforms([name], self.accelerator)}"
+            for name, value in self.values_at(place).items()
         )
         return f"{self.labels[place]}: {joined(*each)}"
 

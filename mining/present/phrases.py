@@ -168,7 +168,8 @@ def week(row: Row, *, has_jobs: bool) -> str:
     short = row["unexposed_jobs"] and f"{counted(row['unexposed_jobs'], 'other run')} stopped too early to tell"
     said = joined(jobs, row["reports"] and counted(row["reports"], "report"), short, between="; ")
     nothing = "none of its jobs ran" if has_jobs else "no report"
-    trend = row["trend"] not in ("too_few", "fixed") and f"{trend_name(row['trend'])} in"
+    is_told = row["trend"] == "falling" or (row["trend"] != "too_few" and row["failed_jobs"] + row["reports"] > 0)
+    trend = is_told and f"{trend_name(row['trend'])} in"
     when = joined(trend, week_name(row["week"]), row["is_partial"] and "so far", between=" ")
     return f"{when}: {said or nothing}"
 
@@ -188,9 +189,12 @@ def flakiness(row: Row, *, with_gap: bool = True) -> str:
     return sentence(f"{FLAKINESS[row['verdict']]}: {facts}")
 
 
-def suspect_runner(row: Row) -> str:
+def suspect_runner(row: Row, title: str | None = None) -> str:
+    """`title` is the family's, for where nothing else names it."""
+    attempts = share(row["failed_jobs"], row["total_jobs"], "attempt")
+    failure = f"“{shortened(title)}”" if title else "this failure"
     return (
-        f"Suspect runner {row['runner']}: {share(row['failed_jobs'], row['total_jobs'], 'attempt', 'had it')}, "
+        f"Suspect runner {row['runner']}: it had {failure} in {attempts}, "
         f"against {percent(row['peer_rate'])} on other runners; last on {day(row['last_seen'])}."
     )
 

@@ -49,6 +49,6 @@ def _picture(chart: Chart, colours: dict[str, str]) -> Image.Image:
     x = float(_LEFT)
     for name in chart.series:
         draw.circle((x, _HEIGHT - 35), 9, colours[charts.colour(name)])
-        draw.text((x + 18, _HEIGHT - 35), phrases.platform(name), colours["soft"], font, "lm")
-        x += 56 + font.getlength(phrases.platform(name))
+        draw.text((x + 18, _HEIGHT - 35), phrases.platform(name, chart.accelerator), colours["soft"], font, "lm")
+        x += 56 + font.getlength(phrases.platform(name, chart.accelerator))
     return image

@@ -104,7 +104,9 @@ def _for_family(report: WeeklyReport, rows: list[Row]) -> Action:
     verdict = (report.families[family_id].first("flakiness") or {}).get("verdict", "")
     runner = next((row["runner"] for row in report.suspect_runners if row["family_id"] == family_id), None)
     latest = max(row["last_seen"] for row in rows)
-    has_stopped = verdict == "broken" and max(row["last_seen"] for row in report.ranking) - latest > _STOPPED_AFTER
+    has_stopped = (verdict == "broken" or _is_mended(report, family_id)) and max(
+        row["last_seen"] for row in report.ranking
+    ) - latest > _STOPPED_AFTER
     others = first["outbreak_id"] and report.outbreaks[first["outbreak_id"]]["families"] - 1
     facts = joined(
         trend and phrases.trend_name(trend),
@@ -124,6 +126,12 @@ def _for_family(report: WeeklyReport, rows: list[Row]) -> Action:
         weight=(jobs + reports) * (2 if trend or runner else 1),
         can_wait=has_stopped or first["reason"] == "off_trunk" or first["is_status_only"],
     )
+
+
+def _is_mended(report: WeeklyReport, family_id: str) -> bool:
+    """Whether it turned jobs red together, and keeps none red now."""
+    broke = any(job["family_id"] == family_id for each in report.breaks for job in each.jobs)
+    return broke and all(job["family_id"] != family_id for job in report.red_jobs)
 
 
 def _verb(verdict: str, runner: str | None, *, has_jobs: bool, has_stopped: bool) -> str:

@@ -49,7 +49,8 @@ def charts_of(report: WeeklyReport) -> list[Chart]:
 
     def chart(caption: str, key: str) -> Chart:
         series = {name: [rows.get((name, week), {}).get(key) for week in report.weeks] for name in phrases.PLATFORMS}
-        return Chart(caption, labels, {name: values for name, values in series.items() if any(values)}, key == "share")
+        drawn = {name: values for name, values in series.items() if any(values)}
+        return Chart(caption, labels, drawn, key == "share", report.accelerators)
 
     for key, row in rows.items():
         if report.has_rates and row["total_jobs"] >= phrases.FEWEST_FOR_PERCENT:

@@ -62,14 +62,16 @@ def platform_table(report: WeeklyReport) -> tuple[list[str], dict[str, list[tupl
     for week in report.platforms:
         now, before = platform_figures(report, week)
         table[week.backend] = [
-            (now, joined(_has_earlier(report) and f"last week {before}", platform_move(report, week), between="; "))
+            (now, joined(_has_earlier(report) and f"was {before}", platform_move(report, week), between="; "))
         ]
         cells = (
             trunk_weeks.cells(trunks[week.backend])
             if week.backend in trunks
             else [("", "")] * len(trunk_weeks.HEADINGS)
         )
-        table[week.backend] += [(now, before and f"last week {before}") for now, before in cells if trunks]
+        table[week.backend] += [
+            (now, before and ("as before" if before == now else f"was {before}")) for now, before in cells if trunks
+        ]
     first = "Jobs, on any branch" if report.totals.total_jobs else "Reports"
     headings = [first, *(trunk_weeks.HEADINGS if trunks else ())]
     # Where every job is on the trunk, its green runs would only repeat the first column.
@@ -238,4 +240,9 @@ def _jobs(report: WeeklyReport) -> str:
 def _machines(report: WeeklyReport) -> str:
     others = len({row["runner"] for row in report.suspect_runners}) - 1
     more = others > 0 and f"{counted(others, 'more runner')} to check."
-    return joined(*map(phrases.suspect_runner, report.suspect_runners[:1]), more, between=" ")
+    rows = report.suspect_runners[:1]
+    return joined(
+        *(phrases.suspect_runner(row, report.families[row["family_id"]].summary.title) for row in rows),
+        more,
+        between=" ",
+    )

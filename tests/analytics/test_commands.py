@@ -155,7 +155,7 @@ def test_show_tells_the_whole_story_of_a_family(run):
     [
         ("aa", "31 test_big Linked reports 2026-01-12 Out of memory [closed, fixed] https://example.org/9"),
         ("ee", "Flaky: 1 of 1 retried job then passed."),
-        ("ff", "Suspect runner gpu-a: 12 of 20 attempts had it (60%), against 0% on other runners"),
+        ("ff", "Suspect runner gpu-a: it had this failure in 12 of 20 attempts (60%), against 0% on other runners"),
         ("hh", "owner infra tickets T-7 muted"),
         ("ii", "Users report it, but it has failed no job"),
         ("jj", "incidents none not counted 3 caused by an earlier failure"),

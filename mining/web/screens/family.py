@@ -7,13 +7,13 @@ from starlette.responses import RedirectResponse, Response
 
 from mining.analytics import ids
 from mining.analytics.connection import Database, Row
-from mining.analytics.details import read_family
+from mining.analytics.details import Family, read_family
 from mining.analytics.occurrences import occurrences
 from mining.analytics.queue import Selection
 from mining.analytics.summaries import FamilySummary
 from mining.lake.schema.corrections import CORRECTIONS
 from mining.pipeline.curate import correct
-from mining.present import charts, tickets
+from mining.present import charts, phrases, tickets
 from mining.present.family_words import FamilyWords
 from mining.text.figures import day
 from mining.web.rendering import NotFound, Suggestion
@@ -49,7 +49,7 @@ def _screen(snapshot: Snapshot, visit: Visit) -> Data | Response:
         "family": family.summary,
         "details": family.details,
         "history": history,
-        **(_chart(history, fields) if history else {}),
+        **(_chart(history, family, fields) if history else {}),
         "ticket": tickets.ticket(family),
         **_occurrences(database, family_id, fields),
         "_words": FamilyWords(family, limit),
@@ -80,11 +80,14 @@ def _history(snapshot: Snapshot, family: FamilySummary) -> Row | None:
     return {"periods": over, "incidents": incidents} if incidents else None
 
 
-def _chart(history: Row, fields: Fields) -> Data:
+def _chart(history: Row, family: Family, fields: Fields) -> Data:
     """Each bar links to its own occurrences."""
+    accelerator = phrases.accelerators(family.details["rankings"])
     days = [day(start) for start in history["periods"].starts]
     return {
-        "_chart": charts.Chart(f"Incidents in each {history['periods'].unit}", days[:-1], history["incidents"]),
+        "_chart": charts.Chart(
+            f"Incidents in each {history['periods'].unit}", days[:-1], history["incidents"], accelerator=accelerator
+        ),
         "_chart_links": [f"{fields.changed(since=start, until=end)}#occurrences" for start, end in pairwise(days)],
     }
 
