@@ -38,14 +38,20 @@ _ROWS = {"family": ("family",), "error_code": ("code", "error_code"), "category"
 @click.option("--active", "only_active", is_flag=True, help="Only families that are new, active or returned.")
 @click.option("--owner", metavar="NAME", help="Only families that this owner has.")
 @click.option("--unowned", "only_unowned", is_flag=True, help="Only families that have no owner.")
-@click.option("--new", "only_new", is_flag=True, help="Only families first seen in the window, else in the last week.")
-@click.option("--all", "with_non_gpu", is_flag=True, help="Also families that have nothing to do with a GPU.")
+@click.option("--new", "only_new", is_flag=True, help="Only families first seen since --since, or in the last 7 days.")
+@click.option("--all", "with_non_gpu", is_flag=True, help="Also families that are unrelated to a GPU.")
 @click.option(
     "--by",
     multiple=True,
     metavar="WORD",
     help="Split by backend (default), arch, model, os or project; rank by incidents (default), rate or hours; "
     "a row for each family (default), code or category. Give one of each as --by arch,rate.",
+)
+@click.option(
+    "--list",
+    "jobs",
+    type=click.Choice(["failed", "unexplained", "no-reason", "partly-explained"]),
+    help="List the jobs behind one of the headline's counts, in place of families.",
 )
 @click.option(
     "--limit",
@@ -64,6 +70,7 @@ def top(
     only_active: bool,
     only_unowned: bool,
     with_non_gpu: bool,
+    jobs: str | None,
     limit: int | None,
     output_format: str,
     **filters: str | None,
@@ -74,6 +81,7 @@ def top(
     This morning:      failmine top --since 24h
     To hand out:       failmine top --active --unowned
     One red commit:    failmine top --commit 3f2a9c1 --all
+    No cause found:    failmine top --since 24h --list unexplained
     What costs most:   failmine top --since 30d --by hours
     """
     from mining.analytics.queue import Choice, Selection
@@ -98,7 +106,8 @@ def top(
     )
     selection, kind = Selection(since=since, until=until, **filters), None if rows == "family" else rows
     print_top(
-        config, TopOptions(selection=selection, choice=choice, kind=kind, limit=limit, output_format=output_format)
+        config,
+        TopOptions(selection=selection, choice=choice, kind=kind, jobs=jobs, limit=limit, output_format=output_format),
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from mining.analytics import health
 from mining.analytics.connection import Row, reading_views
 from mining.analytics.queue import Choice, Problem, Queue, Selection, by_platform, kinds, queue
-from mining.cli import layout
+from mining.cli import layout, top_jobs
 from mining.cli.output import print_rows, say, warn
 from mining.config import Config
 from mining.lake.lake import Lake
@@ -39,6 +39,8 @@ class TopOptions:
     choice: Choice = field(default_factory=Choice)
     # error_code or category, to roll families up by it.
     kind: str | None = None
+    # One of `top_jobs.LISTS`, to list those failed jobs in place of families.
+    jobs: str | None = None
     # Rows for each platform. 0 is all; None is a screenful in a table, else all.
     limit: int | None = None
     output_format: str = "table"
@@ -58,7 +60,11 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
     lake = Lake.open(config.location)
     with reading_views(lake, config.trunk_branches, as_of=options.selection.until, is_frugal=False) as database:
         found = queue(database, options.selection, options.choice)
+        if options.jobs:
+            top_jobs.print_list(database, found, options.jobs, options.limit, options.output_format)
+            return
         rolled_up = kinds(database, found, options.kind) if options.kind else []
+        opening = top_jobs.opening(database, found) if options.output_format == "table" else []
         stale = health.stale_sources(database)
     notes = [note.in_terminal for note in queue_notes.hinted_notes(found)]
     if options.kind and (
@@ -67,7 +73,8 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
         notes.append(f"Not shown: {phrases.families(len(left))} with no error code. `--by category` includes them.")
     notes += [phrases.stale(source.name, stale[source.name]) for source in config.sources if source.name in stale]
     if options.output_format == "table":
-        layout.say_wrapped(queue_notes.headline(found))
+        for line in opening:
+            layout.say_wrapped(line)
         _print_table(_kind_entries(found, rolled_up) if options.kind else _family_entries(found), options)
         for note in ["", *notes] if notes else ():
             layout.say_wrapped(note)

@@ -11,6 +11,7 @@ from mining.analytics.connection import Row
 from mining.dates import week_name
 from mining.present import gaps
 from mining.text.figures import counted, day, joined, minute, percent
+from mining.text.job_names import shown_name
 
 EMPTY_LAKE = "The lake is empty. Fill it with `failmine run FOLDER_OR_URL`, or try `failmine demo`."
 SCOPE_MARKS = {"specific": "only here", "never_ran_elsewhere": "ran nowhere else"}
@@ -48,6 +49,9 @@ _STATES = {
     "undated": "none of its incidents has a date",
     "only_reports": "not reported for {quiet}",
 }
+
+
+job_name = shown_name
 
 
 def platform(name: str, accelerator: str | None = None) -> str:
@@ -209,12 +213,6 @@ def missing(gap: str, log_statuses: Mapping[str, int]) -> str:
     if gap == "unexplained":
         return "no cause found" if set(log_statuses) == {"stored"} else f"no cause found (logs: {counts(log_statuses)})"
     return STATUS_ONLY if gap == "status_only" else "some failures are not named"
-
-
-def job_name(row: Row) -> str:
-    """With the workflow and shard that set it apart from others of its name."""
-    shard = row["shard"] and row["shard"] not in (row["job_name"] or "") and f"shard {row['shard']}"
-    return joined(joined(row["workflow"], row["job_name"], between=" / "), shard)
 
 
 def onset(row: Row, *, with_gap: bool = True) -> str:

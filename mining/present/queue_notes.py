@@ -14,15 +14,16 @@ _CHOICES_SHOWN = 5
 
 
 def headline(found: Queue) -> str:
-    """It accounts for the whole selection, whichever families are listed. An outbreak counts once."""
+    """It accounts for every job within the filters, whether or not its family is listed. An outbreak counts once."""
     totals, rows = found.totals, [row for row in found.all_rows if not row["is_muted"]]
     groups = f"{size(rows)}, {len({problem_id(row) for row in rows if row['is_new']}):,} new"
     reports = counted(totals.reports, "report")
     if totals.reports and not totals.failed_jobs:
         return f"{reports}: {groups}"
     unclear = totals.status_only_jobs and f"{totals.status_only_jobs:,} whose {phrases.STATUS_ONLY}"
+    partly = totals.unaccounted_jobs and f"{totals.unaccounted_jobs:,} only partly explained"
     size_of_all = joined(counted(totals.failed_jobs, "failed job"), totals.reports and reports, between=" and ")
-    return f"{size_of_all}: {joined(groups, f'{totals.unexplained_jobs:,} unexplained', unclear)}"
+    return f"{size_of_all}: {joined(groups, f'{totals.unexplained_jobs:,} unexplained', unclear, partly)}"
 
 
 def size(rows: list[Row]) -> str:
@@ -72,7 +73,7 @@ def _hidden(found: Queue) -> Iterator[Sentence]:
         choice.owner and f"owned by {choice.owner}",
         between=" and ",
     )
-    if asked and found.all_rows and not wanted:
+    if asked and not found.contents and not wanted:
         yield Sentence(f"No family is {asked}.")
 
 

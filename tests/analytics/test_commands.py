@@ -258,3 +258,25 @@ def test_a_mined_log_is_ranked_shown_and_healthy(failmine):
     assert (row["backend"], row["rate"]) == ("rocm", 0.5)
     assert "step (train.py:3)" in failmine("show", row["family_id"][:4]).out
     assert "To do" not in failmine("status").out
+
+
+def test_tops_headline_follows_its_filters_and_each_count_leads_to_a_list(run):
+    headline, red, *_ = run("top", "--new").out.splitlines()
+    assert headline == "3 failed jobs: 1 family, 1 new, 0 unexplained"
+    assert red.startswith("In the last 7 days: 1 trunk job")
+    assert "No family is owned by nobody." in run("top", "--owner", "nobody").out
+    assert "`failmine top --list unexplained`" in run("top").out
+    assert [row["external_id"] for row in run("top", "--list", "unexplained", "--format", "jsonl").rows] == ["mystery"]
+    assert "latest 2 of 3" in run("top", "--new", "--list", "failed", "--limit", "2").err
+
+
+def test_ranks_have_no_gaps_where_families_are_left_out(run):
+    rows = run("top", "--active", "--format", "jsonl").rows
+    assert [row["rank"] for row in rows if row["backend"] == "cuda"] == [1, 2]
+    assert " 2 dd-broken " in words(run("top", "--active").out)
+
+
+def test_show_gathers_what_is_not_known_in_one_place(run):
+    known, unknown = run("show", "hh").out.split("Not known yet")
+    assert "Cannot tell" not in known + unknown
+    assert "Whether it is flaky: no job that had it ran again on the same commit. Retry a failed job." in unknown

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from mining.analytics.connection import reading_views
+from mining.analytics.jobs import JobChanges, breaks_of
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.pipeline.publish.report import default_week, other_weeks
@@ -135,3 +136,36 @@ def test_a_run_catches_up_on_a_few_weeks_since_the_first_that_was_written():
     stamps = dict.fromkeys(weeks.values(), "stamp")
     assert other_weeks(weeks[3], stamps, {}, "recent") == ([], 1)
     assert other_weeks(weeks[8], stamps, {weeks[3]: "stamp"}, "recent") == ([weeks[5], weeks[6], weeks[7]], 2)
+
+
+def red_job(name, began_at, **columns):
+    unset = "workflow shard family_id title owner url compare_url last_good_commit first_bad_commit accelerator branch"
+    spell = {"break": 1, "is_red": True, "was_flaky": False, "passes_before": 3, "red_runs": 7, "began_at": began_at}
+    return dict.fromkeys(unset.split()) | spell | {"project": "p", "job_name": name, "backend": "rocm"} | columns
+
+
+def test_jobs_that_are_red_with_no_cause_are_in_the_summary_and_the_things_to_do(week):
+    turned = [red_job(f"shard {number}", week.start, red_runs=2) for number in range(5)]
+    staying = [red_job("silent", week.start - timedelta(days=1))]
+    week = replace(week, jobs=JobChanges(breaks=breaks_of(turned), staying_red=staying, recovered=[]))
+    week = replace(week, actions=actions.chosen(week))
+    assert wording.summary(week)[-1].startswith("At the week's end: 6 trunk jobs are red")
+    first, second, *_ = map(wording.action_line, week.actions)
+    assert first.startswith("Find out why 5 jobs turned red on 2026-03-02 (ROCm).")
+    assert (
+        second == "Fix or retire 1 job on ROCm that stayed red. Red since 2026-03-01: silent. No cause found. No owner."
+    )
+    for page in (pages.html_page(week, [], None, Explorer()), pages.markdown_page(week, None, Explorer())):
+        assert "silent stayed red" in page
+
+
+def test_a_break_that_a_family_to_do_explains_is_not_listed_again(week):
+    turned = [red_job("unit", week.start, family_id=week.ranking[0]["family_id"], title="GPU out of memory")]
+    assert to_do(replace(week, jobs=replace(week.jobs, breaks=breaks_of(turned)))) == ["GPU out", "Illegal"]
+
+
+def test_the_managers_table_has_the_trunks_figures_against_last_week(week):
+    headings, table = wording.platform_table(week)
+    assert headings == ["Trunk jobs", "Red to green (median)", "Red at the week's end", "Oldest with no owner"]
+    assert table["cuda"][0] == ("5 of 20 failed (25%)", "was 1 of 10 failed")
+    assert "Green trunk runs" in wording.platform_table(with_totals(week, total_jobs=21))[0]

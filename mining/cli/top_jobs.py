@@ -1,0 +1,88 @@
+"""What `top` says of jobs: the lines above its table, and the lists behind their counts."""
+
+import dataclasses
+
+from mining.analytics.connection import Database, Row
+from mining.analytics.jobs import JobChanges, breaks_of, job_changes
+from mining.analytics.queue import Queue, Selection, counting, totals_of
+from mining.cli.output import print_rows, warn
+from mining.present import health, queue_notes
+from mining.text.figures import joined
+
+# Each with its name in `sql/web/red_jobs.sql`, and the field of Totals that counts it.
+LISTS = {
+    "failed": ("all", "mined_jobs"),
+    "unexplained": ("unexplained", "unexplained_jobs"),
+    "no-reason": ("status_only", "status_only_jobs"),
+    "partly-explained": ("unaccounted", "unaccounted_jobs"),
+}
+_COLUMNS = "created_at project workflow job_name shard backend family_id unaccounted external_id document_id"
+_TABLE_LIMIT = 50
+_BREAKS_NAMED = 2
+
+
+def opening(database: Database, found: Queue) -> list[str]:
+    """The headline, how the trunk's jobs stand, and the way to the jobs that are not fully explained."""
+    if _chooses_by_state(found):
+        found = dataclasses.replace(found, totals=totals_of(database, _counted(found)), all_rows=_chosen(found))
+    selection, changes = found.selection, _job_changes(database, found)
+    lines = [queue_notes.headline(found)]
+    if standing := health.changes(changes):
+        is_bounded = selection.since or selection.commit or selection.run
+        lines.append(joined(not is_bounded and "In the last 7 days:", standing.in_terminal, between=" "))
+    for each in list(filter(health.is_worth_a_line, changes.breaks))[:_BREAKS_NAMED]:
+        said = (f"{health.break_title(each)}.", health.break_range(each), health.break_progress(each))
+        lines.append(joined(*said, between=" "))
+    unclear = [name for name, (only, count) in LISTS.items() if only != "all" and getattr(found.totals, count)]
+    if unclear:
+        command = joined("failmine top", selection != Selection() and "...", f"--list {unclear[0]}", between=" ")
+        others = (f"`--list {name}`" for name in unclear[1:])
+        lines.append(
+            f"To list the jobs that are not fully explained: {joined(f'`{command}`', *others, between=' or ')}."
+        )
+    return lines
+
+
+def print_list(database: Database, found: Queue, name: str, limit: int | None, output_format: str) -> None:
+    """The latest first."""
+    (only, count), counted = LISTS[name], _counted(found)
+    total = getattr(totals_of(database, counted), count)
+    most = (_TABLE_LIMIT if limit is None and output_format == "table" else limit) or total
+    rows = database.rows("web/red_jobs", only=only, limit=most, offset=0, **counted)
+    columns = [key for key in _COLUMNS.split() if output_format != "table" or any(row[key] for row in rows)]
+    if rows or output_format != "table":
+        print_rows(columns, ([row[key] for key in columns] for row in rows), output_format)
+    if not rows:
+        warn("There are no such jobs.")
+    elif total > len(rows):
+        warn(f"These are the latest {len(rows):,} of {total:,}. `--limit 0` lists all.")
+
+
+def _chooses_by_state(found: Queue) -> bool:
+    return found.choice.only_new or found.choice.only_active or found.choice.only_unowned
+
+
+def _chosen(found: Queue) -> list[Row]:
+    return list(filter(found.choice.takes, found.all_rows))
+
+
+def _counted(found: Queue) -> Row:
+    rows = _chosen(found) if _chooses_by_state(found) else found.all_rows if found.choice.owner else None
+    return counting(found.selection, found.choice, rows)
+
+
+def _job_changes(database: Database, found: Queue) -> JobChanges:
+    """Of the jobs that pass the filters. One with no cause has no owner, and is neither new nor active."""
+    choice, families = found.choice, {row["family_id"] for row in found.all_rows}
+
+    def is_chosen(job: Row) -> bool:
+        if (choice.only_new or choice.only_active) and job["family_id"] not in families:
+            return False
+        return choice.is_owner(job["owner"]) and not (choice.only_unowned and job["owner"])
+
+    changes = job_changes(database, found.selection)
+    return JobChanges(
+        breaks=breaks_of(job for each in changes.breaks for job in each.jobs if is_chosen(job)),
+        staying_red=list(filter(is_chosen, changes.staying_red)),
+        recovered=list(filter(is_chosen, changes.recovered)),
+    )
