@@ -214,4 +214,5 @@ def _outer_tests(problems: list[Problem], outline: Outline) -> dict[Problem, tup
 def _has_own_error(problem: Problem) -> bool:
     said = problem.lead.evidence
     is_crash = said.kind == "death" and bool(said.has_stack or problem.lead.trace.test_id)
-    return said.kind == "traced" or said.is_decoded or is_crash or any(each.is_item for each in problem.members)
+    is_gpu_fault = said.is_decoded or problem.lead.identity.is_sticky
+    return said.kind == "traced" or is_gpu_fault or is_crash or any(each.is_item for each in problem.members)
