@@ -161,7 +161,9 @@ def _why_survived(problem: Problem, head: Problem) -> str | None:
         is_handed_on = problem.test and not (head.lead.step and head.lead.evidence.is_self_standing)
         return None if is_handed_on else "the step that printed it passed"
     # Where a process died of it, it was only the script that went on.
-    is_verdict = problem.is_confirmed or lead.is_shells_crash or lead.trace.format == "timeout"
+    is_verdict = (
+        problem.is_confirmed or lead.trace.format == "timeout" or (lead.is_shells_crash and not said.is_outlived)
+    )
     if (said.is_outlived or (said.went_on and not problem.has_killed)) and not is_verdict:
         return f"its process went on for {problem.longest_pause:,} lines"
     return None
