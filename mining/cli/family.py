@@ -282,6 +282,8 @@ def _tell_undone(*corrections: "Correction") -> None:
 
 def _tell_share(heading: str, share: "Share") -> None:
     say(f"{heading}: {share.in_words()}")
+    if share.reports:
+        say(f"  {counted(share.reports, 'report')}")
     for noun, names in (("job", share.jobs), ("test", share.tests)):
         for name, occurrences in names[:_NAMES_SHOWN]:
             say(f"  {noun} {name} ({occurrences:,})")

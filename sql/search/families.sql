@@ -112,6 +112,8 @@ from matches
 join totals using (family_id)
 join internal.family_notes using (family_id)
 order by
+    -- An exit code is in the wrapper's words, but the crash is what is sought.
+    $other_names is not null and not is_cause,
     list_position(['id', 'test', 'error', 'code', 'words', 'category'], matched),
     share desc,
     not is_cause,

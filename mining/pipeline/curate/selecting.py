@@ -52,6 +52,7 @@ class Share:
 
     failures: int
     occurrences: int
+    reports: int
     # Each name with its occurrences, the commonest first.
     jobs: list[tuple[str, int]]
     tests: list[tuple[str, int]]
@@ -72,7 +73,7 @@ def select(lake: Lake, family_id: str, failures: Sequence[Anchor], wanted: Wante
 
 def share_of(lake: Lake, failures: Sequence[Anchor]) -> Share:
     ids = [failure.failure_id for failure in failures]
-    rows = lake[FAILURES].find("failure_id", ids, ("document_id", *CONDITION_COLUMNS)).to_pylist()
+    rows = lake[FAILURES].find("failure_id", ids, ("document_id", "kind", *CONDITION_COLUMNS)).to_pylist()
 
     def commonest(seen: set[tuple[str, str]]) -> list[tuple[str, int]]:
         return Counter(sorted(name for name, _ in seen if name)).most_common()
@@ -80,6 +81,7 @@ def share_of(lake: Lake, failures: Sequence[Anchor]) -> Share:
     return Share(
         failures=len(failures),
         occurrences=len({row["document_id"] for row in rows}),
+        reports=len({row["document_id"] for row in rows if row["kind"] == "report"}),
         jobs=commonest({(shown_name(row), row["document_id"]) for row in rows}),
         tests=commonest({(row["test_id"], row["document_id"]) for row in rows}),
     )

@@ -59,6 +59,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
         "green_jobs": len(every) - len(red),
         "has_passes": any(cell and cell.failures < cell.attempts for job in every for cell in job["cells"]),
         "red_now": sum(job["is_red"] for job in red),
+        "_title": next((row["title"] for row in marks if row["family_id"] == where["family"]), "Grid"),
         "_projects": projects,
         "_page": page,
     }

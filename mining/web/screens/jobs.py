@@ -1,6 +1,7 @@
 """The red jobs that the queue counts under the same filters, each with the failure that best explains it."""
 
 from mining.analytics.queue import ranked_rows, totals_of
+from mining.present import phrases
 from mining.web.filters import filters_of
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Visit, page_of
@@ -9,7 +10,7 @@ from mining.web.visits import Data, Fields, Visit, page_of
 _TABS = {
     "all": ("All", "mined_jobs"),
     "unexplained": ("Unexplained", "unexplained_jobs"),
-    "status_only": ("Only a status line", "status_only_jobs"),
+    "status_only": (phrases.STATUS_ONLY.capitalize(), "status_only_jobs"),
     "unaccounted": ("Partly explained", "unaccounted_jobs"),
 }
 _PAGE_SIZE = 100
