@@ -5,7 +5,8 @@ select
 from (
     select project, backend, gpu_arch, gpu_model, os, accelerator from internal.sightings
     union
-    select project, backend, gpu_arch, gpu_model, os, null from internal.job_totals
+    select project, backend, gpu_arch, gpu_model, os, accelerator
+    from internal.job_totals left join (select job_key, accelerator from internal.job_platforms) using (job_key)
 )
 where internal.is_within(null, project, null, null, $project)
 group by platform

@@ -2,6 +2,7 @@
 -- A cell is 'retried' if each of its failures passed on a retry. A pass beside a failure is no retry.
 --
 -- $codes: The commits; a cell's place in this list counts from 0
+-- $is_latest: Whether they are the latest commits; else a job is retired only if it was so by their time
 -- $since, $through: When the first and the last of their jobs began
 with grid_runs as not materialized (
     from internal.placed_jobs
@@ -43,7 +44,8 @@ cells as (
     group by all
 )
 
-select job::varchar as job, workflow, job_name, shard, runner_labels, cells
+select job::varchar as job, workflow, job_name, shard, runner_labels, cells,
+    last_run_at is not null and ($is_latest or epoch(last_run_at) + patience_s < epoch($through::timestamptz)) as is_retired
 from (
     select job, list({place: place, outcome: outcome, document_id: document_id, attempts: attempts, failures: failures}) as cells
     from cells
@@ -53,5 +55,8 @@ join (
     select job, unnest(arg_max({workflow: workflow, job_name: job_name, shard: shard, runner_labels: runner_labels}, created_at))
     from runs
     group by job
+) using (job)
+left join (
+    select job, last_run_at, patience_s from internal.job_states where state = 'retired' and coalesce(branch, '') = $branch
 ) using (job)
 order by workflow, job_name, shard, job;

@@ -64,6 +64,7 @@ def _add_long_trunk(history):
             history.job(when, **run | ({"attempt": 2} if number == COMMITS - 2 else {"run_id": "beside"}), runner="b")
         else:
             history.job(when, **run, **driver)
+    history.job(at(0, 100), "gone", project="Long", name="dropped", commit=sha(100), run_id="100")
     for week, runner in ((week, runner) for week in (1, 9) for runner in "abcde"):
         failing = {"machine": {1: 12, 9: 3}[week] * (runner == "a")}
         history.week(week, 20, failing, project="fleet", runner=f"gpu-{runner}")

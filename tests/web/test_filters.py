@@ -51,7 +51,7 @@ def test_the_queue_shows_its_platforms_notes_and_accelerators_and_links_each_cou
     page = forged.get("/?project=forge").text
     assert '<option value="other">Ascend</option>' in page
     assert "Asked the vendor" in page
-    assert not re.search(r"\s--[a-z]", page)
+    assert not re.search(r"\s--[a-z]|[Pp]roblem(?!s)", page)
     for words, count in (("2 unexplained", 2), ("1 only partly explained", 1)):
         link = re.search(f'href="([^"]*)">{words}<', page)[1].replace("&amp;", "&")
         assert len(forged.get(f"{link}&format=json").json()["jobs"]) == count
@@ -103,8 +103,16 @@ def test_the_grid_opens_at_a_familys_commits_and_says_what_changed_there(forged)
     assert "Driver changed from 550 to 570" in forged.get("/grid?family=old").text
 
 
+def test_a_job_that_no_longer_runs_is_not_counted_as_red(forged):
+    grid = forged.json("/grid", project="long")
+    assert (grid["red_now"], {job["name"]: job["is_retired"] for job in grid["jobs"]}) == (
+        1,
+        {"long": False, "dropped": True},
+    )
+
+
 def test_two_machines_side_by_side_are_no_retry(forged):
-    (job,) = forged.json("/grid", project="long")["jobs"]
+    (job,) = forged.json("/grid", project="long", job="long")["jobs"]
     assert [(cell["outcome"], cell["attempts"]) for cell in job["cells"][:2]] == [("failed", 2), ("retried", 2)]
 
 

@@ -1,6 +1,7 @@
 """Each screen and each correction in Chromium."""
 
 import re
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -148,6 +149,31 @@ def test_a_mark_of_the_grid_opens_its_log(site, page):
     expect(page.locator("h1")).to_have_text("3 jobs are red on main")
     page.locator("tr", has_text="Illegal memory access").locator(".mark").last.click()
     expect(page).to_have_url(re.compile(site.log_path("unit-16")))
+
+
+def test_the_arrow_keys_reach_the_cells_of_the_grid(site, page):
+    page.goto(site.url + "/grid?project=kiln&job=unit")
+    for key in ("j", "ArrowRight", "ArrowRight", "ArrowDown"):
+        page.keyboard.press(key)
+    expect(page.locator(".mark:focus")).to_have_count(1)
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(site.log_path("unit-18")))
+
+
+def test_a_phone_shows_the_grids_job_names_whole(site, page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(site.url + "/grid?" + urlencode({"project": MARKUP}))
+    name = page.locator(".job th a")
+    expect(name).to_contain_text(MARKUP)
+    assert name.evaluate("link => link.scrollWidth <= link.clientWidth && link.scrollHeight <= link.clientHeight")
+
+
+def test_the_platform_control_narrows_the_queue(forged, page):
+    page.goto(forged.url + "/?project=forge")
+    page.get_by_label("Platform").select_option("ROCm")
+    expect(page.locator("h1")).to_contain_text("6 failed jobs")
+    page.get_by_role("link", name="List the red jobs").click()
+    expect(page.locator("h1")).to_have_text("6 red jobs")
 
 
 def test_a_pull_request_and_a_pasted_log_get_their_verdicts(site, page):

@@ -43,7 +43,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
     every = []
     if commits:
         where |= {"codes": [row["code"] for row in commits], "since": commits[-1]["first_at"]}
-        where |= {"through": max(row["last_at"] for row in commits)}
+        where |= {"through": max(row["last_at"] for row in commits), "is_latest": not commits[0]["newer_code"]}
         every = _told_apart([_job(row, len(commits)) for row in database.rows("web/grid_jobs", **where)])
     red = sorted((job for job in every if job["failures"]), key=_urgency)
     listed = red + [job for job in every if not job["failures"] and (fields.flag("green") or where["family"])]
@@ -88,7 +88,7 @@ def _job(row: Row, width: int) -> Row:
     failures = sum(outcome != "passed" for outcome in outcomes)
     return row | {
         "name": phrases.job_name(row),
-        "is_red": outcomes[0] == "failed",
+        "is_red": outcomes[0] == "failed" and not row["is_retired"],
         "failures": failures,
         "cells": cells,
     }

@@ -13,6 +13,7 @@ class Beginning(NamedTuple):
     family_id: str
     title: str
     came_back: bool
+    jobs: list[str]
     # Its own last good commit may be older than the job's.
     commits: str
     compare_url: str | None
@@ -30,8 +31,12 @@ class Change(NamedTuple):
 def changes_on(database: Database, where: Row, jobs: list[Row]) -> list[Change]:
     """The latest first. `where` are the parameters of the grid's statements, and `jobs` its rows."""
     spells, onsets = defaultdict(list), defaultdict(list)
+    cells = {job["job"]: job["cells"] for job in jobs}
     for row in database.rows("web/grid_spells", **where):
-        spells[row["place"]].append(row)
+        before = next(filter(None, cells.get(row["job"], [])[row["place"] + 1 :]), None)
+        # The commit before may have passed on one machine and failed on another.
+        if not (before and before.outcome == "failed"):
+            spells[row["place"]].append(row)
     names = set(map(phrases.job_name, jobs))
     for row in database.rows("web/grid_onsets", **where):
         if phrases.job_name(row) in names:
@@ -51,10 +56,11 @@ def _lasted(found: Break) -> bool:
 
 
 def _change(place: int, breaks: list[Break], onsets: list[Row]) -> Change:
-    families: dict[str, Beginning] = {}
+    families: dict[tuple[str, str], Beginning] = {}
     for row in onsets:
-        beginning = (row["title"], bool(row["came_back"]), phrases.commit_range(row), row["compare_url"])
-        families.setdefault(row["family_id"], Beginning(row["family_id"], *beginning))
+        family_id, commits = row["family_id"], phrases.commit_range(row)
+        beginning = Beginning(family_id, row["title"], bool(row["came_back"]), [], commits, row["compare_url"])
+        families.setdefault((family_id, commits), beginning).jobs.append(phrases.job_name(row))
     return Change(
         place=place,
         headings=[health.break_title(each) for each in breaks],
