@@ -25,5 +25,5 @@ select
 from internal.placed_failures
 left join (select family_id, title from internal.family_notes) using (family_id)
 left join internal.unaccounted_jobs using (document_id)
-where failure_id in (select failure_id from page)
+where internal.is_within(created_at, project, $since, $until, null) and failure_id in (select failure_id from page)
 order by created_at desc nulls last, failure_id;
