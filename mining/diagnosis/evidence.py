@@ -47,6 +47,8 @@ class Evidence(NamedTuple):
     says_peer_is_lost: bool = False
     # A user's own rule calls it an error.
     is_users: bool = False
+    # A person has taught that such a line is a cause.
+    is_taught: bool = False
     # In a report: a person only names it in a sentence; and the points that it gains by how they presented it.
     is_mentioned: bool = False
     prominence: int = 0
@@ -141,6 +143,7 @@ def score(evidence: Evidence) -> Score:
     rule(e.leads or e.is_self_standing, points + e.prominence, "the report shows its stack, or names it in the title")
     rule(e.is_after_exit, min(points, _POINTS["death"]), "its step had already ended")
     rule(e.went_on, max(points - _WENT_ON_COST, min(points, _POINTS["death"])), "its process went on after it")
+    rule(e.is_taught, max(points, _POINTS["stated"]), "a lesson names such a line")
 
     # One step may run the tests whatever happens, and the next fail on their results without a word.
     is_handed_on = e.step == "passed_earlier" and (e.fails_test or e.is_gpu)
@@ -156,6 +159,8 @@ def score(evidence: Evidence) -> Score:
 
 
 def confidence(e: Evidence, *, has_place: bool) -> Confidence:
+    if e.is_taught:
+        return "high"
     if e.says_only_that or (e.kind == "death" and not has_place):
         return "status_only"
     if e.is_mentioned or e.excuse or e.kind in ("complaint", "check") or e.went_on or e.is_far_from_end:
