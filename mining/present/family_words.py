@@ -202,7 +202,7 @@ class FamilyWords:
         signatures = self._topics["signatures"]
         keys = list(dict.fromkeys(row["hard_key"] for row in signatures))
         forms = counted(len(signatures), "signature")
-        yield f"{forms} (exact wording and place) of the error {joined(*keys[: self._limit], between='; ')}"
+        yield f"{forms} (exact wording and place), filed under the key {joined(*keys[: self._limit], between='; ')}"
         for row in signatures[: self._limit]:
             yield row["signature_id"], f"{counted(row['failures'], 'failure')}; {how_joined(row)}"
             place = joined(*(row["signature_frames"] or ())[:2], between=" < ")

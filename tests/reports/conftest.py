@@ -1,10 +1,16 @@
 import contextlib
 import io
 import shutil
+from datetime import timedelta
 
 import pytest
 
+from mining import dates
+from mining.analytics.connection import reading_views
 from mining.cli.app import invoke
+from mining.lake.lake import Lake
+from mining.lake.location import Location
+from mining.warehouse import derived
 from tests.browser import browser  # noqa: F401
 from tests.made_up import ILLEGAL_ACCESS, OUT_OF_MEMORY, job, report, write_import
 from tests.reports import hostile
@@ -17,8 +23,13 @@ def run_in(folder, *commands):
     return printed.getvalue()
 
 
-def mined(folder, documents):
+def mined(folder, documents, *weeks):
+    """With the derived tables built as of the end of those weeks too, which each report would else compute anew."""
     run_in(folder, ["pull", write_import(documents, folder / "documents.jsonl")], ["mine"])
+    for week in weeks:
+        end = dates.parse_time(dates.parse_week(week) + timedelta(weeks=1))
+        with reading_views(Lake.open(Location.parse(folder / "lake")), as_of=end) as database:
+            derived.build(database)
     return folder / "lake"
 
 
@@ -41,7 +52,7 @@ def small(tmp_path_factory):
         *(job(f"green {n}", created_at="2026-03-03T11:00:00Z", **trunk) for n in range(15)),
         report("thread", OUT_OF_MEMORY),
     ]
-    return mined(tmp_path_factory.mktemp("small"), documents)
+    return mined(tmp_path_factory.mktemp("small"), documents, "2026-W09", "2026-W10")
 
 
 @pytest.fixture
@@ -52,7 +63,7 @@ def small_lake(failmine, small):
 @pytest.fixture(scope="session")
 def hostile_lake(tmp_path_factory):
     """With its report written. Tests only read it."""
-    lake = mined(tmp_path_factory.mktemp("hostile"), hostile.DOCUMENTS)
+    lake = mined(tmp_path_factory.mktemp("hostile"), hostile.DOCUMENTS, "2026-W10")
     family_id = run_in(lake.parent, ["sql", "select family_id from failures limit 1", "--format", "csv"]).split()[1]
     run_in(lake.parent, *hostile.corrections(family_id), ["report"])
     return lake
