@@ -52,10 +52,12 @@ def family_summaries(database: Database, family_ids: Sequence[str]) -> dict[str,
     reports: dict[str, list[LinkedReport]] = {family_id: [] for family_id in ids}
     for row in database.rows("details/backends", ids=ids):
         platforms[row["family_id"]][row["backend"]] = row["incidents"]
-    for row in database.rows("details/linked_reports", ids=ids):
+    rows = database.rows("details/families", ids=ids)
+    for row in database.rows("details/linked_reports", ids=ids) if any(row["may_be_reported"] for row in rows) else ():
         reports[row.pop("family_id")].append(LinkedReport(**row))
     found = {}
-    for row in database.rows("details/families", ids=ids):
+    for row in rows:
+        del row["may_be_reported"]
         counts = platforms[family_id := row["family_id"]]
         counts |= {backend: 0 for backend in row.pop("backends") if backend not in counts}
         found[family_id] = FamilySummary(**row, platforms=counts, linked_reports=reports[family_id])

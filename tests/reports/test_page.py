@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser import needs_chromium
 from tests.reports.hostile import MARKUP
+from tests.web.serving import serving
 
 pytestmark = [needs_chromium, pytest.mark.slow]
 
@@ -162,3 +163,14 @@ def test_the_page_has_a_dark_theme(visit, demo_page):
         page.emulate_media(color_scheme=scheme)
         colours.add(page.evaluate("getComputedStyle(document.querySelector('.panel')).backgroundColor"))
     assert len(colours) == 2
+
+
+def test_a_served_report_links_to_its_families_and_logs(browser, demo):
+    page = browser.new_page()
+    with serving(demo[0] / "lake") as site:
+        for link, target in (("Open in the explorer", "/families/"), ("line ", "/documents/")):
+            page.goto(f"{site.url}/reports/2026-W51/report.html")
+            page.locator("#changes a.family").first.click()
+            with page.expect_response(re.compile(target), timeout=120_000) as answered:
+                page.locator(".card[open]").get_by_role("link", name=link).first.click(no_wait_after=True)
+            assert answered.value.status == 200

@@ -12,6 +12,7 @@ import pytest
 
 from tests.made_up import OUT_OF_MEMORY, families, job, mine, report, traceback, write_import
 from tests.reports.hostile import FORMULA, MARKUP
+from tests.web.serving import serving
 
 WEEK = Path("lake/reports/2026-W10")
 
@@ -167,3 +168,10 @@ class TestSending:
     def test_a_missing_variable_is_named(self, failmine, monkeypatch):
         monkeypatch.delenv("HOOK")
         assert "set HOOK" in failmine("report", "--send", code=2).err
+
+
+def test_the_explorers_list_of_weeks_shows_their_cautions(failmine, hostile_lake):
+    marker = shutil.copytree(hostile_lake, Path("lake")) / "reports/2026-W10/failmine-week.json"
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"cautions": ["The last pull did not finish."]}))
+    with serving(Path("lake").resolve()) as site:
+        assert "The last pull did not finish." in site.get("/reports").text
