@@ -3,6 +3,7 @@
 Each weighs as much as its failed jobs and reports of the week. What got worse counts double.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -63,10 +64,12 @@ def _for_staying_red(report: WeeklyReport, jobs: list[Row]) -> Iterator[Action]:
         )
         since = f"{'Red' if len(own) == 1 else 'The oldest has been red'} since {day(oldest['began_at'])}"
         no_cause = health.NO_CAUSE if unexplained == len(own) else f"No cause found for {unexplained:,}."
+        causes = Counter(job["title"] for job in own if job["family_id"]).most_common(1)
+        usual = [f"Usual cause: {phrases.shortened(title)}." for title, _ in causes if unexplained < len(own) / 2]
         yield Action(
             verb="Fix or retire",
             title=f"{size} that stayed red",
-            facts=joined(f"{since}: {health.named(own)}.", unexplained and no_cause, between=" "),
+            facts=joined(f"{since}: {health.named(own)}.", *usual, unexplained and no_cause, between=" "),
             owner=_owner(own),
             weight=round(sum(map(runs_in_week, own))),
         )
