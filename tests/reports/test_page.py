@@ -63,7 +63,7 @@ def test_a_family_opens_with_its_excerpt_tests_logs_and_repro(visit, demo_page):
     page.locator("#changes a.family").first.click()
     card = page.locator(".card[open]")
     expect(card.locator("dt")).to_contain_text(["Reports", "On the trunk", "Tests", "Logs", "Reproduce"])
-    expect(card.locator(".evidence[open] pre")).to_be_visible()
+    expect(card.locator(".evidence[open] .excerpt")).to_be_visible()
 
 
 def test_sorting_and_filtering(visit, demo_page):
@@ -166,11 +166,12 @@ def test_the_page_has_a_dark_theme(visit, demo_page):
 
 
 def test_a_served_report_links_to_its_families_and_logs(browser, demo):
-    page = browser.new_page()
     with serving(demo[0] / "lake") as site:
         for link, target in (("Open in the explorer", "/families/"), ("line ", "/documents/")):
+            page = browser.new_page()
             page.goto(f"{site.url}/reports/2026-W51/report.html")
             page.locator("#changes a.family").first.click()
             with page.expect_response(re.compile(target), timeout=120_000) as answered:
                 page.locator(".card[open]").get_by_role("link", name=link).first.click(no_wait_after=True)
             assert answered.value.status == 200
+            page.close()
