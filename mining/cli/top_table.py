@@ -109,13 +109,13 @@ def _platform(found: Queue, name: str) -> str:
     return phrases.platform(name, phrases.accelerators(found.rows)) if found.choice.dimension == "backend" else name
 
 
-def _family_entry(problem: Problem, scopes: dict[str, str]) -> _Entry:
-    row, *others = problem.rows
+def _family_entry(entry: Problem, scopes: dict[str, str]) -> _Entry:
+    row, *others = entry.rows
     owner = row["owner"] and f"owner {row['owner']}"
     marks = (scopes.get(row["scope"]), row["is_status_only"] and phrases.STATUS_ONLY, owner, *row["tickets"][-1:])
     texts = [joined(row["is_new"] and "[NEW]", row["title"], *(f"[{mark}]" for mark in marks if mark), between=" ")]
-    if problem.outbreak:
-        texts.append(joined(phrases.outbreak(problem.outbreak), problem.outbreak["compare_url"], between=" "))
+    if entry.outbreak:
+        texts.append(joined(phrases.outbreak(entry.outbreak), entry.outbreak["compare_url"], between=" "))
         texts += [f"+ {other['family_id']}  {other['title']}" for other in others[:_MEMBERS_NAMED]]
         if len(others) > _MEMBERS_NAMED:
             texts.append(f"+ {len(others) - _MEMBERS_NAMED:,} more, which `failmine show {row['family_id']}` lists")

@@ -194,7 +194,7 @@ class WeeklyReport:
         news = (
             row for row in rows if row["reason"] in _PLAIN_NEWS or (row["state"], row["reason"]) == ("new", "off_trunk")
         )
-        return [problem.rows[0] for problem in folded(news, self.outbreaks) if problem_id(problem.rows[0]) not in known]
+        return [entry.rows[0] for entry in folded(news, self.outbreaks) if problem_id(entry.rows[0]) not in known]
 
     @cached_property
     def accelerators(self) -> str:

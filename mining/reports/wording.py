@@ -120,7 +120,7 @@ def change_facts(report: WeeklyReport, group: list[Change]) -> Sentence:
     if len(group) > 1:
         outbreak = report.outbreaks[str(change.outbreak_id)]
         return Sentence(
-            f"{size} {phrases.outbreak(outbreak)}", url=is_start and outbreak["compare_url"], link="Compare"
+            f"{size} {phrases.outbreak(outbreak)}", url=outbreak["compare_url"] if is_start else None, link="Compare"
         )
     for row in family.details["onsets"] if is_start else ():
         if row["backend"] in change.backends and row["last_good_at"] and row["is_current"]:
