@@ -9,7 +9,7 @@ NO_FAILURE = "No failure was found in this text, so there is nothing to match."
 VERDICTS = {"seen": "Seen before", "similar": "Similar", "same_test": "Same test", "same_code": "Same code"}
 UNMATCHED = {
     "not_seen": "Not seen before.",
-    "too_little": "Too little to tell: many unrelated errors read like this. Include its stack trace or the name of its test.",
+    "too_little": "Too little to tell: many unrelated errors read like this. Add its stack or its test's name.",
 }
 _BASES = {"signature": " (same signature)", "message": " (same message)", "test": " (this test failed with it)"}
 

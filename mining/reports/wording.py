@@ -139,10 +139,12 @@ def _change_size(change: Change) -> str:
         return f"last seen on {day(change.last_seen)}, and absent from this week's {later}"
     has_rate = change.rate is not None and change.failed_jobs
     jobs = (change.failed_jobs or not change.reports) and counted(change.failed_jobs, "failed trunk job")
-    is_move = change.trend in ("rising", "falling") and change.total_jobs >= FEWEST_FOR_PERCENT
+    earlier = {"rising": "more than", "falling": "fewer than"}.get(change.trend)
+    if earlier and change.baseline_rate and change.total_jobs >= FEWEST_FOR_PERCENT:
+        earlier = f"against {percent(change.baseline_rate)}"
     return joined(
         share(change.failed_jobs, change.total_jobs, "trunk job") if has_rate else jobs,
-        is_move and change.baseline_rate and f"against {percent(change.baseline_rate)} in the weeks before",
+        earlier and (change.failed_jobs or not change.reports) and f"{earlier} in the weeks before",
         change.reports and counted(change.reports, "report"),
     )
 
