@@ -100,12 +100,15 @@ def _stands_alone(victim: FailureRow, cause: FailureRow) -> bool:
 
 def _cause(error: Error, copies: Sequence[FailureRow], followers: set[Error], stage_reached: str | None) -> Cause:
     row = copies[0]
+    # The repeats of a numeric check are its failed cases. Those of other errors are copies, as from each rank.
+    counts_repeats = is_a_finding(row) or row["format"] == "mismatch"
     plain = ("title", "category", "is_gpu", "error_type", "message", "error_line", "test_id", "step", "stage", "suite")
     return Cause(
         **{name: row[name] for name in (*plain, "has_call_site", "confidence")},
         error=error,
         is_finding=is_a_finding(row),
-        times=sum(copy["repeats"] for copy in copies) if is_a_finding(row) else len(copies) if error.test else 1,
+        counts_repeats=counts_repeats,
+        times=sum(copy["repeats"] for copy in copies) if counts_repeats else len(copies) if error.test else 1,
         followers=frozenset(followers - {error.anywhere}),
         files=tuple(dict.fromkeys(file for copy in copies for file in _files(copy["frames"]))),
         is_after_tests=stage_reached == "test" and not row["test_id"] and row["stage"] in (None, "test"),

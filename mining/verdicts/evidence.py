@@ -97,7 +97,7 @@ class Comparison:
             flake=flake,
             rate=_rate(before),
             began_here=self._began_here(),
-            hint=hint,
+            hint=hint or self._in_fewer_cases(),
             handled_on_trunk=self._handled(),
             lately_on_trunk=last_failed if self._may_be_based_on(last_failed) else None,
             similar_on_trunk=self._similar(baseline),
@@ -121,7 +121,7 @@ class Comparison:
         if other.document_id in self._hits:
             return False
         # A linter that gave it fewer times did not give the one that the change added.
-        has_it = other.document_id in self._seen.present and self._cause.times == 1
+        has_it = other.document_id in self._seen.present and not (self._cause.is_finding and self._cause.times > 1)
         return not has_it and other.reached(self._cause, in_its_suite=self._is_old_suite)
 
     def _may_have_had_it(self, other: Attempt) -> bool:
@@ -208,6 +208,14 @@ class Comparison:
             return None, seen[-1]
         elsewhere = None if on_trunk else trusted([one for one in seen if not one.is_trunk])
         return None, _last(retried) or (on_trunk if spells > 1 else elsewhere)
+
+    def _in_fewer_cases(self) -> Attempt | None:
+        """A recent job in which fewer of the test's cases had the error."""
+        if self._cause.is_finding or self._cause.times == 1:
+            return None
+        recent = (one for one in self._attempts if self._started - FLAKE_LASTS <= one.created_at <= self._started)
+        seen = self._seen
+        return trusted([one for one in recent if one.document_id in seen.present and one.document_id not in seen.hits])
 
     def _has_stopped(self, last_seen: datetime) -> bool:
         until_then = [commit for commit in self._before if commit.at <= last_seen]

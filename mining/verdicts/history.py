@@ -115,7 +115,7 @@ def _failed_with(cause: Cause, same: Sequence[Sighting]) -> Lines:
     times: Counter[str] = Counter()
     for seen in failed:
         for document_id, _, repeats in seen.places:
-            times[document_id] += repeats if cause.is_finding else 1
+            times[document_id] += repeats if cause.counts_repeats else 1
     return {document_id: line for document_id, line in _lines(failed).items() if times[document_id] >= cause.times}
 
 

@@ -90,6 +90,7 @@ class Cause:
     is_finding: bool = False
     # How many findings, or checks of its test, gave this error. A witness has at least as many.
     times: int = 1
+    counts_repeats: bool = False
     # The errors that followed from it, in whatever test. A witness has those too.
     followers: frozenset[Error] = frozenset()
     # Those of its stack.

@@ -44,3 +44,17 @@ def no_package(version):
 def no_host(host):
     error = f"requests.exceptions.ConnectionError: HTTPSConnectionPool(host='{host}', port=443): Max retries exceeded"
     return step("python fetch.py", "Traceback (most recent call last):", '  File "fetch.py", line 3, in fetch', error)
+
+
+def mismatches(cases):
+    """One CTest test, in which that many cases of one numeric check failed."""
+    result = "1/1 Test #1: test-ops .........................***Failed    0.41 sec"
+    failed = [f"  GLAZE(type=f{16 << n},rows=8): [GLAZE] NMSE = 0.0021 > 0.0005 FAIL" for n in range(cases)]
+    totals = [
+        "",
+        "0% tests passed, 1 tests failed out of 1",
+        "",
+        "The following tests FAILED:",
+        "\t  1 - test-ops (Failed)",
+    ]
+    return "\n".join(["Test project /build", "    Start 1: test-ops", result, *failed, *totals, ""])

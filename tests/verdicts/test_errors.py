@@ -14,7 +14,15 @@ def row(failure_id="1", **fields):
     empty = dict.fromkeys(
         ("cause_failure_id", "error_type", "test_id", "step", "stage", "suite", "confidence", "frames")
     )
-    stated = {"role": "cause", "family_id": "f", "title": "", "template": "", "message": "", "category": "exception"}
+    stated = {
+        "role": "cause",
+        "family_id": "f",
+        "title": "",
+        "template": "",
+        "message": "",
+        "category": "exception",
+        "format": "exception",
+    }
     counts = {"failure_id": failure_id, "error_line": 1, "repeats": 1, "is_gpu": False, "has_call_site": False}
     return empty | stated | counts | fields
 

@@ -8,7 +8,7 @@ from mining.verdicts.rules import EXCUSES
 from mining.verdicts.sentences import headline, notes
 from tests.made_up import ILLEGAL_ACCESS, OUT_OF_MEMORY, traceback
 from tests.verdicts.history import at, mined, on_trunk, proposed, sha, trunk
-from tests.verdicts.logs import compiled, no_host, no_package, pytest_log, typed
+from tests.verdicts.logs import compiled, mismatches, no_host, no_package, pytest_log, typed
 
 J = "unit"
 WRONG = {"test_sum": "AssertionError: sums differ"}
@@ -154,6 +154,9 @@ CASES = {
     "same findings, moved down": ([*always(typed("a.py:3")), mine(typed("a.py:9"))], "broken_on_trunk on_trunk"),
     "same finding in another file": ([*always(typed("a.py:3")), mine(typed("a.py:3", "b.py:3"))], "new not_on_trunk; broken_on_trunk on_trunk"),
     "same finding once more": ([*always(typed("a.py:3")), mine(typed("a.py:3", "a.py:9"))], "new not_on_trunk"),
+    "fewer cases of a check": ([*always(mismatches(3)), mine(mismatches(2))], "broken_on_trunk on_trunk"),
+    "more cases of a check": ([*always(mismatches(2)), mine(mismatches(3))], "unknown similar_on_trunk"),
+    "more cases of a flaky check": ([*retried(mismatches(1)), mine(mismatches(2))], "unknown seen_elsewhere"),
     "same version": ([*always(no_package("2.8.0")), mine(no_package("2.8.0"))], "broken_on_trunk on_trunk"),
     "other version": ([*always(no_package("2.8.0")), mine(no_package("2.9.1"))], "unknown similar_on_trunk"),
     "same host": ([*always(no_host("cache-1")), mine(no_host("cache-1"))], "infrastructure on_trunk"),
