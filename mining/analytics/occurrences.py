@@ -15,16 +15,13 @@ class Occurrence:
     created_at: datetime | None
     kind: Kind
     project: str
-    workflow: str | None
     job_name: str | None
-    shard: str | None
     title: str | None
     branch: str | None
     commit: str | None
     pull_request: int | None
     runner: str | None
     backend: str
-    accelerator: str | None
     gpu_model: str | None
     role: Role
     test_id: str | None
@@ -39,6 +36,9 @@ class Occurrence:
     url: str | None
     external_id: str
     document_id: str
+    workflow: str | None
+    shard: str | None
+    accelerator: str | None
 
 
 @dataclass(frozen=True)

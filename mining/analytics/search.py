@@ -49,9 +49,7 @@ class FoundLine:
     family_id: str | None
     created_at: datetime | None
     project: str
-    workflow: str | None
     job_name: str | None
-    shard: str | None
     title: str | None
     line: int
     text: str
@@ -59,6 +57,8 @@ class FoundLine:
     url: str | None
     external_id: str
     document_id: str
+    workflow: str | None
+    shard: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -109,6 +109,8 @@ class _Site:
     def refuse(self, request: Request, error: Exception) -> Response:
         if not isinstance(error, HTTPException):
             error = HTTPException(400 if isinstance(error, UsageError) else 503, str(error))
+        if error.status_code == 404 and not isinstance(error, rendering.NotFound):
+            error = rendering.NotFound("There is no such page.", [])
         data = {"error": error.detail, "status": error.status_code}
         if error.status_code == 401:
             query = request.scope["query_string"].decode("latin-1")

@@ -8,8 +8,9 @@ from mining.config import Config, load_config
 from mining.pipeline.curate import correct, splits
 from mining.pipeline.curate.selecting import Wanted
 from tests.analytics.history import History, at, fault
-from tests.families.test_lasting_corrections import LOCK, TILE, configure, drop_logs, error_rules, family_row
-from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine, traceback
+from tests.families.stored import families, noted, rows
+from tests.families.test_lasting_corrections import LOCK, TILE, configure, drop_logs, error_rules
+from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, job, mine, traceback
 
 
 def failing(name, job_name="unit", test="test_add", doing="Serving", day=3):
@@ -24,8 +25,8 @@ ODD = {"job_name": "gpu (mi300, 1/2)", "test": "test_matmul", "doing": "Capturin
 
 def one_signature(failmine):
     mine(failmine, failing("plain"), failing("odd", **ODD))
-    assert failmine.sql("select count(distinct signature_id) as found from failures") == [{"found": 1}]
-    return families(failmine)["plain"]
+    assert rows("select count(distinct signature_id) as found from failures") == [{"found": 1}]
+    return families()["plain"]
 
 
 @pytest.fixture
@@ -89,10 +90,8 @@ def test_each_condition_parts_one_signature_and_binds_later_failures(failmine, s
     new = {name: split(failmine, source, *condition) for name, condition in conditions.items()}
     mine(failmine, failing("plain 2"), *odd_in_one_way(" 2"))
     expected = new | {"plain": source}
-    assert families(failmine) == expected | {f"{name} 2": expected[name] for name in expected} | {
-        "odd": new["job_name"]
-    }
-    titles = {row["family_id"]: row["title"] for row in failmine.sql("from families")}
+    assert families() == expected | {f"{name} 2": expected[name] for name in expected} | {"odd": new["job_name"]}
+    titles = {row["family_id"]: row["title"] for row in rows("from internal.family_notes")}
     assert all(text in titles[new[name]] for name, (_, text) in conditions.items())
 
 
@@ -103,13 +102,13 @@ def test_a_dry_run_shows_what_would_move_and_changes_nothing(failmine, source):
 
 
 def test_undoing_a_split_keeps_the_notes_of_the_part_but_not_its_title_and_owner(failmine, source):
-    config, before = load_config(), family_row(failmine, source)
+    config, before = load_config(), noted(source)
     part = correct.split(config, source, Wanted(job="mi300"), by="ana").other_family_id
     correct.rename(config, part, "Only the MI300", by="ana")
     correct.assign(config, part, "rocm-team", by="ana", is_alone=True)
     correct.link(config, part, "BUG-7", by="ana")
     correct.undo(config, 1, by="ana")
-    assert family_row(failmine, source) == before | {"tickets": ["BUG-7"]}
+    assert noted(source) == before | {"tickets": ["BUG-7"]}
 
 
 def test_it_outlasts_retention_new_rules_and_other_corrections(failmine, source):
@@ -117,20 +116,20 @@ def test_it_outlasts_retention_new_rules_and_other_corrections(failmine, source)
     drop_logs(failmine)
     configure(error_rules(memory="out of memory"))
     mine(failmine, failing("plain 2"), failing("odd 2", **ODD), job("lock", LOCK))
-    failmine("family", "merge", source, families(failmine)["lock"])
-    assert families(failmine) == {"plain": source, "plain 2": source, "lock": source, "odd": new, "odd 2": new}
+    failmine("family", "merge", source, families()["lock"])
+    assert families() == {"plain": source, "plain 2": source, "lock": source, "odd": new, "odd 2": new}
     failmine("family", "undo", 1)
-    assert set(families(failmine).values()) == {source}
+    assert set(families().values()) == {source}
 
 
 def test_the_id_stays_with_the_rest_when_new_rules_part_what_was_split_off(failmine):
     other = TILE + " layout"
     mine(failmine, job("rest", TILE), *(job(f"odd {n}", other, job_name="nightly") for n in range(3)))
-    split(failmine, families(failmine)["rest"], "--job", "nightly")
-    before = families(failmine)
+    split(failmine, families()["rest"], "--job", "nightly")
+    before = families()
     configure(error_rules(layout="matrix layout"))
     failmine("mine", "--all")
-    assert families(failmine) == before
+    assert families() == before
 
 
 def test_splits_apply_in_their_order_and_can_be_split_again(failmine, source):
@@ -138,7 +137,7 @@ def test_splits_apply_in_their_order_and_can_be_split_again(failmine, source):
     by_job = split(failmine, source, "--job", "mi300")
     by_time = split(failmine, source, "--since", "2026-03-08")
     by_both = split(failmine, by_job, "--since", "2026-03-08", "--test", "matmul")
-    assert families(failmine) == {"plain": source, "early": by_job, "late": by_time, "odd": by_both}
+    assert families() == {"plain": source, "early": by_job, "late": by_time, "odd": by_both}
 
 
 def test_a_night_reads_only_the_new_logs(failmine, source, monkeypatch):
@@ -157,7 +156,7 @@ def test_it_says_when_logs_could_not_be_searched(failmine, source):
 
 def test_bad_input_is_refused_by_name_and_changes_nothing(failmine, source):
     mine(failmine, job("lock", LOCK))
-    lock = families(failmine)["lock"]
+    lock = families()["lock"]
     files = sorted(Path("lake").rglob("*.json"))
     refusals = [
         (["split", source, "--job", "rocm("], "the job 'rocm(' is part of no name, and not a valid RE2 pattern"),
@@ -184,8 +183,8 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(failmine, source):
 
 def test_several_families_merge_at_once_and_each_can_be_taken_back(failmine):
     mine(failmine, job("memory", OUT_OF_MEMORY), job("device", NO_DEVICE), job("lock", LOCK))
-    ids = families(failmine)
+    ids = families()
     failmine("family", "merge", ids["memory"], ids["device"], ids["lock"])
-    assert set(families(failmine).values()) == {ids["memory"]}
+    assert set(families().values()) == {ids["memory"]}
     failmine("family", "undo", 2)
-    assert families(failmine) == ids | {"device": ids["memory"]}
+    assert families() == ids | {"device": ids["memory"]}

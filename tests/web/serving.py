@@ -3,6 +3,7 @@
 import socket
 import threading
 from contextlib import contextmanager
+from functools import cached_property
 
 import requests
 import uvicorn
@@ -30,7 +31,12 @@ class Site:
 
     def job(self, external_id):
         """A red job's row, with its document_id and family_id."""
-        return next(row for row in self.json("/jobs", days="all")["jobs"] if row["external_id"] == external_id)
+        return self._red_jobs[external_id]
+
+    @cached_property
+    def _red_jobs(self):
+        """As they were when a test first asked."""
+        return {row["external_id"]: row for row in self.json("/jobs", days="all")["jobs"]}
 
     def family_path(self, external_id):
         return f"/families/{self.job(external_id)['family_id']}"

@@ -121,12 +121,14 @@ def test_a_bad_filter_is_a_400_that_names_it(site, path, named):
     assert named in answer.text.lower()
 
 
-@pytest.mark.parametrize("text", ["' or 1=1; --", "\x00", "[*", "%\\", "9999-12-31", "0001-01-02"])
-def test_odd_text_in_a_filter_is_only_text(site, text):
+def test_odd_text_in_a_filter_is_only_text(site):
+    text = "' or 1=1; -- \x00 [* %\\"
     names = ("project", "job", "test", "commit", "owner", "platform", "runner", "find", "family", "q")
     for path in ("/", "/jobs", "/grid", "/search", "/verdict", site.log_path("long")):
         assert site.get(path, params=dict.fromkeys(names, text)).status_code in (200, 400), path
-    assert site.get("/", params={"since": text}).status_code in (200, 400)
+    assert site.get("/grid", params={"job": text, "commit": text}).status_code == 200
+    for since in (text, "9999-12-31", "0001-01-02"):
+        assert site.get("/", params={"since": since}).status_code in (200, 400)
 
 
 def test_an_empty_lake_says_what_to_do_and_new_data_shows_without_a_restart(failmine):

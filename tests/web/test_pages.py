@@ -48,6 +48,7 @@ def test_every_screen_shows_markup_as_text_and_fits_a_phone_in_the_dark(site, pa
         page.goto(site.url + path)
         assert_markup_is_text(page)
         assert path not in marked or "onerror=" in page.inner_text("main"), path
+        assert not re.search(r"\s--[a-z]|\bproblem", page.inner_text("main")), path
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 24)"
 

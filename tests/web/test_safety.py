@@ -10,6 +10,8 @@ import sys
 import pytest
 import requests
 
+from mining.config import load_config
+from mining.pipeline.curate import correct
 from mining.web.guard import Access
 from mining.web.screens.search import PASTE_BYTES
 from tests.web.serving import serving
@@ -18,7 +20,7 @@ TOKEN = "a-long-made-up-token"
 
 
 def corrections(site):
-    return site.json(site.family_path("unit-19"))["corrections"]
+    return correct.corrections(load_config(lake=site.lake))
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,7 @@ def test_under_a_configured_path_every_link_has_it(site):
 
 
 def test_every_answer_has_the_content_policy(site):
-    for path in ("/", "/nothing", "/?format=json", "/static/log.js"):
+    for path in ("/search", "/nothing", "/search?format=json", "/static/log.js"):
         headers = site.get(path).headers
         assert "default-src 'none'" in headers["content-security-policy"]
         assert "unsafe" not in headers["content-security-policy"]
@@ -125,7 +127,10 @@ def test_serve_says_where_it_is_and_ends_on_ctrl_c(site):
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
             assert requests.get(url, timeout=120).status_code == 401
-            assert "Read-only" in requests.get(url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120).text
+            assert (
+                "Read-only"
+                in requests.get(f"{url}search", headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120).text
+            )
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0

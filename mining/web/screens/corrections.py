@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from urllib.parse import quote
 
-from starlette.exceptions import HTTPException
-
 from mining import dates
 from mining.analytics.connection import Row
 from mining.config import Config
@@ -12,6 +10,7 @@ from mining.errors import UsageError
 from mining.families.corrections import Correction
 from mining.pipeline.curate import correct as correcting
 from mining.pipeline.curate.selecting import Wanted
+from mining.web.rendering import NotFound
 from mining.web.visits import Data, Fields, Visit
 
 # Who made a correction that came with no name.
@@ -76,4 +75,4 @@ def _made(config: Config, action: str, family: str, fields: Fields, by: str) -> 
         if (number := fields.number("number")) is None:
             raise UsageError("give the number of the correction to undo")
         return correcting.undo(config, number, by=by)
-    raise HTTPException(404, f"There is no correction named {action[:80]!r}.")
+    raise NotFound(f"There is no correction named {action[:80]!r}.", [])
