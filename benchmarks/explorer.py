@@ -2,8 +2,8 @@
 
     python -m benchmarks.explorer [--jobs 5000000] [--lake FOLDER] [--pages-only]
 
-The server keeps no page, so each request is computed anew from the views that it computes once for each change of the
-lake. That wait is printed apart. Each time is the best of three, and the bare group-by is that of benchmarks.queries.
+The server keeps no page, so each request is computed anew from the tables that mining has built. A page's first
+request is timed apart. Its later time is the best of three, and the bare group-by is that of benchmarks.queries.
 """
 
 import itertools
@@ -81,17 +81,13 @@ def serving(lake: Path) -> Iterator[Server]:
 
 def pages_of(server: Server) -> dict[str, str]:
     """The family is the largest, which is the slowest to show."""
-    started = time.perf_counter()
     family = server.json("/?sort=incidents")["platforms"][0]["problems"][0]["family_id"]
-    queued = time.perf_counter()
     document = server.json(f"/families/{family}")["occurrences"][0]["document_id"]
-    print(f"After a start: the queue in {queued - started:.1f} s, a family {time.perf_counter() - queued:.1f} s later")
-    server.wait_until_idle()
-    print(f"All views are computed after {sum(server.process.cpu_times()[:2]):.0f} s of processor time")
     change = server.json("/verdict")["pull_requests"][0]
     return {
         "queue": "/",
         "queue of all time": "/?days=all",
+        "queue of one platform": "/?platform=cuda",
         "red jobs": "/jobs",
         "family": f"/families/{family}",
         "log": f"/documents/{document}",
@@ -106,9 +102,11 @@ def pages_of(server: Server) -> dict[str, str]:
 def pages_hold(server: Server, pages: dict[str, str], lake: Path) -> bool:
     results = []
     for name, path in pages.items():
+        first = server.cost(path)[0]
         tries = [(*server.cost(path), bare_seconds(lake)) for _ in range(_TRIES)]
         seconds, busy, bare = map(min, zip(*tries, strict=True))
-        print(f"{name}: {seconds:.2f} s ({busy:.2f} s of processor time), bare group-by {bare:.2f} s")
+        print(f"{name}: first {first:.2f} s, then {seconds:.2f} s ({busy:.2f} s busy); bare group-by {bare:.2f} s")
+        results.append(holds(f"{name}, its first request, over a bare group-by", first / bare, PAGE_TARGET))
         results.append(holds(f"{name} over a bare group-by", seconds / bare, PAGE_TARGET))
     started = time.perf_counter()
     server.assign(pages["family"])
@@ -167,6 +165,8 @@ def main() -> int:
         lake = shutil.copytree(kept, scratch / "copy", copy_function=linked)
         with serving(lake) as server:
             pages = pages_of(server)
+        # A fresh server, which has answered nothing yet.
+        with serving(lake) as server:
             results = [pages_hold(server, pages, lake)]
             results += [] if arguments.pages_only else [readers_hold(server, pages, lake, scratch)]
             results.append(holds("server's peak memory in GB", server.peak_gb(), MEMORY_TARGET_GB))

@@ -9,6 +9,7 @@ from mining.cli.options import MOMENT, format_option, lake_options
 from mining.cli.output import say, warn
 from mining.cli.records import print_records
 from mining.text.figures import counted, joined, minute
+from mining.text.job_names import shown_name
 
 if TYPE_CHECKING:
     from mining.analytics.occurrences import Occurrence
@@ -79,8 +80,10 @@ def _context_text(one: "Occurrence") -> str:
 
 def _tell(one: "Occurrence") -> None:
     code = joined(f"#{one.pull_request}" if one.pull_request else one.branch, (one.commit or "")[:9], between=" ")
-    machine = joined(one.gpu_model or (one.backend != "unknown" and one.backend), one.runner, between=" ")
-    say(joined(minute(one.created_at), one.job_name or one.title, code, machine, between="  "))
+    machine = joined(
+        one.gpu_model or one.accelerator or (one.backend != "unknown" and one.backend), one.runner, between=" "
+    )
+    say(joined(minute(one.created_at), shown_name(vars(one)) or one.title, code, machine, between="  "))
     say(f"  {one.url or one.external_id}")
     others = one.failures > 1 and f"and {counted(one.failures - 1, 'more failure')}"
     if about := joined(one.test_id, others, one.role != "cause" and f"role: {one.role}"):
