@@ -36,8 +36,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class HardwareTable:
-    # Those of one backend stand together.
-    columns: list[str]
+    # The backend of each kind of hardware. Those of one backend stand together.
+    columns: dict[str, str]
     rows: list[Comparison]
 
 
@@ -59,7 +59,8 @@ def side_by_side(rows: Iterable[Row], name_of: Callable[[Row], str], states: Seq
         backend = backends[kind]
         return backend in ("cpu", "unknown"), -sizes[backend], backend, kind == backend, kind
 
-    return HardwareTable(sorted(backends, key=place), sorted(shown, key=lambda each: not each.differs))
+    columns = {kind: backends[kind] for kind in sorted(backends, key=place)}
+    return HardwareTable(columns, sorted(shown, key=lambda each: not each.differs))
 
 
 def name_without_hardware(row: Row) -> str:

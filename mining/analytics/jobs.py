@@ -126,4 +126,4 @@ def columns_of(database: Database, view: str) -> list[str]:
 
 def hardware_of(row: Row) -> str:
     """As exactly as it is known."""
-    return str(row["gpu_model"] or row["gpu_arch"] or row["backend"])
+    return str(row["gpu_model"] or row["gpu_arch"] or row["accelerator"] or row["backend"])

@@ -11,6 +11,7 @@ from mining.text.figures import counted
 
 if TYPE_CHECKING:
     from mining.config import Config
+    from mining.reports.alert import Alert
 
 
 @click.command()
@@ -27,16 +28,17 @@ def alert(config: "Config", dry_run: bool) -> int:
     from mining.pipeline.publish.alert import next_alert, send_alert
 
     if dry_run:
-        if text := next_alert(config):
+        found, text = next_alert(config)
+        if found:
             say(html.unescape(text))
         else:
-            warn("Nothing to say.")
+            warn(_nothing(found))
     elif config.alert_webhook_env is None:
         raise UsageError("alerts are off: set `webhook_env` under [alert] to the name of the variable with the URL")
-    elif (items := send_alert(config)) is None:
+    elif (sent := send_alert(config)) is None:
         raise UsageError(_unset(config))
     else:
-        warn(_sent(items) if items else "Nothing to say, so nothing was sent.")
+        warn(_sent(sent) if sent else f"{_nothing(sent)} Nothing was sent.")
     return 0
 
 
@@ -47,12 +49,12 @@ def alert_and_tell(config: "Config") -> bool:
     from mining.pipeline.publish.alert import send_alert
 
     try:
-        items = send_alert(config)
+        sent = send_alert(config)
     except FailmineError as error:
         warn(f"failmine: {error}. The next run, or `failmine alert`, tries again")
         return False
-    if items != 0:
-        warn(_unset(config) if items is None else _sent(items))
+    if sent is None or sent:
+        warn(_sent(sent) if sent else _unset(config))
     return True
 
 
@@ -60,5 +62,12 @@ def _unset(config: "Config") -> str:
     return f"No alert was sent: {config.alert_webhook_env} is not set."
 
 
-def _sent(items: int) -> str:
-    return f"Sent the alert, with {counted(items, 'item')}."
+def _sent(sent: "Alert") -> str:
+    return f"Sent the alert, with {counted(len(sent), 'item')}."
+
+
+def _nothing(found: "Alert") -> str:
+    from mining.reports.messages import unseen
+
+    caveat = unseen(found)
+    return f"No news was found. {caveat} See `failmine jobs`." if caveat else "Nothing to say."

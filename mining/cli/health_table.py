@@ -57,7 +57,9 @@ def print_strips(rows: Sequence["Row"], heading: str, name_of: Callable[["Row"],
     from mining.present import health, phrases
 
     places = [name for name in ("project", "branch") if len({row[name] for row in rows}) > 1]
-    cells = [(row["state"], row["results"][-_STRIP:], phrases.platform(hardware_of(row))) for row in rows]
+    cells = [
+        (row["state"], row["results"][-_STRIP:], health.hardware(hardware_of(row), row["backend"])) for row in rows
+    ]
     first, *others = leads([("State", "Latest runs", "Hardware"), *cells], right=[1])
     say_wrapped(heading, first)
     for lead, row in zip(others, rows, strict=True):
@@ -69,7 +71,7 @@ def print_strips(rows: Sequence["Row"], heading: str, name_of: Callable[["Row"],
 
 
 def print_by_gpu(table: "HardwareTable", noun: str, most: int | None, output_format: str) -> None:
-    from mining.present import health, phrases
+    from mining.present import health
 
     rows = table.rows[:most]
     kinds = [kind for kind in table.columns if any(kind in row.cells for row in rows)]
@@ -80,7 +82,12 @@ def print_by_gpu(table: "HardwareTable", noun: str, most: int | None, output_for
     elif rows:
         has_projects = len({row.project for row in rows}) > 1
         names = [joined(has_projects and row.project, row.name, between=": ") for row in rows]
-        columns = leads([[*map(phrases.platform, kinds)], *([cell or "-" for cell in own] for own in cells)])
+        columns = leads(
+            [
+                [health.hardware(kind, table.columns[kind]) for kind in kinds],
+                *([cell or "-" for cell in own] for own in cells),
+            ]
+        )
         for lead, name in zip(columns, [noun.capitalize(), *names], strict=True):
             say_wrapped(name, lead)
         tell_of_more(len(table.rows) - len(rows))

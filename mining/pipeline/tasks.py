@@ -181,10 +181,10 @@ def alert(run: Run) -> None:
     from mining.pipeline.publish.alert import send_alert
 
     with run.secrets_in(run.config.alert_webhook_env):
-        items = send_alert(run.config)
-    if items is None:
+        sent = send_alert(run.config)
+    if sent is None:
         raise NothingToDoError(f"{run.config.alert_webhook_env} is not set")
-    _log.info("%d items sent", items)
+    _log.info("%d items sent", len(sent))
 
 
 def export_report(run: Run) -> None:

@@ -1,7 +1,7 @@
 """The words for how jobs and tests stand, and for the jobs that turned red, stayed red or recovered."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from mining.analytics.connection import Row
 from mining.analytics.jobs import MANY_JOBS, Break, JobChanges
@@ -82,8 +82,11 @@ def changes(found: JobChanges) -> Sentence | None:
     if not red and not found.recovered:
         return None
     size = f"{counted(len(red), 'trunk job is', 'trunk jobs are')} red" if red else "No trunk job is red"
-    newly = red and {0: "as before", len(red): "newly"}.get(new, f"{new:,} of them newly")
-    counts = joined(joined(size, newly), found.recovered and f"{len(found.recovered):,} recovered", between="; ")
+    if new == len(red) > 0:
+        size = f"{counted(new, 'trunk job')} turned red"
+    elif red:
+        size += f", {new:,} of them newly" if new else ", as before"
+    counts = joined(size, found.recovered and f"{len(found.recovered):,} recovered", between="; ")
     unexplained = sum(not job["family_id"] for job in red)
     why = unexplained and (NO_CAUSE if unexplained == len(red) else f"No cause found for {unexplained:,} of the red.")
     return Sentence(joined(f"{counts}.", why, between=" "), hint="See `failmine jobs`.")
@@ -119,18 +122,19 @@ def break_progress(found: Break) -> str:
     return joined(red < size and left, flaky and known, between=" ")
 
 
-def break_causes(found: Break) -> str:
-    causes, is_one = found.causes, len(found.jobs) == 1
-    if not causes:
+def break_causes(found: Break, but: Collection[str] = ()) -> str:
+    """`but` are the ids of families that have just been named."""
+    causes, is_one = [each for each in found.causes if each.family_id not in but], len(found.jobs) == 1
+    if not found.causes and not but:
         return NO_CAUSE
     main = [
         f"{family_id} {phrases.shortened(title, _NAME_CHARS)}" + ("" if is_one else f" ({counted(jobs, 'job')})")
         for family_id, title, jobs in causes[:_NAMED]
     ]
     more = len(causes) > _NAMED and counted(len(causes) - _NAMED, "more family", "more families")
+    heading = ("Other cause" if but else "Cause") + "s" * (len(causes) > 1)
     unexplained = found.unexplained and f"No cause found in {counted(found.unexplained, 'job')}."
-    listing = f"{'Cause' if len(causes) == 1 else 'Causes'}: {joined(*main, more, between='; ')}."
-    return joined(listing, unexplained, between=" ")
+    return joined(causes and f"{heading}: {joined(*main, more, between='; ')}.", unexplained, between=" ")
 
 
 def is_worth_a_line(found: Break) -> bool:
@@ -146,7 +150,8 @@ def staying_red(jobs: Sequence[Row]) -> str:
     subject = joined(f"{counted(len(jobs), 'job')} stayed red", _platforms(jobs), between=" ")
     return joined(
         f"{subject}, the oldest since {day(min(job['began_at'] for job in jobs))}: {named(jobs)}.",
-        never and f"{never:,} of them {'has' if never == 1 else 'have'} no known pass.",
+        never == len(jobs) and "None has a known pass.",
+        0 < never < len(jobs) and f"{never:,} of them {'has' if never == 1 else 'have'} no known pass.",
         between=" ",
     )
 
@@ -167,9 +172,19 @@ def named(jobs: Sequence[Row], most: int = _NAMED) -> str:
     return joined(*names, len(jobs) > len(names) and f"and {len(jobs) - len(names):,} more", between="; ")
 
 
+def hardware(kind: str, backend: str) -> str:
+    """For what `hardware_of` gives."""
+    return (
+        phrases.platform(backend, kind)
+        if backend == "other" and kind.islower() and kind != backend
+        else phrases.platform(kind)
+    )
+
+
 def _platforms(jobs: Iterable[Row]) -> str:
-    counts = Counter(job["backend"] for job in jobs)
-    if len(counts) == 1:
-        return "" if "unknown" in counts else f"({phrases.platform(*counts)})"
-    names = {backend: "unknown" if backend == "unknown" else phrases.platform(backend) for backend in counts}
-    return f"({joined(*(f'{names[backend]} {count:,}' for backend, count in counts.most_common()))})"
+    counts = Counter(phrases.platform(job["backend"], job.get("accelerator")) for job in jobs)
+    unknown = counts.pop(phrases.platform("unknown"), 0)
+    if len(counts) + bool(unknown) == 1:
+        return f"({joined(*counts)})" if counts else ""
+    each = (f"{name} {count:,}" for name, count in counts.most_common())
+    return f"({joined(*each, unknown and f'platform unknown {unknown:,}')})"

@@ -35,10 +35,8 @@ def _green(week: TrunkWeek) -> str:
 def _time_to_green(week: TrunkWeek) -> str:
     if week.seconds_to_green is None:
         return "none recovered"
-    recoveries = counted(week.recoveries, "recovery", "recoveries")
-    if week.recoveries < _FEWEST_FOR_MEDIAN:
-        return f"too few to tell, {recoveries}"
-    return f"{_duration(week.seconds_to_green)}, over {recoveries}"
+    time = "too few" if week.recoveries < _FEWEST_FOR_MEDIAN else _duration(week.seconds_to_green)
+    return f"{time} ({counted(week.recoveries, 'job')})"
 
 
 def _red(week: TrunkWeek) -> str:
@@ -48,6 +46,8 @@ def _red(week: TrunkWeek) -> str:
 def _oldest(week: TrunkWeek) -> str:
     if week.oldest is None:
         return "none"
+    if week.oldest["seconds"] < 60:
+        return "just turned red"
     return joined(_duration(week.oldest["seconds"]), not week.oldest["passes_before"] and "or more", between=" ")
 
 

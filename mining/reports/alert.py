@@ -2,14 +2,16 @@
 
 import dataclasses
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from mining import dates
 from mining.analytics.connection import Database, Row
 from mining.analytics.health import stale_sources
+from mining.analytics.jobs import Break, JobChanges
 from mining.analytics.queue import Problem, folded, outbreaks
+from mining.reports.alert_jobs import Told, unsaid_changes
 
 # What has been well for this long is news when it fails again.
 _RECOVERS_IN = timedelta(weeks=2)
@@ -26,6 +28,7 @@ class Memory:
     families: dict[str, datetime] = field(default_factory=dict)
     runners: dict[str, datetime] = field(default_factory=dict)
     stale_sources: list[str] = field(default_factory=list)
+    jobs: Told = field(default_factory=dict)
 
     def as_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), default=datetime.isoformat)
@@ -39,6 +42,7 @@ class Memory:
             families={key: dates.parse_time(moment) for key, moment in stored["families"].items()},
             runners={key: dates.parse_time(moment) for key, moment in stored["runners"].items()},
             stale_sources=stored["stale_sources"],
+            jobs=stored.get("jobs", {}),
         )
 
 
@@ -48,6 +52,8 @@ class Findings:
 
     families: list[Row]
     outbreaks: dict[str, Row]
+    jobs: list[Row]
+    unseen: Row
     runners: list[Row]
     # Rows of the view `sources`.
     stale_sources: list[Row]
@@ -59,11 +65,17 @@ class Findings:
 class Alert:
     # By kind of news: new, returned or broken.
     problems: dict[str, list[Problem]]
+    jobs: JobChanges
+    # For each of its breaks, the new families that began in it. They are not among `problems`.
+    born: list[list[Row]]
     runners: list[Row]
     stale_sources: list[Row]
+    # No news in itself: the trunk's red_jobs, and the unexplained_jobs among them.
+    unseen: Row
 
     def __len__(self) -> int:
-        return sum(map(len, self.problems.values())) + len(self.runners) + len(self.stale_sources)
+        jobs = len(self.jobs.breaks) + bool(self.jobs.staying_red) + bool(self.jobs.recovered)
+        return sum(map(len, self.problems.values())) + jobs + len(self.runners) + len(self.stale_sources)
 
 
 def find(database: Database, memory: Memory, sources: Collection[str]) -> Findings:
@@ -73,8 +85,10 @@ def find(database: Database, memory: Memory, sources: Collection[str]) -> Findin
     return Findings(
         families=database.rows("alert/families", **times),
         outbreaks=outbreaks(database),
+        jobs=database.rows("alert/jobs", known=list(memory.jobs), **times),
+        unseen=database.rows("alert/unseen")[0],
         runners=database.rows("alert/runners", **times),
-        stale_sources=[row for row in database.rows("report/sources") if row["source"] in stale] if stale else [],
+        stale_sources=[row for row in database.rows("status/sources") if row["source"] in stale] if stale else [],
         aliases=dict(database.run("alert/aliases", ids=list(memory.families)).fetchall()),
     )
 
@@ -99,17 +113,32 @@ def unsaid(found: Findings, memory: Memory, now: datetime) -> tuple[Alert, Memor
             suspects.append(row)
         _advance(runners, row["runner"], row["last_seen"])
 
-    problems = folded(rows.values(), found.outbreaks)
+    def is_covered(spell: Row) -> bool:
+        return spell["family_id"] in families and families[spell["family_id"]] >= spell["began_at"]
+
+    changes, jobs = unsaid_changes(found.jobs, memory.jobs, is_covered)
+    born = [_born_in(each, rows.values()) for each in changes.breaks]
+    problems = folded((row for row in rows.values() if not any(row in each for each in born)), found.outbreaks)
     alert = Alert(
         problems={
             news: [problem for problem in problems if problem.rows[0]["news"] == news]
             for news in ("new", "returned", "broken")
         },
+        jobs=changes,
+        born=born,
+        unseen=found.unseen,
         runners=suspects,
         stale_sources=[row for row in found.stale_sources if row["source"] not in memory.stale_sources],
     )
     stale = [row["source"] for row in found.stale_sources]
-    return alert, dataclasses.replace(memory, checked_at=now, families=families, runners=runners, stale_sources=stale)
+    return alert, dataclasses.replace(
+        memory, checked_at=now, families=families, runners=runners, stale_sources=stale, jobs=jobs
+    )
+
+
+def _born_in(found: Break, families: Iterable[Row]) -> list[Row]:
+    documents = {job["first_document"] for job in found.jobs}
+    return [row for row in families if row["news"] == "new" and row["first_document"] in documents]
 
 
 def _advance(latest: dict[str, datetime], key: str, moment: datetime) -> None:

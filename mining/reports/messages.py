@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from mining.analytics.connection import Row
+from mining.analytics.jobs import Break
 from mining.analytics.queue import Problem
-from mining.present import phrases
+from mining.present import health, phrases
 from mining.reports import wording
 from mining.reports.alert import Alert
 from mining.reports.chats import SLACK, Chat
@@ -13,11 +14,12 @@ from mining.reports.model import WeeklyReport
 from mining.reports.webhook import chat_link, chat_text
 from mining.text.figures import counted, joined, minute
 
-_HEADINGS = {"new": "New on the trunk", "returned": "Returned", "broken": "Newly broken on the trunk"}
+_HEADINGS = {"new": "New families", "returned": "Returned", "broken": "Known families that now fail every commit"}
 _NAME_CHARS = 60
 _LINE_CHARS = 400
 _LINK_CHARS = 300
 _IDS_NAMED = 4
+_MUCH = 0.25
 # More than any message has room for.
 _MOST_ITEMS = 65
 
@@ -37,8 +39,12 @@ def weekly_summary(report: WeeklyReport, explorer: Explorer, chat: Chat = SLACK)
 
 def morning_alert(alert: Alert, explorer: Explorer, chat: Chat = SLACK) -> str:
     """What does not fit is counted. The longest section gives way first."""
+    jobs = alert.jobs
+    earlier = ((health.staying_red, jobs.staying_red), (health.recovered, jobs.recovered))
     sections = {
+        "Turned red": [_break(*each, explorer) for each in zip(jobs.breaks, alert.born, strict=True)],
         **{_HEADINGS[news]: [_problem(each, explorer) for each in found] for news, found in alert.problems.items()},
+        "Jobs that were red before": [_item(_line(say(rows))) for say, rows in earlier if rows],
         "Suspect runners": [_runner(row, explorer) for row in alert.runners],
         "Stale sources": [_source(row, explorer) for row in alert.stale_sources],
     }
@@ -51,11 +57,17 @@ def morning_alert(alert: Alert, explorer: Explorer, chat: Chat = SLACK) -> str:
 def _alert_lines(
     alert: Alert, sections: dict[str, list[str]], shown: dict[str, list[str]], explorer: Explorer
 ) -> Iterator[str]:
-    new, returned, broken = map(len, alert.problems.values())
+    new, returned, broken = (sum(len(each.rows) for each in found) for found in alert.problems.values())
+    new += sum(map(len, alert.born))
+    turned = sum(len(each.jobs) for each in alert.jobs.breaks)
+    lasting, recovered = alert.jobs.staying_red, alert.jobs.recovered
     yield "failmine: " + joined(
-        new and f"{new:,} new",
-        returned and f"{returned:,} returned",
-        broken and f"{broken:,} newly broken",
+        turned and f"{counted(turned, 'job')} turned red",
+        new and counted(new, "new family", "new families"),
+        returned and f"{counted(returned, 'family', 'families')} returned",
+        broken and f"{counted(broken, 'family', 'families')} newly broken",
+        lasting and f"{counted(len(lasting), 'job')} stayed red",
+        recovered and f"{counted(len(recovered), 'job')} recovered",
         alert.runners and counted(len(alert.runners), "suspect runner"),
         alert.stale_sources and counted(len(alert.stale_sources), "stale source"),
     )
@@ -63,8 +75,40 @@ def _alert_lines(
         yield from ("", heading, *items)
         if left := len(sections[heading]) - len(items):
             yield f"• And {left:,} more."
-    if new or returned or broken or alert.runners:
-        yield from ("", _link(explorer.page("")) or "More: failmine top --active, or failmine show ID")
+    if len(alert) > len(alert.stale_sources):
+        more = _link(explorer.page("")) or "More: failmine jobs, failmine top --active, failmine show ID"
+        yield from ("", joined(unseen(alert), more, between="\n"))
+
+
+def unseen(alert: Alert) -> str:
+    """Empty unless so much is unexplained that the lack of a new family means little."""
+    red, unexplained = alert.unseen["red_jobs"], alert.unseen["unexplained_jobs"]
+    if not unexplained or unexplained < _MUCH * red:
+        return ""
+    which = f"{unexplained:,}" if unexplained < red else "it" if red == 1 else "any of them"
+    return (
+        f"The latest day left {counted(red, 'trunk job')} red. "
+        f"No cause was found for {which}, so a new error there would go unseen."
+    )
+
+
+def _break(found: Break, born: list[Row], explorer: Explorer) -> str:
+    facts = joined(health.break_range(found), health.break_progress(found), between=" ")
+    owners = dict.fromkeys(_name(row["owner"]) for row in (*found.red_jobs, *born) if row["owner"])
+    return _item(
+        _line(f"{_name(found.project)}: {health.break_title(found)}."),
+        joined(_line(facts), _link(found.compare_url), between=" "),
+        *(_born(row, explorer) for row in born[:_IDS_NAMED]),
+        f"And {counted(len(born) - _IDS_NAMED, 'more new family', 'more new families')}." * (len(born) > _IDS_NAMED),
+        _line(health.break_causes(found, but=[row["family_id"] for row in born])),
+        _line(f"Jobs: {health.named(found.jobs)}.") if len(found.jobs) > 1 else "",
+        joined(_line(phrases.owner(joined(*owners))), _link(found.jobs[0]["url"]), between=" "),
+    )
+
+
+def _born(row: Row, explorer: Explorer) -> str:
+    text = f"New: {row['family_id']} {phrases.shortened(row['title'])} ({counted(row['failed_jobs'], 'job')})"
+    return joined(_line(text), _link(explorer.family(row["family_id"])), between=" ")
 
 
 def _problem(problem: Problem, explorer: Explorer) -> str:

@@ -82,6 +82,7 @@ streaks as (
 ),
 
 -- Three commits or more up to the latest, which its rate over the hundred before would give less than once in a hundred.
+-- One that has failed every commit of its job is nothing new.
 broken as (
     select project, family_id, 'broken' as news, min(began_at) as began_at, max(commits) as commits,
         arg_min_null(passed_at, began_at) as passed_at
@@ -89,7 +90,7 @@ broken as (
         select project, family_id, line, commits, min(created_at) filter (is_in_streak) as began_at,
             bool_or(is_news and back = commits - 3) as is_news
         from streaks
-        where commits >= 3 and back < commits + 100
+        where commits >= 3 and commits < places and back < commits + 100
         group by project, family_id, line, commits, places
         having pow((count(*) - commits + 0.5) / (least(places - commits, 100) + 1), commits) <= 0.01
     )
@@ -117,6 +118,7 @@ sized as (
         count(distinct document) as failed_jobs,
         list_sort(list(distinct backend)) as backends,
         max(created_at) as seen_until,
+        arg_min(document, (created_at, document)) as first_document,
         arg_min(url, (created_at, document)) as url
     from found
     join trunk_hits using (project, family_id)

@@ -201,7 +201,7 @@ def test_a_week_is_held_against_the_one_before(database):
     weeks = {week.backend: week for week in trunk_weeks(database, monday(1), "breaks")}
     assert cells(weeks["rocm"]) == [
         ("50% of 42", "100% of 42"),
-        ("too few to tell, 1 recovery", "none recovered"),
+        ("too few (1 job)", "none recovered"),
         ("5 jobs", "none"),
         ("3 days: mi300_1: suite 1", "none"),
     ]
@@ -213,7 +213,7 @@ def test_a_week_is_held_against_the_one_before(database):
 
 def test_one_job_is_shown_on_each_gpu(database):
     table = side_by_side(job_rows(database, Selection(project="breaks")), name_without_hardware)
-    assert table.columns == ["H100", "MI300X"]
+    assert [*table.columns] == ["H100", "MI300X"]
     shown = [(row.name, *(health.in_a_cell(row.cells[kind]) for kind in table.columns)) for row in table.rows]
     assert shown == [*((f"suite {n}", "passing", "broken") for n in range(1, 6)), ("suite 0", "passing", "passing")]
 

@@ -10,7 +10,7 @@ from mining.lake.lake import Lake
 from mining.lake.schema.pulls import MARKS
 from mining.pipeline.publish.sending import deliver, recalled, remember, sole_sender
 from mining.reports import messages
-from mining.reports.alert import Findings, Memory, find, unsaid
+from mining.reports.alert import Alert, Findings, Memory, find, unsaid
 from mining.reports.chats import chat_at
 from mining.reports.links import Explorer
 from mining.reports.webhook import Webhook
@@ -19,8 +19,8 @@ _MARK = "alert"
 _WHAT = "the alert"
 
 
-def send_alert(config: Config) -> int | None:
-    """Gives the number of items sent, or None without a webhook. What could not be sent goes with the next call."""
+def send_alert(config: Config) -> Alert | None:
+    """Gives what was sent, or None without a webhook. What could not be sent goes with the next call."""
     variable = config.alert_webhook_env
     # The report's webhook may be known only where the weekly summary is sent, which is no fault of the night's.
     if variable is None or not (config.alert.webhook_env or os.environ.get(variable)):
@@ -39,15 +39,15 @@ def send_alert(config: Config) -> int | None:
             deliver(marks, webhook, text, _WHAT, record=record)
         else:
             record()
-    return len(alert)
+    return alert
 
 
-def next_alert(config: Config) -> str | None:
-    """The text that `send_alert` would post now. Changes nothing."""
+def next_alert(config: Config) -> tuple[Alert, str]:
+    """What `send_alert` would post now, and its text. Changes nothing."""
     lake = Lake.open(config.location)
     alert, _ = unsaid(_findings(config, lake), _memory(lake), dates.now())
     chat = chat_at(os.environ.get(config.alert_webhook_env or "", "").strip(), config.alert_webhook_type)
-    return messages.morning_alert(alert, Explorer(config.serve.url), chat) if alert else None
+    return alert, messages.morning_alert(alert, Explorer(config.serve.url), chat) if alert else ""
 
 
 def _findings(config: Config, lake: Lake) -> Findings:

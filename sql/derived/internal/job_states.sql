@@ -46,6 +46,7 @@ named as (
 select
     named.* exclude (job_key, is_retired, recent_family_id),
     coalesce(backend, 'unknown') as backend,
+    accelerator,
     gpu_model,
     gpu_arch,
     os,

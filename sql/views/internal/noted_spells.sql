@@ -6,6 +6,7 @@ select
     job_name,
     shard,
     backend,
+    accelerator,
     gpu_model,
     gpu_arch,
     os,

@@ -8,6 +8,7 @@ select
     shard,
     branch,
     backend,
+    accelerator,
     gpu_model,
     gpu_arch,
     os,
