@@ -142,6 +142,7 @@ select
     'RuntimeError' as error_type,
     title || ' at step ' || pick(n, 'step', 1000) as message,
     ['kernel_' || rows.family || ' (ops.py:10)', 'forward (model.py:20)'] as frames,
+    '[[["kernel_' || rows.family || '","ops.py",10,null],["forward","model.py",20,null]],[],null]' as signed_from,
     stage_reached as stage,
     if(stage = 'test', 'tests/test_' || (rows.family % 8) || '.py', null) as suite,
     suite || '::test_' || rows.family || '_' || test as test_id,

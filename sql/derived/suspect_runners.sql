@@ -84,8 +84,8 @@ compared as (
         -- A retry of a bad commit on the same runner is no further evidence against the runner.
         count(distinct code) filter (machine = suspect) as own_hits,
         count(distinct hash(machine, code)) filter (code is not null) as all_hits,
-        min(created_at) filter (machine = suspect) as first_seen,
-        max(created_at) filter (machine = suspect) as last_seen
+        min(created_at) filter (machine = suspect and code is not null) as first_seen,
+        max(created_at) filter (machine = suspect and code is not null) as last_seen
     from trials
     group by project, family_id, suspect, pool, week
 ),

@@ -113,3 +113,8 @@ def test_a_runner_is_held_only_against_peers_with_the_same_job_hardware_and_week
     assert [tuple(row.values()) for row in rows] == [
         (name, "bad", 15, 30, 0.5, peer_rate) for name in ("bad", "own-label")
     ]
+
+
+def test_a_suspect_runner_was_last_seen_when_it_last_failed(query):
+    (row,) = query("select last_seen from suspect_runners where project = 'bad'")
+    assert row["last_seen"] == at(day=7 * 14 / 30)
