@@ -61,7 +61,10 @@ REASONS: dict[str, tuple[str, str]] = {
     # Cannot tell, for want of a log
     "no_log": ("The job's log is missing or has expired.", ""),
     "not_mined": ("The job's log has not been mined yet: run `failmine mine`.", ""),
-    "old_rules": ("An older release mined this log, and may have missed errors: run `failmine mine --all`.", ""),
+    "old_rules": (
+        "An older release mined this log, and may have missed errors. `failmine status` says how to mend that.",
+        "",
+    ),
     "unexplained": ("The log does not say why the job failed.", ""),
     "unaccounted": ("More failed in this job than its log explains.", ""),
     "unclear_log": ("The log does not clearly say why the job failed. This line is only the likeliest.", ""),
@@ -245,5 +248,5 @@ def _failures(findings: Sequence[Finding]) -> int:
 
 def _sized(findings: Sequence[Finding], more: str = "") -> str:
     failures = _failures(findings)
-    problems = counted(len(findings), f"{more}problem")
-    return f"{problems} ({failures:,} failures)" if failures > len(findings) else problems
+    causes = counted(len(findings), f"{more}cause")
+    return f"{causes} ({failures:,} failures)" if failures > len(findings) else causes

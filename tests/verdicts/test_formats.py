@@ -65,9 +65,9 @@ def test_new_comes_first_and_hundreds_of_known_failures_fold(failmine, lake):
     failmine("family", "link", family, "https://issues.example/31")
     lines = failmine("verdict", "--pr", 7, code=3).out.splitlines()
     assert lines[0] == "Probably this change: of 201 failures, 1 new, 200 broken on trunk."
-    assert lines[2] == "New: 1 problem"
+    assert lines[2] == "New: 1 cause"
     assert len(lines) < 35
-    assert "  and 197 more problems; --all lists them" in lines
+    assert "  and 197 more causes; --all lists them" in lines
     assert any(line.startswith("      Witness: the trunk") and "https://ci.example/c0003c/1" in line for line in lines)
     assert "      Ticket: https://issues.example/31" in lines
     assert failmine("verdict", "--pr", 7, "--all", code=3).out.count("Witness:") == 200
