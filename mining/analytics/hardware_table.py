@@ -64,20 +64,21 @@ def side_by_side(rows: Iterable[Row], name_of: Callable[[Row], str], states: Seq
 
 
 def name_without_hardware(row: Row) -> str:
-    """`mi300_1: Kernels` and `Kernels (H100)` are both `Kernels`."""
-    return _without_hardware(row["job_name"] or "")
+    """`mi300_1: Kernels`, `Kernels (H100)` and `linux-cuda12.8 / Kernels` are all `Kernels`."""
+    return _without_hardware(row["job_name"] or "", row["backend"] == "cpu")
 
 
 @lru_cache(maxsize=8192)
-def _without_hardware(name: str) -> str:
+def _without_hardware(name: str, is_on_cpu: bool) -> str:
     from mining.platforms.gpus import catalogue
-
-    named = {place for mention in catalogue().mentions(name) for place in range(mention.start, mention.end)}
-    left = _WORD.sub(lambda word: "" if word.start() in named or _is_hardware(word[0]) else word[0], name)
-    return _LEFT_OVER.sub("", left) if left != name else name
-
-
-def _is_hardware(word: str) -> bool:
     from mining.platforms.names import read_name
 
-    return any(fact.aspect == "backend" and fact.value != "cpu" for fact in read_name("job name", word))
+    named = {place for mention in catalogue().mentions(name) for place in range(mention.start, mention.end)}
+
+    def kept(word: re.Match[str]) -> str:
+        # On a GPU's machine, "CPU" says what is tested.
+        facts = (fact for fact in read_name("job name", word[0]) if is_on_cpu or fact.value != "cpu")
+        return "" if word.start() in named or any(fact.aspect in ("backend", "os") for fact in facts) else word[0]
+
+    left = _WORD.sub(kept, name)
+    return (_LEFT_OVER.sub("", left) or name) if left != name else name

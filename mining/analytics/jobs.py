@@ -120,6 +120,12 @@ def job_rows(
     return database.rows("health/jobs", states=list(states), platform=platform, **dataclasses.asdict(selection))
 
 
+def latest_runs(database: Database, rows: Iterable[Row]) -> dict[int, list[Row]]:
+    """For each row's `line`, the document_id and created_at of the runs that its `results` are of."""
+    found = database.rows("health/latest_runs", lines=[row["line"] for row in rows])
+    return {row["line"]: row["latest_runs"] for row in found}
+
+
 def columns_of(database: Database, view: str) -> list[str]:
     return [column[0] for column in database.execute(f"select * from {view} limit 0").description]
 

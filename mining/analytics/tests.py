@@ -14,7 +14,9 @@ from mining.analytics.queue import Selection
 class TestList:
     # Of `internal.noted_tests`; the worst first.
     rows: list[Row]
-    # By state, whatever the limit.
+    # Without the limit.
+    total: int
+    # By state, whichever were asked for.
     counts: dict[str, int]
 
 
@@ -30,8 +32,9 @@ def test_list(
     """For the selection's project, branch, job and test."""
     filters = dataclasses.asdict(selection) | {"states": list(states), "platform": platform}
     rows = database.rows("health/tests", limit=limit, offset=offset, **filters)
-    counts = [row.pop("counts") for row in rows]
-    return TestList(rows, counts[0] if counts else {})
+    counts = database.rows("health/test_counts", **filters)
+    total = sum(row["tests"] for row in counts if row["is_asked"])
+    return TestList(rows, total, {row["state"]: row["tests"] for row in counts})
 
 
 def tests_side_by_side(
@@ -39,16 +42,16 @@ def tests_side_by_side(
 ) -> HardwareTable:
     filters = dataclasses.asdict(selection) | {"states": list(states), "platform": platform}
     rows = database.rows("health/tests_everywhere", **filters)
-    return on_each_gpu(rows, job_rows(database, selection, ["passing"], platform))
+    return on_each_gpu(rows, job_rows(database, selection, (), platform))
 
 
-def on_each_gpu(tests: list[Row], passing_jobs: list[Row]) -> HardwareTable:
-    """Where a test has no result of its own, the same job on that hardware stands in for it, if it passes."""
+def on_each_gpu(tests: list[Row], jobs: list[Row]) -> HardwareTable:
+    """Where a test has no result of its own, the same job on that hardware stands in for it, if it is green."""
     alike: dict[tuple[str, str | None, str], list[Row]] = {}
-    for job in passing_jobs:
+    for job in (job for job in jobs if not job["red_streak"]):
         alike.setdefault((job["project"], job["branch"], name_without_hardware(job)), []).append(job)
     stand_ins = {
-        (job["line"], test["test"]): job | {"test_id": test["test_id"], "stands_in": True}
+        (job["line"], test["test"]): job | {"test_id": test["test_id"], "state": "passing", "stands_in": True}
         for test in tests
         for job in alike.get((test["project"], test["branch"], name_without_hardware(test)), ())
     }

@@ -53,13 +53,10 @@ def most_rows(limit: int | None, output_format: str) -> int | None:
 
 def print_strips(rows: Sequence["Row"], heading: str, name_of: Callable[["Row"], str]) -> None:
     """A line for each row, and under it since when and why, if it has failed."""
-    from mining.analytics.jobs import hardware_of
     from mining.present import health, phrases
 
     places = [name for name in ("project", "branch") if len({row[name] for row in rows}) > 1]
-    cells = [
-        (row["state"], row["results"][-_STRIP:], health.hardware(hardware_of(row), row["backend"])) for row in rows
-    ]
+    cells = [(row["state"], row["results"][-_STRIP:], health.hardware_of_row(row)) for row in rows]
     first, *others = leads([("State", "Latest runs", "Hardware"), *cells], right=[1])
     say_wrapped(heading, first)
     for lead, row in zip(others, rows, strict=True):

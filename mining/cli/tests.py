@@ -74,7 +74,7 @@ def _print_table(found: "TestList", *, is_filtered: bool) -> None:
     say_wrapped(f"{health.states(found.counts, 'test')}, counted in each job. {health.MARKS_IN_WORDS}")
     say()
     print_strips(found.rows, "Test", lambda row: f"{row['test_id']} in {health.job_name(row)}")
-    tell_of_more(sum(found.counts.values()) - len(found.rows))
+    tell_of_more(found.total - len(found.rows))
 
 
 def _print_skip_list(runner: str, flaky: dict[str, list["Row"]]) -> None:

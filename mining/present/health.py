@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from mining.analytics.connection import Row
-from mining.analytics.jobs import MANY_JOBS, Break, JobChanges
+from mining.analytics.jobs import MANY_JOBS, Break, JobChanges, hardware_of
 from mining.present import phrases
 from mining.present.sections import Sentence
 from mining.text.figures import counted, day, joined, minute
@@ -35,7 +35,7 @@ def job_name(row: Row) -> str:
 def states(counts: Mapping[str, int], noun: str) -> str:
     """As "12 jobs: 2 broken, 10 passing"."""
     each = (f"{counts[state]:,} {state}" for state in STATES if state in counts)
-    return f"{counted(sum(counts.values()), noun)}: {joined(*each)}"
+    return joined(counted(sum(counts.values()), noun), joined(*each), between=": ")
 
 
 def standing(row: Row) -> str:
@@ -50,8 +50,8 @@ def standing(row: Row) -> str:
     since = f"since {day(row['red_since'])}"
     if row["state"] == "unknown":
         return f"Red in {counted(row['red_streak'], 'stored run')} {since}. Passing runs may be missing."
-    if row["red_streak"] == row["runs"]:
-        return f"No known pass: red in {counted(row['runs'], 'run')} {since}."
+    if row["failed_runs"] == row["runs"]:
+        return f"No known pass: red in {counted(row['red_streak'], 'run')} {since}."
     return joined(f"Red in {counted(row['red_streak'], 'run')} {since}", commits(row), between="; ") + "."
 
 
@@ -170,6 +170,10 @@ def named(jobs: Sequence[Row], most: int = _NAMED) -> str:
     """Names hold commas, so semicolons part them."""
     names = list(dict.fromkeys(phrases.shortened(job["job_name"] or job_name(job), _NAME_CHARS) for job in jobs))[:most]
     return joined(*names, len(jobs) > len(names) and f"and {len(jobs) - len(names):,} more", between="; ")
+
+
+def hardware_of_row(row: Row) -> str:
+    return hardware(hardware_of(row), row["backend"])
 
 
 def hardware(kind: str, backend: str) -> str:

@@ -81,7 +81,8 @@ def _strikes(fault: Fault, run: Run, job: Job, runner: str) -> bool:
 def _row(story: Story, run: Run, job: Job, runner: str, fault: Fault | None, attempt: int) -> dict[str, object]:
     dice = Dice("attempt", run.run_id, job.key, attempt)
     started = run.started + timedelta(seconds=dice.number(20, 240)) + _RETRY_AFTER * (attempt - 1)
-    conclusion = "failure" if fault else "cancelled" if run.is_cancelled and attempt == 1 else "success"
+    has_failed = fault and not fault.is_survived
+    conclusion = "failure" if has_failed else "cancelled" if run.is_cancelled and attempt == 1 else "success"
     percent = {"success": (90, 110), "failure": (45, 100), "cancelled": (5, 40)}[conclusion]
     seconds = job.minutes * 60 * dice.number(*percent) // 100
     row: dict[str, object] = {

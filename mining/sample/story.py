@@ -40,6 +40,8 @@ class Fault:
     runner: str | None = None
     is_in_pull_requests_only: bool = False
     is_retried: bool = False
+    # The job passes all the same.
+    is_survived: bool = False
 
     def rate_at(self, moment: datetime) -> float:
         return float(next((period["rate"] for period in reversed(self.periods) if period["start"] <= moment), 0))

@@ -24,7 +24,19 @@ from mining.text.decoding import decode
 from mining.web import rendering
 from mining.web.guard import SESSION_COOKIE, Access, Guard
 from mining.web.logs import Logs
-from mining.web.screens import corrections, document, family, grid, jobs, queue, reports, search, status, verdict
+from mining.web.screens import (
+    corrections,
+    document,
+    family,
+    grid,
+    health,
+    jobs,
+    queue,
+    reports,
+    search,
+    status,
+    verdict,
+)
 from mining.web.snapshots import Snapshots
 from mining.web.visits import Data, Fields, Visit
 
@@ -49,6 +61,9 @@ def explorer(config: Config, access: Access, snapshots: Snapshots) -> Starlette:
         site.get("/documents/{id}/lines", partial(document.lines_screen, logs), "lines.html"),
         site.get("/documents/{id}/text", partial(document.whole_text, logs)),
         site.get("/grid", grid.grid_screen, "grid.html"),
+        site.get("/job-health", health.jobs_screen, "job_health.html"),
+        site.get("/tests", health.tests_screen, "tests.html"),
+        site.get("/test", health.test_screen, "test.html"),
         site.get("/search", partial(search.search_screen, pastes), "search.html"),
         site.get("/verdict", verdict.verdict_screen, "verdict.html"),
         site.get("/runners", status.runners_screen, "runners.html"),

@@ -8,10 +8,10 @@
 -- red_since: When the first of those ran (UTC)
 -- last_good_commit: For a red job, the commit of its last pass
 -- first_bad_commit: For a red job, the commit of the first failure after that
--- runs: Its finished runs, over all time
+-- runs: Its finished runs, over all time. Attempts side by side on several machines are one run
 -- failed_runs: Those that failed or timed out
 -- last_run_at: When it last ran (UTC)
--- family_id: Its usual cause: that of its red streak, else of its latest failures; null if most have none
+-- family_id: Its usual cause: that of its red streak, else the one that most often turned it red lately; null if most have none
 -- title: That family's title
 -- owner: That family's owner, else the one whom an [[owners]] rule gives the job
 -- is_muted: Whether that family is muted

@@ -8,7 +8,7 @@
 -- red_since: When the first of those ran (UTC)
 -- last_good_commit: For a red test, the commit of its last pass
 -- first_bad_commit: For a red test, the commit of the first failure after that
--- runs: Runs of the job with a known result for it, over all time
+-- runs: Attempts of the job with a known result for it, over all time
 -- failed_runs: Those in which it failed
 -- retried_runs: Those in which it failed, and then passed on a rerun
 -- last_failed_at: When it last failed (UTC)

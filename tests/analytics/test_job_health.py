@@ -55,6 +55,8 @@ def lake(tmp_path_factory):
     history.job(at(day=5), name="rerun", commit="00abc", project="order")
     history.job(at(day=6), name="rerun", commit="06abc", project="order", conclusion="cancelled")
     history.job(at(day=6), name="rerun", commit="07abc", project="order", pull_request=7)
+    for runner, results in (("a", "...XXX"), ("b", "......")):
+        nights(history, "fleet", results, "order", runner=runner)
     folder = tmp_path_factory.mktemp("health") / "lake"
     written = history.write(folder)
     build_answers(Config(lake=str(folder)))
@@ -130,6 +132,11 @@ def test_nothing_is_called_broken_where_no_passes_are_stored(database):
 
 def test_an_old_commit_a_cancelled_run_and_a_pull_request_end_no_streak(database):
     assert health_of(database, "order")["rerun"]["results"] == "...XXX"
+
+
+def test_a_pass_beside_a_failure_is_no_recovery(database):
+    row = health_of(database, "order")["fleet"]
+    assert (row["results"], row["state"], row["last_good_commit"]) == ("...XXX", "broken", "02abc")
 
 
 def test_red_jobs_lists_no_retired_job(database):
@@ -208,7 +215,7 @@ def test_a_week_is_held_against_the_one_before(database):
     assert (weeks["cuda"].now.red_jobs, weeks["cuda"].now.oldest) == (2, None)
     assert weeks["cuda"].now.seconds_to_green == timedelta(days=2.5).total_seconds()
     (few,) = trunk_weeks(database, monday(0), "order")
-    assert cells(few)[0] == ("3 of 6", "")
+    assert cells(few)[0] == ("12 of 18", "")
 
 
 def test_one_job_is_shown_on_each_gpu(database):

@@ -16,6 +16,7 @@ from mining.lake.location import Location
 from mining.lake.schema.results import TEST_SETS
 from mining.present import health, skip_lists
 from tests.made_up import job, write_import
+from tests.web.serving import serving
 
 FLAKY, BROKEN, PASSING = ".X..X..X..", ".......XXX", ".........."
 STEADY = [f"tests/test_many.py::test_{number}" for number in range(1000)]
@@ -46,7 +47,7 @@ def nights(name, tests, write=pytest_log, *, green_has_log=True, **fields):
         results = {test: marks[day] for test, marks in tests.items()}
         is_red = "X" in results.values()
         yield job(
-            f"{name} {day}",
+            f"{name} {day} {fields.get('runner')}",
             job_name=name,
             commit=f"c{day}",
             created_at=(datetime(2026, 1, 5, tzinfo=UTC) + timedelta(days=day)).isoformat(),
@@ -72,6 +73,8 @@ def history():
     yield from nights("quiet", quiet, lambda results: pytest_log(results, is_verbose=False))
     yield from nights("shard 1", ops(moves="X-X-X-X-X-"), green_has_log=False)
     yield from nights("shard 2", ops(moves="-X-X-X-X-X"), green_has_log=False)
+    yield from nights("fleet", ops(machine=BROKEN), runner="a")
+    yield from nights("fleet", ops(machine=PASSING), runner="b")
     yield from nights("healed", ops(healed="X.X.X" + "." * 10), project="other")
 
 
@@ -114,6 +117,7 @@ def test_each_test_has_its_results_and_state(rows):
         ("quiet", "always"): ("X" * 10, "broken"),
         ("shard 1", "moves"): ("X-X-X-X-X-", "broken"),
         ("shard 2", "moves"): ("-X-X-X-X-X", "broken"),
+        ("fleet", "machine"): (BROKEN, "broken"),
         ("healed", "healed"): ("X.X.X" + "." * 10, "passing"),
     }
 
@@ -122,7 +126,7 @@ def test_counts_and_commits_agree_with_the_results(rows):
     for row in rows.values():
         known = row["results"].replace("-", "")
         assert (row["runs"], row["failed_runs"], row["retried_runs"]) == (
-            len(known),
+            len(known) * (2 if row["job_name"] == "fleet" else 1),
             known.count("X"),
             known.count("r"),
         )
@@ -159,6 +163,22 @@ def test_real_pytest_skips_exactly_the_flaky_tests_and_says_why(failmine, lake, 
     assert "needed a rerun in 3 of its last 10 runs" in ran.stdout
 
 
+def test_the_explorer_has_the_same_rows_and_a_page_for_each_test(lake):
+    test_id = "tests/test_ops.py::test_both"
+    with serving(lake.location.uri) as site:
+        broken = site.json("/tests", state="broken", job="H100")
+        one = site.json("/test", id=test_id)
+        jobs = site.json("/job-health", view="gpu")
+        pages = [site.get(path).text for path in ("/job-health", "/tests", "/tests?view=gpu", f"/test?id={test_id}")]
+        assert site.get("/test?id=<b>").status_code == 404
+    assert [row["test_id"] for row in broken["rows"]] == [test_id]
+    assert [(row["gpu_model"], row["state"]) for row in one["rows"]] == [("H100", "broken"), ("MI355X", "flaky")]
+    assert [family["failed_runs"] for family in one["families"]] == [6]
+    assert {"A100", "H100", "MI355X"} == set(jobs["hardware"])
+    assert all("MI355X" in page for page in pages)
+    assert pages[-1].count('<a class="fail"') == 6
+
+
 def test_a_test_id_stays_text_in_the_plugin():
     hostile = "a.py::t[''' \"\"\" {x} \\ \n\x1b é]"
     plugin = {}
@@ -191,7 +211,7 @@ def test_real_ctest_skips_exactly_those_named(tmp_path, flaky):
 def test_the_command_lists_the_worst_first(failmine, lake):
     tests = ("tests", "--lake", lake.location.uri, "--job", "MI355X")
     lines = failmine(*tests, "--limit", "1").out.splitlines()
-    assert lines[0].startswith("5 tests: 1 broken, 1 failing, 3 flaky")
+    assert lines[0].startswith("6 tests: 1 broken, 1 failing, 3 flaky, 1 retired")
     assert lines[3].split()[:4] == ["broken", BROKEN, "MI355X", "tests/test_ops.py::test_add_scalar"]
     assert lines[4].strip().startswith("Red in 3 runs since 2026-01-12; last good c6, first bad c7. Cause: ")
     assert [row["failed_runs"] for row in failmine(*tests, "--state", "retired", "--format", "jsonl").rows] == [3]

@@ -43,8 +43,9 @@ def test_every_screen_shows_markup_as_text_and_fits_a_phone_in_the_dark(site, pa
     family, log = site.family_path(MARKUP), site.log_path(MARKUP)
     project = site.get("/reports", params={"project": MARKUP}).url.partition("?")[2]
     marked = ["/", "/?by=project", "/jobs", family, log, f"/grid?{project}", "/search?q=onerror", "/runners"]
+    marked += ["/job-health"]
     marked += ["/search?q=onerror&in=logs", "/verdict", "/verdict?pr=8", f"/families/{project.replace('%2F', '')}"]
-    for path in [*marked, "/sources", "/reports", "/search"]:
+    for path in [*marked, "/tests", "/sources", "/reports", "/search"]:
         page.goto(site.url + path)
         assert_markup_is_text(page)
         assert path not in marked or "onerror=" in page.inner_text("main"), path

@@ -12,7 +12,7 @@ with recent as (
         max(created_at) as last_run_at,
         string_agg(if(failed, 'X', '.'), '' order by place) as results,
         list({document_id: document_id, created_at: created_at} order by place) as latest_runs,
-        internal.usual(list(family_id order by place) filter (failed)) as recent_family_id,
+        internal.usual(list(family_id order by place) filter (place = spell)) as recent_family_id,
         arg_max_null(family_id, place) as last_family_id,
         greatest(5 * 86400, 3 * median(gap), least(2 * max(gap), 14 * 86400), if(max(gap) is null, 14 * 86400, 0))
             as patience_s

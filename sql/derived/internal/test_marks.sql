@@ -1,4 +1,4 @@
--- One row per run of internal.job_runs and test that did not plainly pass in it. mark is as in test_health's results.
+-- One row per attempt of internal.test_runs and test that did not plainly pass in it. mark is as in test_health's results.
 -- is_listed says that the run's list of results has it, which would have had its pass too.
 create view internal.test_marks as
 with results as (
@@ -14,10 +14,10 @@ with results as (
     select document_id, unnest(retried_tests), null, 4, null from stored.test_runs
 )
 
-select line, project, place, back, bit, code, commit, created_at, is_picked, found.* exclude (document_id), mark <> 'r' as is_red
+select line, project, place, back, bit, code, commit, created_at, is_picked, found.* exclude (document), mark <> 'r' as is_red
 from (
     select
-        document_id,
+        hash(document_id) as document,
         internal.test_key(test_id) as test,
         arg_min(test_id, (weight, test_id)) as test_id,
         min(suite) as suite,
@@ -27,5 +27,5 @@ from (
     from results
     group by all
 ) as found
-join internal.test_runs using (document_id)
+join internal.test_runs using (document)
 order by test;

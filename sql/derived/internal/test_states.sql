@@ -55,7 +55,7 @@ lines as materialized (
     join (
         select
             line,
-            count(*) filter (not failed and is_listed) as listed_green_runs,
+            count(distinct place) filter (not failed and is_listed) as listed_green_runs,
             bit_or(if(failed, 0, bit)) as green_bits,
             bit_or(if(failed or is_listed, 0, bit)) as unlisted_bits,
             max(place) filter (not failed and back >= 50) as old_green,
@@ -83,9 +83,14 @@ pairs as materialized (
         coalesce(bits, 0) | implied_bits | coalesce(suite_bits, 0) as passed_bits,
         coalesce(results, 0) + coalesce(passes, 0) + coalesce(suite_passes, 0) + green_runs - if(is_covered, listed_green_runs, 0)
             - bit_count(if(is_covered, unlisted_bits, green_bits) & coalesce(moved_bits, 0)) as all_runs,
-        greatest(
-            last_listed_pass, last_retry, last_suite_pass, if(is_covered, old_unlisted, old_green),
-            if(implied_bits = 0, 0, job_runs - bit_count((implied_bits & -implied_bits) - 1))
+        (passed_bits | coalesce(retried_bits, 0)) & ~coalesce(failed_bits | victim_bits, 0) as clean_bits,
+        if(
+            clean_bits = 0,
+            least(
+                greatest(last_listed_pass, last_retry, last_suite_pass, if(is_covered, old_unlisted, old_green), 0),
+                greatest(job_runs - 50, 0)
+            ),
+            job_runs - bit_count((clean_bits & -clean_bits) - 1)
         ) as last_pass,
         greatest(last_pass, last_mark) as last_result
     from (
@@ -102,7 +107,7 @@ reds as (
     select
         line,
         test,
-        count(*) filter (place > last_pass) as red_streak,
+        count(distinct place) filter (place > last_pass) as red_streak,
         min(created_at) filter (place > last_pass) as red_since,
         arg_min_null(commit, place) filter (place > last_pass) as first_bad_commit,
         max(created_at) as last_failed_at,
@@ -139,8 +144,8 @@ drawn as (
         has_no_gap and pairs.project in (select project from internal.job_totals where has_rates) as is_sure
     from pairs
     left join reds using (line, test)
-    left join (select line as good_line, place, commit from runs) as good on good_line = line and good.place = last_pass
-    left join (select line as latest_line, place, created_at from runs) as latest
+    left join (select line as good_line, place, commit from internal.job_runs) as good on good_line = line and good.place = last_pass
+    left join (select line as latest_line, place, created_at from internal.job_runs) as latest
         on latest_line = line and latest.place = last_result
 )
 

@@ -4,12 +4,15 @@ create view internal.suite_passes as
 with suite_runs as materialized (
     select line, suite, place, bit, row_number() over (partition by line, suite order by place desc) as nth_latest
     from (
-        select line, place, bit, unnest(suites_ran) as suite
-        from internal.test_runs
-        join stored.diagnoses using (document_id)
-        where failed and is_accounted_for
+        select distinct line, suite, place, bit
+        from (
+            select line, place, bit, unnest(suites_ran) as suite
+            from internal.test_runs
+            join stored.diagnoses on hash(document_id) = document
+            where failed and is_accounted_for
+        )
+        semi join internal.test_marks using (line, suite)
     )
-    semi join internal.test_marks using (line, suite)
 ),
 
 own as (
@@ -22,7 +25,7 @@ own as (
         count(*) filter (nth_latest = nth_marked) as latest_in_a_row
     from (
         select *, count(nth_latest) over (partition by line, test order by place desc) as nth_marked
-        from internal.test_marks
+        from (select distinct line, test, suite, place, bit from internal.test_marks)
         left join (select line, suite, place, nth_latest from suite_runs) using (line, suite, place)
     )
     group by line, test
