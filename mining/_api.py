@@ -95,7 +95,7 @@ def connect(lake: _Path | None = None, *, config: _Path | None = None) -> "duckd
     from mining.lake.lake import Lake
 
     settings = _settings(config, lake)
-    return connection.connect(Lake.open(settings.location), settings.trunk_branches)
+    return connection.connect(Lake.open(settings.location), settings.views)
 
 
 def _settings(config: _Path | None, lake: _Path | None) -> "Config":

@@ -17,6 +17,7 @@ from mining.errors import UsageError
 from mining.lake.location import Location, one_line
 from mining.records import Limits, Rules
 from mining.sources.settings import SourceSettings
+from mining.warehouse.settings import JobOwner, ViewSettings
 
 ChatName = Literal["slack", "mattermost", "teams", "google_chat", "discord"]
 
@@ -79,6 +80,8 @@ class Config:
     lake: str = "lake"
     # Empty leaves it to each project's jobs to show which branch is the trunk.
     trunk_branches: tuple[str, ...] = ()
+    # RE2 patterns for the parts of a job's name that do not make it another job.
+    ignore_in_job_names: tuple[str, ...] = ()
     # Processes that extract failures. None is one for each core.
     workers: int | None = None
     report: ReportSettings = field(default_factory=ReportSettings)
@@ -95,6 +98,13 @@ class Config:
     @property
     def location(self) -> Location:
         return Location.parse(self.lake)
+
+    @property
+    def views(self) -> ViewSettings:
+        owners = tuple(JobOwner(rule.owner, rule.job, rule.test) for rule in self.owners if rule.category is None)
+        return ViewSettings(
+            trunk_branches=self.trunk_branches, ignore_in_job_names=self.ignore_in_job_names, owners=owners
+        )
 
     @property
     def reports_location(self) -> Location:
@@ -188,6 +198,8 @@ def _check(config: Config) -> None:
         _check_pattern(f"rules.errors {error.name!r}", error.pattern)
     for pattern in config.rules.skip_frames:
         _check_pattern(f"rules.skip_frames {pattern!r}", pattern)
+    for pattern in config.ignore_in_job_names:
+        _check_pattern(f"ignore_in_job_names {pattern!r}", pattern)
     for runner in config.rules.runners:
         _check_pattern(f"rules.runners {runner.pattern!r}", runner.pattern)
     for number, rule in enumerate(config.owners, 1):

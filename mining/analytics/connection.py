@@ -1,6 +1,6 @@
 """Opens the views of `sql/` over a snapshot of the lake."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.warehouse import catalog, derived
 from mining.warehouse.database import Database, Row, lake_errors, rows_of, sql_text
+from mining.warehouse.settings import DEFAULTS, ViewSettings
 
 __all__ = ["Database", "Row"]
 
@@ -21,13 +22,13 @@ _FRUGAL_THREADS = 4
 
 
 def open_views(
-    lake: Lake, trunk_branches: Sequence[str] = (), *, as_of: datetime | None = None, is_frugal: bool = True
+    lake: Lake, settings: ViewSettings = DEFAULTS, *, as_of: datetime | None = None, is_frugal: bool = True
 ) -> Database:
     """The lake as it is now; with `as_of`, without the documents created at that time or later.
 
     A frugal database spills to disk early, where DuckDB would take most of the machine's memory.
     """
-    database = Database(lake, trunk_branches, as_of=as_of)
+    database = Database(lake, settings, as_of=as_of)
     # Texts have by far the longest log, and being written first they may be read last.
     database.pin(spec for spec in schema.TABLES if spec != TEXTS)
     size = sum(file.rows for file in database.snapshot(DOCUMENTS).files)
@@ -44,19 +45,19 @@ def open_views(
 @contextmanager
 def reading_views(
     lake: Lake,
-    trunk_branches: Sequence[str] = (),
+    settings: ViewSettings = DEFAULTS,
     *,
     as_of: datetime | None = None,
     is_frugal: bool = True,
 ) -> Iterator[Database]:
     """As `open_views`, for the length of a block, in which a damaged or unreachable lake raises LakeError."""
-    with lake_errors(), open_views(lake, trunk_branches, as_of=as_of, is_frugal=is_frugal) as database:
+    with lake_errors(), open_views(lake, settings, as_of=as_of, is_frugal=is_frugal) as database:
         yield database
 
 
-def open_for_person(lake: Lake, trunk_branches: Sequence[str] = (), views: Iterable[str] | None = None) -> Database:
+def open_for_person(lake: Lake, settings: ViewSettings = DEFAULTS, views: Iterable[str] | None = None) -> Database:
     """For a person's own SQL: every view, with its comments, and every named query. Or, sooner, only `views`."""
-    database = open_views(lake, trunk_branches, is_frugal=False)
+    database = open_views(lake, settings, is_frugal=False)
     # A schema of their own, so that a person's table may have a named query's name.
     database.connection.execute("set search_path = 'main,queries'")
     if views is not None:
@@ -70,9 +71,9 @@ def open_for_person(lake: Lake, trunk_branches: Sequence[str] = (), views: Itera
 
 
 def connect(
-    lake: Lake, trunk_branches: Sequence[str] = (), views: Iterable[str] | None = None
+    lake: Lake, settings: ViewSettings = DEFAULTS, views: Iterable[str] | None = None
 ) -> duckdb.DuckDBPyConnection:
-    return open_for_person(lake, trunk_branches, views).connection
+    return open_for_person(lake, settings, views).connection
 
 
 def columns_of(connection: duckdb.DuckDBPyConnection, view: catalog.SqlFile) -> list[tuple[str, str, str]]:

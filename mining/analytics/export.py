@@ -1,6 +1,5 @@
 """Copies the views and named queries to plain Parquet, and to a DuckDB database that needs no extension."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -14,21 +13,20 @@ from mining.lake.location import one_line
 from mining.progress import Progress
 from mining.warehouse import catalog
 from mining.warehouse.database import lake_errors, sql_text
+from mining.warehouse.settings import ViewSettings
 
 DATABASE = "failmine.duckdb"
 # So that a BI tool's older DuckDB opens the file. Asking for 1.0 gives a file that 1.0 cannot read.
 _STORAGE_VERSION = "v1.2.0"
 
 
-def export(
-    lake: Lake, trunk_branches: Sequence[str], folder: Path, *, text: bool, progress: Progress
-) -> dict[str, int]:
+def export(lake: Lake, settings: ViewSettings, folder: Path, *, text: bool, progress: Progress) -> dict[str, int]:
     """Write NAME.parquet for each view and named query, and DATABASE, from one snapshot. Gives their counts of rows."""
     sources = {view.name: view for view in catalog.public_views()} | catalog.selectable_queries()
     progress.begin("Exporting", len(sources))
     rows = {}
     # Text needs room: one log can be a hundred megabytes.
-    with staged_in(folder) as stage, reading_views(lake, trunk_branches, is_frugal=not text) as views:
+    with staged_in(folder) as stage, reading_views(lake, settings, is_frugal=not text) as views:
         connection = views.connection
         try:
             with lake_errors():

@@ -19,6 +19,7 @@ from mining.errors import UsageError
 from mining.lake.lake import Lake
 from mining.warehouse import catalog
 from mining.warehouse.database import lake_errors
+from mining.warehouse.settings import ViewSettings
 
 # These can only read, or change the session's own memory: no other database can be attached to it.
 _HARMLESS = {"SELECT", "CREATE", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "ALTER", "DROP", "EXPLAIN", "TRANSACTION"}
@@ -72,10 +73,10 @@ def query_of(text: str) -> Query:
     return Query(text)
 
 
-def open_session(lake: Lake, trunk_branches: Sequence[str], query: Query | None = None) -> Database:
+def open_session(lake: Lake, settings: ViewSettings, query: Query | None = None) -> Database:
     """A connection whose settings are locked. Given the query that it will run, it has only the views for that."""
     views = catalog.names_in(query.sql) if query and not _READS_CATALOG.search(code_of(query.sql)) else None
-    session = open_for_person(lake, trunk_branches, views)
+    session = open_for_person(lake, settings, views)
     session.connection.execute("set python_enable_replacements = false; set lock_configuration = true")
     return session
 

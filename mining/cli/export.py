@@ -37,7 +37,7 @@ def export(config: "Config", folder: str | None, out: str | None, no_text: bool)
     lake = Lake.open(config.location)
     path = outside(lake, folder or out or _DEFAULT_FOLDER)
     with shown_progress() as progress:
-        rows = exporting.export(lake, config.trunk_branches, path, text=not no_text, progress=progress)
+        rows = exporting.export(lake, config.views, path, text=not no_text, progress=progress)
     for name, count in rows.items():
         say(f"{path / name}.parquet: {counted(count, 'row')}")
     say(f"{path / exporting.DATABASE}: all of them as tables")

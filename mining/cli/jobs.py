@@ -41,7 +41,7 @@ def jobs(
     from mining.present import health
 
     selection, most = Selection(project=project, job=job, branch=branch), most_rows(limit, output_format)
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         rows = job_rows(database, selection, () if by_gpu else states, platform)
         columns = columns_of(database, "job_health")
     if by_gpu:

@@ -52,7 +52,7 @@ def logs(
     from mining.analytics.connection import reading_views
     from mining.lake.lake import Lake
 
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         found = occurrences.occurrences(
             database,
             ids.resolve_family(database, family),

@@ -52,7 +52,7 @@ def search(
     if (since or until) and not in_logs:
         raise UsageError("--since and --until bound a search of the text: add --logs")
     typed = " ".join(words)
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         if in_logs:
             found = searching.search_texts(database, typed, since=since, until=until, project=project, limit=limit)
             _tell_lines(found, output_format)

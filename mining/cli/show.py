@@ -37,7 +37,7 @@ def show(config: "Config", family: str, in_full: bool, only_ticket: bool, output
     from mining.lake.lake import Lake
     from mining.present import family_words, phrases, tickets
 
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         family_id = ids.resolve_family(database, family)
         found = details.read_family(database, family_id)
     if not family_id.startswith(family.strip().lower()):

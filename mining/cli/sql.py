@@ -43,10 +43,10 @@ def sql(
     if query in (None, "-"):
         if out:
             raise click.UsageError("--out needs a QUERY")
-        with queries.open_session(lake, config.trunk_branches) as session:
+        with queries.open_session(lake, config.views) as session:
             return shell(session, parameters, output_format)
     chosen = queries.query_of(str(query))
-    with queries.open_session(lake, config.trunk_branches, chosen) as session:
+    with queries.open_session(lake, config.views, chosen) as session:
         if out:
             sql_output.save(session, chosen, parameters, sql_output.destination(lake, out, output_format))
         else:

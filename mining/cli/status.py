@@ -29,7 +29,7 @@ def status(config: "Config", output_format: str) -> None:
     from mining.pipeline.rules import rules_hash
     from mining.present import status as status_sections
 
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         found = health.health_of(database, rules_hash(config))
         unused = health.unused_rules(database, config.rules, [vars(rule) for rule in config.owners])
         columns = database.connection.table("sources").columns

@@ -51,7 +51,7 @@ def tests(
     if runner and (states or by_gpu or limit or output_format != "table"):
         raise click.UsageError("--skip-list has a form of its own: leave out --state, --by-gpu, --limit and --format")
     selection, most = Selection(since=None, until=None, **filters), most_rows(limit, output_format)
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         if runner:
             _print_skip_list(runner, asking.skippable(database, selection, platform))
         elif by_gpu:

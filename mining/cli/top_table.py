@@ -58,7 +58,7 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
     """What `failmine top` prints."""
     options = options or TopOptions()
     lake = Lake.open(config.location)
-    with reading_views(lake, config.trunk_branches, as_of=options.selection.until, is_frugal=False) as database:
+    with reading_views(lake, config.views, as_of=options.selection.until, is_frugal=False) as database:
         found = queue(database, options.selection, options.choice)
         if options.jobs:
             top_jobs.print_list(database, found, options.jobs, options.limit, options.output_format)

@@ -25,7 +25,7 @@ _BARE_CLASS = re.compile(r"([\w.]{1,200}(?:Error|Exception)):?")
 
 def match(config: Config, document: Document, limit: int) -> list[Row]:
     """Rows of `COLUMNS` for each distinct cause, the primary one first. Its first row says whether it was seen."""
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         return match_in(config, database, document, limit)
 
 

@@ -13,6 +13,6 @@ GRACE = timedelta(days=2)
 
 def build_answers(config: Config, *, grace: timedelta = GRACE) -> None:
     """Does nothing if they are up to date."""
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         if derived.build(database):
             derived.delete_old_builds(config.location, grace)

@@ -32,7 +32,7 @@ from mining.verdicts.red_jobs import FINISHED, results_of
 
 def ask(config: Config, question: Question, log: str | os.PathLike[str] | None, progress: Progress) -> Verdict:
     """Open the lake, and judge the log if there is one. A string is the log's text itself."""
-    with reading_views(Lake.open(config.location), config.trunk_branches) as database:
+    with reading_views(Lake.open(config.location), config.views) as database:
         if log is None:
             return verdict_on_jobs(database, question)
         # Imported here because a verdict on stored jobs needs no redaction, which is slow to load.

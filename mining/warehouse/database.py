@@ -20,6 +20,7 @@ from mining.lake.log import DataFile, Snapshot
 from mining.lake.schema.spec import TableSpec
 from mining.warehouse import catalog
 from mining.warehouse.scans import file_scan, sql_text, table_scan
+from mining.warehouse.settings import DEFAULTS, ViewSettings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -46,7 +47,7 @@ class Database:
     def __init__(
         self,
         lake: Lake,
-        trunk_branches: Sequence[str] = (),
+        settings: ViewSettings = DEFAULTS,
         *,
         as_of: datetime | None = None,
         connection: duckdb.DuckDBPyConnection | None = None,
@@ -54,7 +55,7 @@ class Database:
         self.lake = lake
         self.as_of = as_of
         self.connection = connection or _new_engine()
-        self.trunk_branches = tuple(trunk_branches)
+        self.settings = settings
         self.built: Location | None = None
         self._snapshots: dict[TableSpec, Snapshot] = {}
         self._defined: set[str] = set()
@@ -62,7 +63,7 @@ class Database:
         self.connection.execute(
             "set TimeZone = 'UTC'; set enable_progress_bar = false; set parquet_metadata_cache = true;"
             "create schema stored; create schema computed; create schema internal; create schema queries;"
-            f"create macro internal.trunk_branches() as [{', '.join(map(sql_text, trunk_branches))}]::varchar[];"
+            f"{_macros(settings)};"
             f"create macro internal.as_of() as {sql_text(as_of.isoformat()) if as_of else 'null'}::timestamptz"
         )
 
@@ -174,6 +175,23 @@ def reading(lake: Lake, tables: Iterable[TableSpec] = ()) -> Iterator[Database]:
             yield database
         finally:
             connection.execute(f"use memory; detach {name}")
+
+
+def _macros(settings: ViewSettings) -> str:
+    """Each pattern is a constant in them, so that DuckDB compiles it once."""
+    name = "job_name"
+    for pattern in settings.ignore_in_job_names:
+        name = f"regexp_replace({name}, {sql_text(pattern)}, '', 'g')"
+    owners = ""
+    for rule in settings.owners:
+        patterns = (("job_name", rule.job), ("test_id::varchar", rule.test))
+        matches = " and ".join(f"regexp_matches({text}, {sql_text(each)})" for text, each in patterns if each)
+        owners += f"when {matches} then {sql_text(rule.owner)} "
+    return (
+        f"create macro internal.trunk_branches() as [{', '.join(map(sql_text, settings.trunk_branches))}]::varchar[];"
+        f"create macro internal.lasting_name(job_name) as {name};"
+        f"create macro internal.owner_by_rule(job_name, test_id) as case {owners}when false then '' end"
+    )
 
 
 def _new_engine() -> duckdb.DuckDBPyConnection:

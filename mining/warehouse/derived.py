@@ -32,7 +32,7 @@ def place_of(database: Database) -> Location:
     files = {spec: database.snapshot(spec).files for spec in _tables_read()}
     # A time that leaves out no row asks for the present.
     as_of = database.as_of if any(database.has_later_rows(*table) for table in files.items()) else None
-    settings = (database.trunk_branches, as_of, database.run(_INPUTS).fetchall())
+    settings = (database.settings.of_the_build, as_of, database.run(_INPUTS).fetchall())
     names = (f"{spec.name}/{file.name}" for spec, its_files in files.items() for file in its_files)
     return database.lake.location / FOLDER / digest(version(), repr(settings), *names)
 

@@ -27,7 +27,7 @@ class Snapshot:
 
     def __init__(self, config: Config, as_of: datetime | None) -> None:
         self._config = config
-        self.database = open_views(Lake.open(config.location), config.trunk_branches, as_of=as_of)
+        self.database = open_views(Lake.open(config.location), config.views, as_of=as_of)
         self.kept_until = 0.0
 
     @property

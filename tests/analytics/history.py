@@ -10,6 +10,7 @@ from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES, JOB_LABELS
 from mining.lake.schema.pulls import PULLS
 from mining.lake.schema.signatures import MEMBERS
+from mining.warehouse.settings import ViewSettings
 from tests.families.stored import override
 
 # A Monday.
@@ -90,7 +91,7 @@ class History:
 
     def views(self, folder, *names, trunk_branches=()):
         """A function from SQL to rows, over those views."""
-        connection = connect(self.write(folder), trunk_branches, names)
+        connection = connect(self.write(folder), ViewSettings(trunk_branches=tuple(trunk_branches)), names)
         return lambda query: fetch(connection, query)
 
     def _document(self, when, kind, columns, has_text):

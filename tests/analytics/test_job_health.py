@@ -9,7 +9,7 @@ from mining.analytics.hardware_table import name_without_hardware, side_by_side
 from mining.analytics.jobs import job_changes, job_rows
 from mining.analytics.queue import Selection
 from mining.analytics.trunk_weeks import trunk_weeks
-from mining.config import Config
+from mining.config import Config, OwnerRule
 from mining.pipeline.building import build_answers
 from mining.present import health
 from mining.present.trunk_weeks import cells
@@ -73,6 +73,9 @@ def _add_names(history):
         "cuda 12.6",
     ):
         nights(history, name, "..XXX", "names", cause="aa-named")
+    for day, pod in enumerate(("ant", "bee", "cat")):
+        nights(history, f"lint on pod-{pod}", " " * day + "X", "pods")
+    nights(history, "lint", "   .", "pods")
     nights(history, "model 3.1", "..X", "names")
     nights(history, "model 3.2", "   ..", "names")
 
@@ -152,6 +155,18 @@ def test_a_changing_hash_or_version_is_one_job_and_a_matrix_or_one_upgrade_is_se
         "model 3.1": "..X",
         "model 3.2": "..",
     }
+
+
+def test_a_users_rules_join_names_and_give_jobs_an_owner(database, lake):
+    assert len(health_of(database, "pods")) == 4
+    owners = (
+        OwnerRule(owner="a", job="lint", category="build"),
+        OwnerRule(owner="b", test="x"),
+        OwnerRule(owner="it's us", job="^lint|never"),
+    )
+    with open_views(lake, Config(ignore_in_job_names=(r" on pod-\w+",), owners=owners).views) as own:
+        assert [(row["results"], row["owner"]) for row in health_of(own, "pods").values()] == [("XXX.", "it's us")]
+        assert health_of(own, "breaks")["never"]["owner"] == "kernels"
 
 
 def test_families_see_the_same_jobs(database):

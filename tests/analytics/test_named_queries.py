@@ -6,6 +6,7 @@ from mining.analytics import queries
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.warehouse import catalog
+from mining.warehouse.settings import DEFAULTS
 from tests.analytics.history import History, monday
 
 LAST_WEEK = {"since": "2026-W07"}
@@ -39,7 +40,7 @@ ANSWERS = [
 
 @pytest.fixture(scope="module")
 def session(story):
-    return queries.open_session(Lake.open(Location.parse(story)), ())
+    return queries.open_session(Lake.open(Location.parse(story)), DEFAULTS)
 
 
 @pytest.mark.parametrize(("name", "parameters", "columns", "wanted"), ANSWERS, ids=[case[0] for case in ANSWERS])
@@ -66,6 +67,6 @@ def test_every_named_query_has_an_answer_above_and_describes_its_parameters(sess
 
 
 def test_every_named_query_is_empty_on_an_empty_lake(tmp_path):
-    session = queries.open_session(History().write(tmp_path), ())
+    session = queries.open_session(History().write(tmp_path), DEFAULTS)
     for name in catalog.named_queries():
         assert list(queries.run(session, queries.query_of(name), {}).rows) == []

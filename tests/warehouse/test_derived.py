@@ -12,6 +12,7 @@ from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.pipeline.building import build_answers
 from mining.warehouse import catalog, derived
+from mining.warehouse.settings import ViewSettings
 from tests.analytics.conftest import story  # noqa: F401
 from tests.analytics.history import at
 from tests.made_up import NO_DEVICE, OUT_OF_MEMORY, families, job, mine, write_import
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.builds
 
 
 def opened(*trunk_branches, **options):
-    return reading_views(Lake.open(Location.parse("lake")), trunk_branches, **options)
+    return reading_views(Lake.open(Location.parse("lake")), ViewSettings(trunk_branches=trunk_branches), **options)
 
 
 def ranked(*trunk_branches):

@@ -181,7 +181,7 @@ def _annotate(
     config: Config, action: Action, family: str, by: str, *, is_alone: bool = True, **fields: Any
 ) -> Correction:
     lake = Lake.open(config.location)
-    with reading_views(lake, config.trunk_branches) as database:
+    with reading_views(lake, config.views) as database:
         family_id = resolve_family(database, family)
         others = () if is_alone else _rest_of_outbreak(database, family_id, action)
         failures = _failures(database, [family_id, *others], most_of_a_signature=1)

@@ -51,7 +51,7 @@ def next_alert(config: Config) -> tuple[Alert, str]:
 
 
 def _findings(config: Config, lake: Lake) -> Findings:
-    with reading_views(lake, config.trunk_branches) as database:
+    with reading_views(lake, config.views) as database:
         return find(database, _memory(lake), {source.name for source in config.sources})
 
 

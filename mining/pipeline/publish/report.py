@@ -54,11 +54,11 @@ def report(
     """`week` is any day of it; None is the last whole week with data. `send` does nothing without a webhook."""
     lake, out, explorer = Lake.open(config.location), out or config.reports_location, Explorer(config.serve.url)
     folder.check_folder(out)
-    with reading_views(lake, config.trunk_branches) as database:
+    with reading_views(lake, config.views) as database:
         weeks = database.rows("report/weeks")
         troubles = digest(repr(database.run("report/source_troubles").fetchall()))
     monday = dates.monday_of(week or default_week(weeks))
-    settings = digest(derived.version(), explorer.url or "", *config.trunk_branches, length=8)
+    settings = digest(derived.version(), explorer.url or "", repr(config.views), length=8)
     stamps = {row["week"]: f"{row['stamp']} {settings}" for row in weeks}
     markers = {dates.parse_week(row["week"]): row for row in folder.published_weeks(out)}
     published = {start: marker.get("stamp") for start, marker in markers.items()}
@@ -74,7 +74,7 @@ def report(
     from mining.reports import gathering, publishing
 
     def write(start: date) -> "WeeklyReport":
-        with reading_views(lake, config.trunk_branches, as_of=dates.parse_time(start + timedelta(weeks=1))) as database:
+        with reading_views(lake, config.views, as_of=dates.parse_time(start + timedelta(weeks=1))) as database:
             content = gathering.gather(database, start)
         inputs = {"stamp": stamps.get(start, ""), "troubles": troubles}
         publishing.write_week(content, out, _previous(weeks, start, written), explorer, inputs)

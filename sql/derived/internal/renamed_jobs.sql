@@ -1,5 +1,6 @@
 -- One row per job_key of a job that has many, because a hash, date or version in its name keeps changing.
 -- Values that ran side by side, such as py3.10 and py3.11, are different jobs. So are the two sides of a single upgrade.
+-- failmine defines internal.lasting_name() from the configuration.
 create view internal.renamed_jobs as
 with keys as (
     select
@@ -19,7 +20,7 @@ cut as materialized (
     from (
         select
             *,
-            concat(job_name, setting) as whole,
+            concat(internal.lasting_name(job_name), setting) as whole,
             '[0-9a-f]{7,}|\d{4}-\d\d-\d\d|\d+(?:\.\d+)+(?:[.-]?(?:dev|rc|post|a|b)\d+)*|\d{5,}|#\d+' as pattern
         from keys
     )
@@ -57,4 +58,4 @@ left join changing using (project, words)
 window same_job as (
     partition by project, words, list_transform(tokens, lambda token, place: if(list_contains(places, place), '', token))
 )
-qualify min(whole) over same_job <> max(whole) over same_job;
+qualify min((job_name, setting)) over same_job is distinct from max((job_name, setting)) over same_job;

@@ -15,7 +15,7 @@ select
     last_run_at,
     url,
     title,
-    owner,
+    coalesce(owner, internal.owner_by_rule(job_name, null)) as owner,
     coalesce(is_muted, false) as is_muted
 from internal.red_spells
 join internal.job_states using (line)

@@ -13,7 +13,7 @@ select
     gpu_arch,
     os,
     title,
-    owner,
+    coalesce(owner, internal.owner_by_rule(job_name, test_id)) as owner,
     coalesce(is_muted, false) as is_muted
 from internal.test_states
 join internal.job_states using (line)
