@@ -63,7 +63,7 @@ def commits(row: Row) -> str:
 def cause(row: Row) -> str:
     """Empty for what has never failed."""
     if row["family_id"]:
-        return f"{row['family_id']} {phrases.shortened(row['title'], _NAME_CHARS)}" + " (muted)" * row["is_muted"]
+        return f"{row['family_id']} {phrases.shortened(row['title'], _NAME_CHARS)}" + " (muted)" * bool(row["is_muted"])
     return NO_CAUSE if row["failed_runs"] else ""
 
 
