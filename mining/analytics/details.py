@@ -13,6 +13,8 @@ Details = dict[str, list[Row]]
 # Each is a statement in `sql/details/`. The second lot needs jobs.
 _OF_ANY = ("rankings", "states", "weeks", "notes", "linked_jobs", "retired_ids")
 _OF_JOBS = ("flakiness", "onsets", "outbreak", "suspect_runners", "runner_evidence")
+# Long to read, and of no use to the reader of one week.
+_OF_ALL_TIME = ("weeks", "linked_jobs")
 # The columns of `sql/details/failures.sql` that hold ids, for rows of `example.sql`.
 _SAMPLES = ("examples", "reproductions", "logs")
 _LOGS = 5
@@ -42,7 +44,8 @@ def read_families(database: Database, family_ids: Sequence[str], since: datetime
     summaries = family_summaries(database, family_ids)
     parts = database.rows("details/failures", ids=list(summaries), since=since, logs=_LOGS if since else 0)
     shared: dict[str, Details] = {each: {topic: [] for topic in (*_OF_ANY, *_OF_JOBS)} for each in summaries}
-    for topic in (*_OF_ANY, *_OF_JOBS) if any(part["in_jobs"] for part in parts) else _OF_ANY:
+    asked = (*_OF_ANY, *_OF_JOBS) if any(part["in_jobs"] for part in parts) else _OF_ANY
+    for topic in (topic for topic in asked if not (since and topic in _OF_ALL_TIME)):
         for row in database.rows(f"details/{topic}", ids=list(summaries)):
             shared[row.pop("for_family")][topic].append(row)
     chosen = sorted({failure for part in parts for topic in _SAMPLES for failure in part[topic] or ()})
