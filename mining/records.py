@@ -192,6 +192,8 @@ class Failure:
     platform: Platform
     role: Role = "cause"
     role_reason: str = ""
+    # For a survived one or a wrapper: only the output that followed speaks for that, so it may be a failure of its own.
+    may_have_failed: bool = False
     # What it scored against the document's other errors: points, each with its reason.
     evidence: tuple[tuple[int, str], ...] = ()
     # For a wrapper or victim: its cause's position in `Diagnosis.failures`.

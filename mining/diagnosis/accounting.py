@@ -48,7 +48,7 @@ def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | N
 
 def _steps(document: Document, choice: Choice, outline: Outline) -> Iterator[str]:
     for each, judged in choice.judgements.items():
-        is_silent_step = judged.role == "cause" and each.evidence.says_only_that and not each.test
+        is_silent_step = judged.role == "cause" and _gives_no_reason(each)
         if is_silent_step or (each is choice.primary and choice.confidence == "status_only"):
             name = each.step.name[:_NAME_CHARS] if each.step else ""
             yield (
@@ -58,6 +58,14 @@ def _steps(document: Document, choice: Choice, outline: Outline) -> Iterator[str
     shown = max(len(outline.failed_steps), 1)
     if stated > shown:
         yield f"{stated} steps failed, and the log shows {shown}"
+
+
+def _gives_no_reason(cause: Candidate) -> bool:
+    """A guess may be any line of a program that failed in silence. A crash's stack tells such failures apart."""
+    said = cause.evidence
+    if said.is_guess:
+        return said.ending != "crash"
+    return said.says_only_that and not (said.quotes_error or cause.test)
 
 
 def _ending(choice: Choice, outline: Outline) -> Iterator[str]:

@@ -5,19 +5,34 @@ from dataclasses import dataclass
 
 from mining.diagnosis.assessing import Assessor
 from mining.diagnosis.evidence import Evidence, Kind
-from mining.diagnosis.messages import parts_of
+from mining.diagnosis.messages import headline, parts_of
 from mining.outline.outline import Outline
 from mining.outline.spans import Span
 from mining.outline.steps import FailedStep
 from mining.records import Identity, Trace
+from mining.text.lines import Lines
 from mining.traces import statements
-from mining.traces.findings import FINDING
+from mining.traces import telling_lines as telling
+from mining.traces.findings import FINDING, as_finding
 from mining.traces.parser import Finding
-from mining.traces.telling_lines import MISMATCH
 
 WARNING = "it was a warning, or was handled"
+# Only those lines that become rows are identified.
+_UNREAD = Identity(category="")
+_KIND_OF_LINE: dict[telling.Kind, Kind] = {
+    "status": "status",
+    "summary": "summary",
+    "complaint": "complaint",
+    "death": "death",
+    "check": "check",
+    "error": "labelled",
+    "finding": "labelled",
+    "mismatch": "labelled",
+}
+_LONGEST_REPLAY = 30
 SOFT_ASSERTIONS = ("gtest", "catch2", "xctest", "tap")
 _FOLLOWING_FORMATS = ("timeout", "lost-runner", "ci")
+_ABORT = re.compile(r"(?i)abort(?!ing due|ed!)|abrt|terminate called|assert|^STOP |exitcode: -6|\b(?:134|signal 6)\b")
 _PEERS_CODES = ("nccl:TIMEOUT", "nccl:REMOTE_ERROR")
 
 
@@ -44,6 +59,11 @@ class Candidate:
         return self.trace.format in SOFT_ASSERTIONS and self.evidence.states_error
 
     @property
+    def is_abort(self) -> bool:
+        """Of the ways to die, the one that a program chooses."""
+        return bool(_ABORT.search(headline(self.trace), 0, 300))
+
+    @property
     def is_shells_crash(self) -> bool:
         """A shell says so only once the program has ended."""
         return self.trace.format == "shell" and self.evidence.kind == "death"
@@ -51,7 +71,11 @@ class Candidate:
     @property
     def is_item(self) -> bool:
         """One of the findings or wrong results that a tool lists, going on after each."""
-        return self.trace.format in (FINDING, MISMATCH)
+        return self.trace.format in (FINDING, telling.MISMATCH)
+
+
+def start_of(candidate: Candidate) -> int:
+    return candidate.trace.line_start
 
 
 def candidates_of(findings: list[Finding], outline: Outline, known: Assessor) -> list[Candidate]:
@@ -79,6 +103,24 @@ def placed(trace: Trace, identity: Identity, evidence: Evidence, process: str, o
     return Candidate(trace, identity, evidence, process, step, test, target)
 
 
+def line_candidate(told: telling.TellingLine, lines: Lines, outline: Outline) -> Candidate:
+    line, kind, trace = told.line, _KIND_OF_LINE[told.kind], told.trace(lines)
+    if kind == "complaint" and any(map(_is_replay, outline.builders.around(line.number, line.process))):
+        kind = "labelled"
+    elif kind == "labelled" and told.kind == "error" and telling.is_only_header(trace):
+        kind = "complaint"
+    if told.kind == "finding" and not lines.is_report:
+        trace = as_finding(trace, lines)
+    is_marked = told.kind != "complaint" and told.is_marked
+    evidence = Evidence(kind, is_line=True, is_final=told.kind in ("check", "finding", "mismatch"), is_marked=is_marked)
+    return placed(trace, _UNREAD, evidence, line.process, outline)
+
+
+def _is_replay(builder: Span) -> bool:
+    """A builder that shows only what its failed command printed has labelled that as the error."""
+    return builder.result == "failed" and bool(builder.stage) and builder.last - builder.first <= _LONGEST_REPLAY
+
+
 def _of_finding(finding: Finding, identity: Identity, outline: Outline) -> Candidate:
     trace, severity, _, process = finding
     # One frame with no function is only the place that logged the error.
@@ -96,6 +138,7 @@ def _of_finding(finding: Finding, identity: Identity, outline: Outline) -> Candi
         is_gpu=identity.is_gpu and identity.category != "other",
         is_decoded=bool(identity.error_code),
         says_peer_is_lost="lost_peer" in parts_of(trace) or identity.error_code == _PEERS_CODES[1],
+        quotes_error=kind == "summary" and "quoting" in parts_of(trace),
         is_users=trace.format == statements.USER,
         is_mentioned=severity == "mentioned",
         excuse=("it passed on retry" if trace.test_id else WARNING) if is_handled else "",

@@ -26,6 +26,8 @@ class Judgement(NamedTuple):
     reason: str
     evidence: Evidence
     cause: Candidate | None = None
+    # Its role rests only on what followed it. A script goes on after a real failure too.
+    may_have_failed: bool = False
 
 
 class Choice(NamedTuple):
@@ -96,6 +98,8 @@ class _Judge:
             self._stand(problem)
         elif reason := _why_survived(problem, head):
             self._survive(problem, reason)
+        elif _went_on(problem):
+            self._survive(problem, f"its process went on for {problem.longest_pause:,} lines", is_proven=False)
         elif _stands_beside(problem, head, self._lines):
             self._stand(problem)
         else:
@@ -106,20 +110,21 @@ class _Judge:
         """The whole problem follows from that error, or from whatever that one follows from."""
         origin = self.judgements[cause]
         if origin.role == "survived":
-            self._survive(problem, origin.reason)
+            self._survive(problem, origin.reason, is_proven=not origin.may_have_failed)
             return
         self._survive_outlived(problem)
         for each in problem.members:
             self._link(each, origin.cause or cause, WRAPS if each.evidence.says_only_that else link)
 
-    def _survive(self, problem: Problem, reason: str) -> None:
+    def _survive(self, problem: Problem, reason: str, *, is_proven: bool = True) -> None:
         self._survive_outlived(problem)
-        self.judgements.update((each, _survived(each, reason)) for each in problem.members)
-        self.judgements[problem.lead] = Judgement("survived", reason, problem.evidence)
+        for each in problem.members:
+            said = problem.evidence if each is problem.lead else each.evidence
+            self.judgements[each] = Judgement("survived", reason, said, None, not is_proven and _is_error(each))
 
     def _survive_outlived(self, problem: Problem) -> None:
         for burst in problem.outlived:
-            self._survive(burst, "its test went on after it")
+            self._survive(burst, "its test went on after it", is_proven=False)
 
     def _stand(self, problem: Problem) -> None:
         lead, lines = problem.lead, self._lines
@@ -142,7 +147,9 @@ class _Judge:
 
     def _link(self, each: Candidate, cause: Candidate, link: Link) -> None:
         the_error = f"the error on line {self._lines.source_number(cause.trace.error_line)}"
-        self.judgements[each] = Judgement(link.role, link.reason.format(the_error), each.evidence, cause)
+        said = each.evidence
+        is_unlinked = link == SAYS_LESS and (said.states_error or (said.kind == "labelled" and said.is_marked))
+        self.judgements[each] = Judgement(link.role, link.reason.format(the_error), said, cause, is_unlinked)
 
 
 def _with_distance(problem: Problem, lines: Lines) -> Evidence:
@@ -160,13 +167,22 @@ def _why_survived(problem: Problem, head: Problem) -> str | None:
     if not lead.step and said.step != "first_failed" and said.kind != "status" and not lead.identity.is_sticky:
         is_handed_on = problem.test and not (head.lead.step and head.lead.evidence.is_self_standing)
         return None if is_handed_on else "the step that printed it passed"
+    return None
+
+
+def _went_on(problem: Problem) -> bool:
+    lead, said = problem.lead, problem.evidence
     # Where a process died of it, it was only the script that went on.
     is_verdict = (
         problem.is_confirmed or lead.trace.format == "timeout" or (lead.is_shells_crash and not said.is_outlived)
     )
-    if (said.is_outlived or (said.went_on and not problem.has_killed)) and not is_verdict:
-        return f"its process went on for {problem.longest_pause:,} lines"
-    return None
+    return (said.is_outlived or (said.went_on and not problem.has_killed)) and not is_verdict
+
+
+def _is_error(candidate: Candidate) -> bool:
+    """Healthy programs complain in passing. They seldom print a stack, or call something an error."""
+    said = candidate.evidence
+    return said.kind not in ("complaint", "status") and (said.has_stack or not said.says_only_that)
 
 
 def _stands_beside(problem: Problem, head: Problem, lines: Lines) -> bool:

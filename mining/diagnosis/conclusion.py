@@ -7,6 +7,7 @@ from mining.diagnosis.candidates import Candidate
 from mining.records import Conclusion
 from mining.text.lines import Lines
 from mining.traces.telling_lines import kind_of, telling_lines
+from mining.traces.wording import tells_of_success
 
 # How much of a log's end is searched for the runner's own verdict.
 _TAIL_BYTES = 4000
@@ -29,7 +30,6 @@ _SOME_TESTS_PASSED = re.compile(
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{8,}")
 _LAST_LINES = 10
 _ERROR_KINDS = ("error", "check", "mismatch", "death", "status")
-_WENT_WELL = re.compile(r"(?i)^(?!.*(?:fail|\bnot\b)).*\b(?:succe\w+|passed|done|complete[d.!]|finished|ok)\b")
 _GITHUB_FINISHED = b"Cleaning up orphan processes"
 
 
@@ -59,7 +59,7 @@ def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | Non
 
 
 def _has_error_line(lines: Lines) -> bool:
-    told, _ = telling_lines(lines, 1, len(lines), is_whole_step=False, wants_complaints=False)
+    told, _ = telling_lines(lines, 1, len(lines), wants_complaints=False)
     return any(each.kind in (*_ERROR_KINDS, "summary") for each in told)
 
 
@@ -78,7 +78,7 @@ def _last_word(candidates: list[Candidate], lines: Lines, built: int) -> Conclus
         kind = kind_of(line, lines)
         if kind in _ERROR_KINDS or (kind == "summary" and "fail" in line.text.lower()):
             return "failure"
-        if _WENT_WELL.search(line.text):
+        if tells_of_success(line.text):
             return "success"
     return None
 

@@ -6,11 +6,13 @@ from typing import Literal, NamedTuple
 from mining.records import Confidence
 
 Kind = Literal["status", "summary", "complaint", "death", "check", "labelled", "follower", "stated", "traced"]
+# How a process ended: with a status, by a signal, or with a stack or a time limit to show for it.
+Ending = Literal["", "exit", "death", "crash"]
 
 _KINDS: dict[Kind, tuple[int, str]] = {
     "status": (0, "an exit status"),
     "summary": (1, "a count of failures, or a wrapper"),
-    "complaint": (2, "words that say something went wrong"),
+    "complaint": (2, "a line that may say what went wrong"),
     "death": (3, "a signal, a kill or an abort"),
     "check": (4, "the name of a check that failed"),
     "labelled": (5, "a line that a tool calls an error"),
@@ -19,6 +21,8 @@ _KINDS: dict[Kind, tuple[int, str]] = {
     "traced": (8, "an error with a stack or a tool's verdict"),
 }
 _POINTS = {kind: points for kind, (points, _) in _KINDS.items()}
+# Last words take the place of their ending, so they get a little more than it would.
+_LAST_WORDS = {"": 0, "exit": _POINTS["complaint"], "death": _POINTS["check"], "crash": _POINTS["stated"]}
 # A handled traceback then loses to a labelled line.
 _WENT_ON_COST = 4
 # A dying program prints its errors together. After so many ordinary lines of its own, it went on.
@@ -45,6 +49,8 @@ class Evidence(NamedTuple):
     is_gpu: bool = False
     is_decoded: bool = False
     says_peer_is_lost: bool = False
+    # A wrapper that gives the words of the error inside it.
+    quotes_error: bool = False
     # A user's own rule calls it an error.
     is_users: bool = False
     # A person has taught that such a line is a cause.
@@ -60,6 +66,11 @@ class Evidence(NamedTuple):
     excuse: str = ""
 
     # What stands around it.
+    # It is the last that its process said before it ended so.
+    ending: Ending = ""
+    # Nothing but that place speaks for it; or it was logged as a warning, or tried again.
+    is_guess: bool = False
+    was_handled: bool = False
     follows_lost_peer: bool = False
     # Its test's runner names another error, or a retry helper only its last attempt.
     is_overruled: bool = False
@@ -131,12 +142,16 @@ def score(evidence: Evidence) -> Score:
     rule(is_known and e.is_decoded, points + 1, "its code is known")
     rule(e.kind == "follower" and e.is_decoded, points + 1, "its code is known")
     rule(is_known and e.is_users, points + 2, "your own rule names it")
+    rule(e.quotes_error, max(points, _POINTS["check"]), "it quotes the error that it wraps")
+    rule(e.ending, max(points, _LAST_WORDS[e.ending]), "its process said it last, and then ended")
     rule(e.is_mentioned, min(points, _POINTS["complaint"] + gpu_points), "a sentence only mentions it")
     rule(e.follows_lost_peer and not e.is_decoded, min(points, _POINTS["complaint"]), "its process had lost a peer")
     rule(e.is_overruled, min(points, _POINTS["complaint"]), "its test failed of another error")
     # In a log, a stack alone may be anybody's.
     is_crash = is_last_word and e.has_stack and (e.has_message or e.prominence)
-    rule(is_crash, max(points, _POINTS["stated"]), "it has a stack, and nothing explains it")
+    rule(
+        is_crash, max(points, _POINTS["traced" if e.is_final else "stated"]), "it has a stack, and nothing explains it"
+    )
     is_hang = is_last_word and e.kind == "follower" and (e.is_gpu or e.is_final) and not e.is_mentioned
     rule(is_hang, max(points, _POINTS["traced"]), "nothing explains the timeout")
     rule(e.fails_test, max(points, _POINTS["traced"]), "a test failed with it")
@@ -161,9 +176,16 @@ def score(evidence: Evidence) -> Score:
 def confidence(e: Evidence, *, has_place: bool) -> Confidence:
     if e.is_taught:
         return "high"
-    if e.says_only_that or (e.kind == "death" and not has_place):
+    if (e.says_only_that and not e.quotes_error) or (e.kind == "death" and not has_place):
         return "status_only"
-    if e.is_mentioned or e.excuse or e.kind in ("complaint", "check") or e.went_on or e.is_far_from_end:
+    if (
+        e.is_mentioned
+        or e.excuse
+        or e.was_handled
+        or e.kind in ("complaint", "check")
+        or e.went_on
+        or e.is_far_from_end
+    ):
         return "low"
     is_gpu_error = e.kind == "stated" and (e.is_gpu or e.is_decoded)
     return "high" if e.kind == "traced" or is_gpu_error else "medium"

@@ -53,6 +53,7 @@ def failures_of(
             platform=platforms.near(trace, shown.identity),
             role=judged.role,
             role_reason=judged.reason,
+            may_have_failed=judged.may_have_failed,
             evidence=score(judged.evidence).reasons,
             cause_index=index_of.get(row_of[judged.cause]) if judged.cause else None,
             stage=None if lines.is_report else stage_of(each, outline),
@@ -98,7 +99,7 @@ def _copies(
 def _is_aside(candidate: Candidate, judged: Judgement) -> bool:
     """A guess that lost, or a count. An error line under its cause stays, as it may be a further error."""
     said = candidate.evidence
-    if judged.role == "cause":
+    if judged.role == "cause" or judged.may_have_failed:
         return False
     is_further_error = judged.role == "victim" and said.kind == "labelled" and said.is_marked
     return said.is_mentioned or candidate.trace.format == TOTALS or (said.is_line and not is_further_error)

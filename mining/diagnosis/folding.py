@@ -40,8 +40,9 @@ class Row:
 
 
 def folded(copies: list[Copy], choice: Choice) -> dict[Candidate, Row]:
-    def gravity(copy: Copy) -> tuple[bool, int]:
-        return copy.candidate is not choice.primary, _ROLES.index(choice.judgements[copy.candidate].role)
+    def gravity(copy: Copy) -> tuple[bool, int, bool]:
+        judged = choice.judgements[copy.candidate]
+        return copy.candidate is not choice.primary, _ROLES.index(judged.role), not judged.may_have_failed
 
     ordered = sorted(copies, key=gravity)
     firsts: dict[tuple[object, ...], Copy] = {}
@@ -50,6 +51,7 @@ def folded(copies: list[Copy], choice: Choice) -> dict[Candidate, Row]:
     # A test's error is often printed once more, by a logger or a retry helper, without the test's name.
     named = {(each.signature.signature_id, each.candidate.step): each for each in distinct[::-1] if each.trace.test_id}
     bare = [each for each in distinct if not each.trace.test_id and each.trace.format != FINDING]
+    bare = [each for each in bare if not choice.judgements[each.candidate].evidence.is_taught]
     same = {each: whole for each in bare if (whole := named.get((each.signature.signature_id, each.candidate.step)))}
     # That the job got over an error once says nothing of the next time.
     live = [each for each in distinct if each not in same and choice.judgements[each.candidate].role != "survived"]

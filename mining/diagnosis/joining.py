@@ -93,9 +93,10 @@ def _with_stacks(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _telling_link(trace: Trace, known: Assessor) -> Trace:
-    """A chain, described by its first GPU error, else by its root, unless that was only a probe or a wrapper."""
+    """A chain, described by its first GPU error, else by its root, unless that is empty, a probe or a wrapper."""
     links = [*trace.chain, replace(trace, chain=())]
     telling = [link for link in links if link.error_type and not _only_wraps(link)] or links
+    telling = [link for link in telling if link.message] or telling
     on_gpu = (link for link in telling if known.identity(link).is_gpu)
     decoded = (link for link in links if known.identity(link).error_code)
     unhandled = (link for link in telling if "probe" not in parts_of(link))

@@ -6,30 +6,15 @@ from collections.abc import Iterator
 from heapq import merge
 from typing import Literal, NamedTuple
 
-from mining.diagnosis.candidates import Candidate, placed
-from mining.diagnosis.evidence import Evidence, Kind
+from mining.diagnosis.candidates import Candidate, line_candidate, start_of
+from mining.diagnosis.last_words import with_last_words
 from mining.outline.outline import Outline
 from mining.outline.spans import Span, Spans
 from mining.outline.steps import FailedStep
-from mining.records import Identity
 from mining.text.lines import Line, Lines
 from mining.traces import telling_lines as telling
-from mining.traces.findings import as_finding
 from mining.traces.quoting import is_prose, is_quoted_code
 
-_KIND_OF_LINE: dict[telling.Kind, Kind] = {
-    "status": "status",
-    "summary": "summary",
-    "complaint": "complaint",
-    "death": "death",
-    "check": "check",
-    "error": "labelled",
-    "finding": "labelled",
-    "mismatch": "labelled",
-}
-# Only those lines that become rows are identified.
-_UNREAD = Identity(category="")
-_LONGEST_REPLAY = 30
 # Further tests are still causes, under their runner's verdict.
 _MOST_TESTS_READ = 1000
 _NAMED_CHARS = 500
@@ -42,7 +27,7 @@ _LABEL = re.compile(
     r"|^\s*(?:[a-z]+_\w+(?:\(\))?: (?:error|failed to allocate|invalid|not enough)|[a-z]+: error [a-z]+ing) \S.{9}"
 )
 # "beside_tests" is the rest of a step whose failed tests are known.
-_Part = Literal["step", "test", "beside_tests", "other"]
+_Part = Literal["test", "beside_tests", "other"]
 
 
 class _Passage(NamedTuple):
@@ -60,9 +45,7 @@ def with_telling_lines(candidates: list[Candidate], lines: Lines, outline: Outli
     found: dict[int, Candidate] = {}
     is_all_read = True
     for first, last, part in passages:
-        told, is_whole = telling.telling_lines(
-            lines, first, last, is_whole_step=part == "step", wants_complaints=part != "beside_tests"
-        )
+        told, is_whole = telling.telling_lines(lines, first, last, wants_complaints=part != "beside_tests")
         is_all_read &= is_whole
         told = [
             each
@@ -70,7 +53,8 @@ def with_telling_lines(candidates: list[Candidate], lines: Lines, outline: Outli
             if not (taken.around(each.line.number) or _is_persons(each.line, lines) or _adds_nothing(each, part, names))
         ]
         found |= {each.trace.line_start: each for each in _candidates(told, lines, outline)}
-    return list(merge(candidates, map(found.__getitem__, sorted(found)), key=_start)), is_all_read
+    whole = list(merge(candidates, map(found.__getitem__, sorted(found)), key=start_of))
+    return whole if lines.is_report else with_last_words(whole, lines, outline), is_all_read
 
 
 def _adds_nothing(told: telling.TellingLine, part: _Part, test_names: set[str]) -> bool:
@@ -79,10 +63,6 @@ def _adds_nothing(told: telling.TellingLine, part: _Part, test_names: set[str]) 
         return True
     may_restate = told.kind in ("check", "error") if part == "beside_tests" else told.kind == "check" and part != "test"
     return may_restate and not test_names.isdisjoint(_names(told.line.text))
-
-
-def _start(candidate: Candidate) -> int:
-    return candidate.trace.line_start
 
 
 def _names(text: str) -> list[str]:
@@ -94,29 +74,13 @@ def _candidates(told: list[telling.TellingLine], lines: Lines, outline: Outline)
     first_cases: dict[tuple[object, str], Candidate] = {}
     for each in told:
         if each.kind != "mismatch":
-            yield _candidate(each, lines, outline)
+            yield line_candidate(each, lines, outline)
             continue
         check = outline.test_at(each.line.number, each.line.process), _CASE.sub("", each.line.text[:_NAMED_CHARS])
         if check in first_cases:
             first_cases[check].further_cases += 1
         else:
-            yield first_cases.setdefault(check, _candidate(each, lines, outline))
-
-
-def _candidate(told: telling.TellingLine, lines: Lines, outline: Outline) -> Candidate:
-    line, kind, trace = told.line, _KIND_OF_LINE[told.kind], told.trace(lines)
-    if kind == "complaint" and any(map(_is_replay, outline.builders.around(line.number, line.process))):
-        kind = "labelled"
-    if told.kind == "finding" and not lines.is_report:
-        trace = as_finding(trace, lines)
-    is_marked = told.kind != "complaint" and told.is_marked
-    evidence = Evidence(kind, is_line=True, is_final=told.kind in ("check", "finding", "mismatch"), is_marked=is_marked)
-    return placed(trace, _UNREAD, evidence, line.process, outline)
-
-
-def _is_replay(builder: Span) -> bool:
-    """A builder that shows only what its failed command printed has labelled that as the error."""
-    return builder.result == "failed" and bool(builder.stage) and builder.last - builder.first <= _LONGEST_REPLAY
+            yield first_cases.setdefault(check, line_candidate(each, lines, outline))
 
 
 def _read_by_parser(candidate: Candidate) -> Span:
@@ -158,7 +122,7 @@ def _in_log(candidates: list[Candidate], lines: Lines, outline: Outline) -> Iter
         if by_step[step]:
             yield from _beside_tests(by_step[step], first, last, outline)
         else:
-            yield _Passage(first, last, "step" if step else "other")
+            yield _Passage(first, last, "other")
         if step and step.verdict:
             yield _Passage(step.verdict, step.verdict, "other")
 

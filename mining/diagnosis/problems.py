@@ -148,7 +148,9 @@ def _extend(problem: Problem, later: Candidate, lines: Lines) -> None:
     if is_tools_verdict and lead.is_self_standing and (lead.is_final or later.evidence.is_final):
         problem.is_confirmed |= lines.flush_left_between(problem.end, later.trace.line_start) < BURST_LINES
     problem.add(later)
-    problem.lead = max(problem.lead, later, key=rank)
+    # What comes after a crash does not explain it, so the crash counts as it would alone.
+    if rank(later) > rank(problem if lead.kind == "death" and lead.is_final and lead.has_stack else problem.lead):
+        problem.lead = later
 
 
 def _belongs_to(problem: Problem, later: Candidate, lines: Lines) -> bool:
@@ -162,6 +164,9 @@ def _belongs_to(problem: Problem, later: Candidate, lines: Lines) -> bool:
         is_grave = lead.evidence.has_stack or lead.evidence.is_final or lead.identity.is_gpu or problem.has_killed
         if kind == "follower":
             return distance < (OUTLIVED_LINES if is_grave and not lead.evidence.is_line else BURST_LINES)
+        if kind == "death" and later.evidence.has_stack and lead.evidence.is_line and not later.is_abort:
+            # A program has no say in such a crash, so only what it printed at that moment can tell of it.
+            return bool(lead.evidence.ending) or lines.written_by("", lead.trace.line_end, start) < ECHO_LINES
         return distance < (CRASH_LINES if kind == "death" else OUTLIVED_LINES)
     distance = lines.written_by("", problem.end, start)
     if later.trace.format == lead.trace.format and (later.trace.format in FLOODS or later.is_item):

@@ -145,6 +145,7 @@ def _failure_columns(failure: Failure) -> Row:
         "repeats": failure.repeats,
         "role": failure.role,
         "role_reason": failure.role_reason,
+        "may_have_failed": failure.may_have_failed,
         "is_primary": failure.is_primary,
         "confidence": failure.confidence,
         "stage": failure.stage,

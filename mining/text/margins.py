@@ -20,15 +20,17 @@ _MOST_LOCAL_MARGINS = 8
 _TOKEN = re.compile(r"[A-Za-z0-9]+| +|.")
 _NUMBER = r"[A-Za-z]*+\d[A-Za-z0-9]*+"
 _NAME = r"[A-Za-z0-9]++"
+_STREAM = "std(?:out|err)"
 _SPACES = " ++"
 _IN_CLOCK = re.compile(r"\d:\d\d|\d\.\d{3}")
 _TIME = re.compile(r"\d\d:\d\d:\d\d|\d\.\d{3}|\d{10}")
 # The tool's own words, which parsers need: an error, a sanitizer's or debugger's mark, or pytest's "E".
 _NO_MARGIN = re.compile(
-    r"(?i)err|fail|fatal|exception|warn|nvrm|amdgpu|^\W*$|^=+\d*=+|^\W*(?:e|at|frame|#\d+|\[bt\])(?: |$)"
+    r"(?i)(?<!std)err|fail|fatal|exception|warn|nvrm|amdgpu|^\W*$|^=+\d*=+|^\W*(?:e|at|frame|#\d+|\[bt\])(?: |$)"
     # A measured value is no time.
     r"| = \d+\.\d"
 )
+_ONLY_MARKS = re.compile(r" ?[|>:]+")
 _ANCHOR = re.compile(r'(.{1,200}?)(?: ?Traceback \(most| {3}File ")')
 # BuildKit replays a failed step under a rule, each line led by its seconds.
 _REPLAYED = re.compile(rb"\n------\n > [^\n]*:\n\d+\.\d+ ")
@@ -37,8 +39,8 @@ _REPLAY_PREFIX = r"\d{1,5}\.\d{1,3}(?: |$)"
 
 class Margin(NamedTuple):
     pattern: str
-    # Then its groups capture the process, and it is kept with its line like any listed prefix.
-    names_process: bool = False
+    # It names a process, which its groups capture, or may give a level. So it stays with its line.
+    is_kept: bool = False
 
 
 def without_margins(data: bytes) -> tuple[bytes, tuple[str, ...]]:
@@ -52,7 +54,7 @@ def without_margins(data: bytes) -> tuple[bytes, tuple[str, ...]]:
         margin = _stamp_of(heads) or _repeated_in(heads, data)
         if not margin:
             break
-        if margin.names_process:
+        if margin.is_kept:
             learnt.append(margin.pattern)
             break
         data = without_line_starts(data, re.compile(margin.pattern.encode(), re.MULTILINE), heads)
@@ -95,28 +97,29 @@ def _stamp_of(heads: list[str]) -> Margin | None:
 def _repeated_in(heads: list[str], data: bytes) -> Margin | None:
     """The longest run of shared tokens that something shows to be a margin, and not the program's own first words."""
     first_marks = Counter("a" if head[0].isalnum() else head[0] for head in heads)
-    if (
-        len(heads) < _FEWEST_LINES
-        or max(first_marks.values()) < _SHARE_OF_LINES * len(heads)
-        or _mostly_prefixed(heads)
-    ):
+    if len(heads) < _FEWEST_LINES or max(first_marks.values()) < _SHARE_OF_LINES * len(heads):
         return None
     shapes, rows = _shared_tokens(heads)
+    # A margin may open as a listed prefix does. Then only what goes beyond that is in question.
+    listed = len(prefixes().split("".join(rows[0]))[0].rstrip()) if _mostly_prefixed(heads) else 0
     ends = [n for n in range(1, len(shapes) + 1) if shapes[n - 1] == _SPACES or n == len(shapes)]
+    ends = [n for n in ends if len("".join(rows[0][:n]).rstrip()) > listed]
     ends = ends[: next((at + 1 for at, n in enumerate(ends) if _mostly_prefixed(_rests(rows, n))), len(ends))]
     for end in reversed(ends):
         is_spaced = shapes[end - 1] == _SPACES
         kept = shapes[: end - is_spaced]
-        example, rests = "".join(rows[0][: len(kept)]), _rests(rows, end)
+        example, rests = "".join(rows[0][: len(kept)])[listed:], _rests(rows, end)
         is_whole_line = 5 * sum(map(bool, rests)) < len(rests)
-        if not kept or is_whole_line or _NO_MARGIN.search(example) or (not is_spaced and example[-1].isalnum()):
+        is_programs = _NO_MARGIN.search(example) and not (listed and _ONLY_MARKS.fullmatch(example))
+        if not kept or is_whole_line or is_programs or (not is_spaced and example[-1].isalnum()):
             continue
         # Programs print empty and indented lines, but not behind their own first words.
         bare_or_indented = f"(?m)\n{''.join(kept)}(?: ?$|{' ' * is_spaced}(?:  |\t))"
-        if _TIME.search(example) or _stamp_of(rests) or re.search(bare_or_indented.encode(), data):
-            processes = [at for at in range(len(kept)) if _names_process(rows, at)]
+        is_timed = _TIME.search(example) and not listed
+        if is_timed or _stamp_of(rests) or re.search(bare_or_indented.encode(), data):
+            processes = [at for at, shape in enumerate(kept) if shape != _STREAM and _names_process(rows, at)]
             named = "".join(f"({shape})" if at in processes else shape for at, shape in enumerate(kept))
-            return Margin(named + ("(?: |$)" if is_spaced else ""), bool(processes))
+            return Margin(named + ("(?: |$)" if is_spaced else ""), bool(processes or listed))
     return None
 
 
@@ -153,6 +156,8 @@ def _shared_tokens(heads: list[str]) -> tuple[list[str], list[list[str]]]:
 def _shape(token: str) -> str:
     if token.startswith(" "):
         return _SPACES
+    if token in ("stdout", "stderr"):
+        return _STREAM
     if token.isascii() and token.isalnum():
         return token if token.isalpha() else _NUMBER
     return re.escape(token)

@@ -12,8 +12,9 @@ LONGEST_READ = 3000
 # Runaway recursion prints tens of thousands of frames; the innermost ones identify it.
 MOST_FRAMES = 256
 _LONGEST_EXCERPT = 2**16
-_EXPLAINING_LINES = 5
+_EXPLAINING_LINES = 8
 _EXPLAINS = re.compile(r"\s*(?:Reason:|Caused by:$|Exception caught at |current device: )")
+
 
 Found = tuple[Line, re.Match[str]]
 
@@ -47,6 +48,7 @@ def explanation_below(lines: Lines, line: Line) -> list[Line]:
     found: list[Line] = []
     for below in ahead(lines, line, _EXPLAINING_LINES):
         is_promised = (found[-1] if found else line).text.endswith(":")
+        is_promised |= bool(found) and found[0].text == "Caused by:" and below.text.startswith(" ")
         if below.text and (is_promised or _EXPLAINS.match(below.text)):
             found.append(below)
         elif below.text:

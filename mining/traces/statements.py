@@ -15,6 +15,7 @@ from mining.traces.parser import Parsed, Parser, Severity, one
 from mining.traces.python.exceptions import MESSAGE_CHARS, TYPE, Stated, exception_in
 from mining.traces.python.traceback import read_chain
 from mining.traces.quoting import is_prose, is_quoted_code, quotation_at
+from mining.traces.telling_lines import reason_among
 
 EXCEPTION = "exception"
 DEVICE_ASSERT = "device-assert"
@@ -31,6 +32,7 @@ _KERNEL = re.compile(r"(?<!\S)((?:[A-Z]:)?[^\s:]{1,300}):(\d{1,9}):(?: (.*))?")
 _EXCEPTION_INSIDE = re.compile(rf"(?<![\w.])(?<!\*\*\*)({TYPE})(?:: +(\S.*)|\(['\"](.*))")
 _WARNING = re.compile(r"Warning\b|(?<!NCCL )\bWARN(?:ING)?\b|\[W[: ]|\bwarning:")
 _HARMLESS = re.compile("|".join(_KNOWN["harmless"]))
+_RETRIED = re.compile("|".join(_KNOWN["retried"]))
 _LOGGED_FROM = re.compile(r"([\w./+-]{1,200}\.(?:cc|cpp|cu|h)):(\d{1,9})\] ?$")
 
 
@@ -52,6 +54,8 @@ def _explained(lines: Lines, trace: Trace, last: Line) -> tuple[Trace, Line]:
     below = explanation_below(lines, last)
     if not below:
         return trace, last
+    if trace.format == ERROR_LINE and (reason := reason_among(below, last, lines)):
+        trace = replace(trace, error_line=reason.number, message=f"{trace.message} {reason.text.strip()}")
     return replace(trace, detail=joined(each.text for each in below), line_end=below[-1].number), below[-1]
 
 
@@ -60,7 +64,11 @@ def _severity(lines: Lines, line: Line, start: int) -> Severity:
     if is_prose(lines, line, start):
         return "mentioned"
     is_warning = line.level in ("warning", "info") or _WARNING.search(line.text, 0, start + 20)
-    return "handled" if is_warning or _HARMLESS.search(line.text, 0, 300) else "error"
+    return "handled" if is_warning or is_harmless(line.text) or _RETRIED.search(line.text, 0, 300) else "error"
+
+
+def is_harmless(text: str) -> bool:
+    return bool(_HARMLESS.search(text, 0, 300))
 
 
 def parse_device_assert(lines: Lines, line: Line) -> Parsed | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, Literal, NamedTuple, get_args
 
 from mining.assets import knowledge
@@ -13,6 +13,7 @@ from mining.records import Trace
 from mining.text.lines import Line, Lines
 from mining.text.prefixes import Level
 from mining.text.scanner import Scanner
+from mining.traces import wording
 from mining.traces.nearby import ahead, behind, explanation_below, joined, spanning
 
 FORMAT = "telling-line"
@@ -20,6 +21,7 @@ MISMATCH = "mismatch"
 LINES = "traces/data/lines.toml"
 
 Kind = Literal[
+    "advice",
     "noise",
     "death",
     "status",
@@ -42,29 +44,28 @@ _VERDICTS = ("mismatch", "finding", "check")
 _MOST_READ = 20_000
 _READ_CHARS = 300
 _INDENT = " \t│┃"
-_WARNINGS = ("placed_warning", "warning")
-_PATH = re.compile(r"\w/\w+\.\w|^\s*\d+:\d")
+WARNINGS = ("placed_warning", "warning")
 _REASONS = ("mismatch", "finding", "error", "check", "complaint")
 _LINES_UNDER_HEADING = 4
 _LINES_ABOVE_SUMMARY = 12
-# A step of at most so many lines that fails has given its reason last, in whatever words.
-_SHORT_STEP = 20
-_CLOSING_LINES = 8
+_LINES_IN_BANNER = 10
+# Only so many of the last lines with a trigger may be the title of one.
+_MOST_BANNERS = 12
+_TITLES_ERROR = re.compile(r"(?i)(?!.*\b(?:end|code|exit|no|0)\b).*(?:(?:error|exception|abort)\b|fatal)")
 # Healthy programs complain all the time. That tells something only so near the end.
 _COMPLAINT_REACH = 60
-_HAS_WORDS = re.compile(r"(?:[\W\d_]*+[^\W\d_]){4}")
 _NAMES = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*[`']|\S*[\d/\\_@=]\S*|\w+(?:(?:\.|::?)\w+)+""")
 _TOOL = re.compile(r"^\S+:(?= )")
 _COUNTS = re.compile(r"\S*=\S*|(?<!\w)\d+(?!\w)")
 _WORD = re.compile(r"[a-z]{2,}")
 _FAILURE_WORD = re.compile(r"(?i)fail|err|abort|exit|fatal|unsuccess|could not|cannot|halted|stopped|bailing")
+_COULD_NOT = re.compile(r"(?i)failed to|unable to|cannot|could not")
 _COUNTS_PROBLEMS = re.compile(
     r"(?i)\b[1-9]\d* (?:\w+ )?(?:error|problem|offense|violation|issue)|found:? [1-9]|^\^-|\bwarning|werror|\bstrict"
 )
-# "Preparing the workspace" says what the step was doing, and not what went wrong.
-_NARRATES = re.compile(r"\W*(?![Nn]othing|[Mm]issing|[Ss]omething|[Ff]ailing)[A-Za-z][a-z]+ing\b")
 _PASSED_OF = re.compile(r"\b(\d{1,9})/(\d{1,9}) (?:tests|checks|cases) passed")
 _COMPILERS_COUNT = re.compile(r"\d (?:warning|error)s? generated")
+_CHAIN = re.compile(r"\s*Caused by:$")
 _ON_WARNINGS = re.compile(r"(?i)warning|werror|strict")
 
 
@@ -79,18 +80,46 @@ class TellingLine(NamedTuple):
         return _kind_of_text(text, "") == self.kind and not text.startswith("diff ")
 
     def trace(self, lines: Lines) -> Trace:
+        """With the lines that complete it. If it only leads up to one of them, that one states the error."""
         below = explanation_below(lines, self.line)
+        reason = reason_among(below, self.line, lines) if self.kind == "error" else None
         return spanning(
             MISMATCH if self.kind == "mismatch" else FORMAT,
             self.line,
             below[-1] if below else self.line,
-            message=self.line.text,
+            error=reason,
+            message=f"{self.line.text} {reason.text.strip()}" if reason else self.line.text,
             detail=joined(each.text for each in below),
         )
 
 
+def reason_among(below: list[Line], header: Line, lines: Lines) -> Line | None:
+    """The end of a chain of causes, or what a colon promises where the words before it say next to nothing."""
+    if not below or not (_CHAIN.match(below[0].text) or _only_leads_up(header.text[-_READ_CHARS:])):
+        return None
+    telling = (each for each in below if kind_of(each, lines) in (None, *WARNINGS, "remark", *_REASONS))
+    reasons = [each for each in telling if _may_be_reason(each.text)]
+    return (reasons[-1] if _CHAIN.match(below[0].text) else reasons[0]) if reasons else None
+
+
+def _may_be_reason(text: str) -> bool:
+    """And not the input that an error quotes, or a further header."""
+    is_said = complains(text) or wording.is_statement(text) or (wording.is_phrase(text) and text.strip()[0].isalnum())
+    return is_said and not (text.endswith(":") or wording.sets_the_scene(text))
+
+
+def _only_leads_up(text: str) -> bool:
+    return text.endswith(":") and (is_vague(text, most_other_words=3) or wording.sets_the_scene(text))
+
+
+def is_only_header(trace: Trace) -> bool:
+    """Whether it stands over a reason, or among the lines of one, and gives none itself."""
+    text = trace.message
+    return trace.error_line == trace.line_start and wording.sets_the_scene(text) and not complains(text)
+
+
 def telling_lines(
-    lines: Lines, first: int, last: int, *, is_whole_step: bool, wants_complaints: bool = True
+    lines: Lines, first: int, last: int, *, wants_complaints: bool = True
 ) -> tuple[list[TellingLine], bool]:
     """The lines from `first` to `last` that say something about a failure, in order; and whether that is all."""
     numbers = lines.hits(_scanner(), first, last)[0].tolist()
@@ -115,10 +144,13 @@ def telling_lines(
     for line, kind in sorted(kinds.items()):
         if kind == "heading":
             kinds |= _first_under(lines, line)
+        elif kind == "summary" and not _COUNTS_PROBLEMS.search(line.text) and _leads_to_reason(lines, line):
+            kinds[line] = "error"
         elif kind == "summary":
             kinds |= _findings_above(lines, line)
-    if is_whole_step and not any(kind in _REASONS for kind in kinds.values()):
-        kinds |= _last_words(lines, first, last)
+    for line in map(lines.at, numbers[-_MOST_BANNERS:] if wants_complaints else ()):
+        if kinds.get(line) in (None, "summary", "remark") and _is_banner(line, lines):
+            kinds = _reason_in_banner(lines, line) | kinds
     told = (TellingLine(line, kind) for line, kind in sorted(kinds.items()) if first <= line.number <= last)
     return [each for each in told if each.kind in (*_REASONS, "death", "status", "summary")], len(middle) <= _MOST_READ
 
@@ -138,7 +170,7 @@ def _kind_of_text(text: str, level: Level) -> Kind | None:
         return "summary"
     if level and kind in (None, "complaint", "remark", "error"):
         by_level: dict[str, Kind | None] = {"fatal": "error", "error": "error", "warning": "warning"}
-        kind = by_level.get(level, kind) if _HAS_WORDS.match(text) else None
+        kind = by_level.get(level, kind) if wording.has_words(text) else None
     if kind in ("error", "complaint", "remark") and _FAILURE_WORD.search(text) and is_vague(text, most_other_words=1):
         return "summary"
     return "summary" if kind == "check" and _names_no_check(text) else kind
@@ -167,14 +199,35 @@ def _names_no_check(text: str) -> bool:
 
 
 def _names_a_fault(text: str) -> bool:
+    return "assert" in text.lower() or complains(_COULD_NOT.sub("", text))
+
+
+def complains(text: str) -> bool:
+    """Whether its words say that something went wrong, whatever its label."""
     patterns, kinds = _kinds()
-    rest = re.sub(r"(?i)failed to|unable to|cannot|could not", "", text)
-    return "assert" in text.lower() or any(kinds[at] == "complaint" for at in patterns.Match(rest.encode()) or ())
+    return any(kinds[at] == "complaint" for at in patterns.Match(text[:_READ_CHARS].encode()) or ())
 
 
 def _first_under(lines: Lines, heading: Line) -> dict[Line, Kind]:
     below = islice(_said(ahead(lines, heading, _LINES_UNDER_HEADING), lines), 1)
-    return {line: "check" for line, kind in below if kind in (None, "placed_warning", "warning", "complaint", "remark")}
+    return {line: "check" for line, kind in below if kind in (None, *WARNINGS, "complaint", "remark")}
+
+
+def _leads_to_reason(lines: Lines, line: Line) -> bool:
+    return bool(reason_among(explanation_below(lines, line), line, lines))
+
+
+def _is_banner(line: Line, lines: Lines) -> bool:
+    """The framed title of an error's report."""
+    is_framed = wording.is_rule(line.text) or (line.number > 1 and wording.is_rule(lines.at(line.number - 1).text))
+    return is_framed and bool(_TITLES_ERROR.match(line.text, 0, _READ_CHARS))
+
+
+def _reason_in_banner(lines: Lines, title: Line) -> dict[Line, Kind]:
+    """Among the places and values that such a report lists, one line is a sentence."""
+    inside = takewhile(lambda line: not wording.is_rule(line.text), ahead(lines, title, _LINES_IN_BANNER))
+    reasons = [line for line, kind in _said(inside, lines) if kind not in ("status", "summary", "death")]
+    return dict.fromkeys([line for line in reasons if _may_be_reason(line.text)][:1], "complaint")
 
 
 def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:
@@ -193,20 +246,9 @@ def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:
     return dict.fromkeys(counted or [line for line, kind in above[:1] if not kind and not is_labelled], "complaint")
 
 
-def _last_words(lines: Lines, first: int, last: int) -> dict[Line, Kind]:
-    """The last thing that the step said, if it complains, or if the step said little else."""
-    closing = reversed(list(lines.between(max(first, last - _CLOSING_LINES), last - 1)))
-    said = [(line, kind) for line, kind in _said(closing, lines) if kind not in ("status", "summary")]
-    words = [line for line, kind in said if kind in _WARNINGS and _PATH.search(line.text)][-1:]
-    words = words or [line for line, kind in said if kind == "remark"]
-    if not words and last - first <= _SHORT_STEP:
-        words = [line for line, kind in said[:1] if not kind and not _NARRATES.match(line.text)]
-    return dict.fromkeys(words[:1], "complaint")
-
-
 def _said(candidates: Iterable[Line], lines: Lines) -> Iterator[tuple[Line, Kind | None]]:
     for line in candidates:
-        if _HAS_WORDS.match(line.text, 0, _READ_CHARS) and (kind := kind_of(line, lines)) != "noise":
+        if wording.has_words(line.text) and (kind := kind_of(line, lines)) not in ("advice", "noise"):
             yield line, kind
 
 

@@ -72,7 +72,7 @@ def steady(test_id: str | None) -> str | None:
 
 
 def causes_in(rows: Sequence[FailureRow], stage_reached: str | None) -> list[Cause]:
-    """Each distinct error of one log that must be excused. `rows` are its causes and victims."""
+    """Each distinct error of one log that must be excused. `rows` are those of verdicts/failures.sql."""
     by_id = {row["failure_id"]: row for row in rows}
     copies: dict[Error, list[FailureRow]] = defaultdict(list)
     followers: dict[str, set[Error]] = defaultdict(set)
@@ -80,7 +80,10 @@ def causes_in(rows: Sequence[FailureRow], stage_reached: str | None) -> list[Cau
         if row["category"] == UNEXPLAINED:
             continue
         cause = by_id.get(row["cause_failure_id"])
-        if row["role"] == "cause" or cause is None or _stands_alone(row, cause):
+        if row["role"] in ("survived", "wrapper"):
+            # It may be a failure of its own, so the job's first witness must have it too.
+            followers[rows[0]["failure_id"]].add(error_of(row).anywhere)
+        elif row["role"] == "cause" or cause is None or _stands_alone(row, cause):
             copies[error_of(row)].append(row)
         else:
             followers[cause["failure_id"]].add(error_of(row).anywhere)

@@ -29,7 +29,7 @@ def pasted_job(config: Config, database: Database, document: Document, attempts:
     judged = [
         (failure.signature, row)
         for failure, row in zip(diagnosis.failures, failure_rows(fields, diagnosis, ""), strict=True)
-        if failure.role in ("cause", "victim")
+        if failure.role in ("cause", "victim") or failure.may_have_failed
     ]
     judged.sort(key=lambda pair: not pair[1]["is_primary"])
     rows = [

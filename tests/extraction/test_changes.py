@@ -25,6 +25,8 @@ ORDINARY = ["fetched part {}", "step {}: loss 0.25", "  copying tile_{}.bin"]
 
 NAMES = st.from_regex(r"[a-d]{3,6}(-[0-9][0-9a-f]{0,4})?", fullmatch=True)
 SHAPES = ["{name}: ", "<{name}> ", "{name} main ", "{n} | {name} :: ", "ci/{name}\t", "({name}) ~ ", "[{n}] {name} "]
+# These open as a listed prefix does, or nearly.
+SHAPES += ["[{name}@1,0]<stderr>: ", "[{name}:1.0]<stderr>: ", "[nightly] {name}: ", "[rank0]: {name} >> "]
 
 
 @given(st.sampled_from(LOGS), st.sampled_from(HANDLED), st.sampled_from(ORDINARY), st.integers(250, 400))

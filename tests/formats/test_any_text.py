@@ -42,7 +42,7 @@ def damaged_lines(draw):
 def assert_sound(text):
     lines = read_log(text)
     traces = [finding.trace for finding in reader().read(lines)]
-    traces += [told.trace(lines) for told in telling_lines(lines, 1, len(lines), is_whole_step=True)[0]]
+    traces += [told.trace(lines) for told in telling_lines(lines, 1, len(lines))[0]]
     for trace in traces:
         assert 1 <= trace.line_start <= trace.error_line <= trace.line_end <= len(lines)
 

@@ -118,5 +118,5 @@ def test_a_complaint_long_before_the_end_is_no_reason():
 def test_each_example_is_of_its_kind(kind, entry):
     lines = read_log(entry["example"])
     assert kind_of(lines.at(1), lines) == kind
-    if kind not in ("noise", "placed_warning", "warning", "complaint", "remark"):
+    if kind not in ("advice", "noise", "placed_warning", "warning", "complaint", "remark"):
         assert lines.hits(telling_lines._scanner())[0].tolist() == [1], "no trigger finds it"

@@ -22,6 +22,16 @@ PROJECTS = {name: trunk("unit", range(1, 5), [2, 3, 4], log) for name, log in KN
 PROJECTS["flake"] = trunk("unit", range(1, 9), [2, 4, 6], KNOWN["test"])
 KNOWN["flake"] = KNOWN["test"]
 
+
+def after_an_error(error, ending):
+    """The script goes on after it, and then fails as the trunk does."""
+    return step("./ci.sh", error, *(f"copied tile {number}" for number in range(30)), ending)
+
+
+PROBE = "error: the probe found no second device"
+ENDINGS = {"then tests": pytest_log(TEST), "then a traceback": traceback("OSError: no runtime", "start")}
+PROJECTS |= {name: trunk("unit", range(1, 5), [2, 3, 4], after_an_error(PROBE, end)) for name, end in ENDINGS.items()}
+
 names = st.from_regex(r"[a-z]{3,8}_[a-z]{2,5}", fullmatch=True)
 errors = st.sampled_from([TEST["test_sum"], ILLEGAL_ACCESS, "KeyError: 'axis'", "OSError: [Errno 28] No space left"])
 
@@ -58,6 +68,20 @@ def lake(tmp_path_factory):
 @pytest.mark.parametrize("project", KNOWN)
 def test_the_known_failure_alone_is_excused(lake, project):
     assert lake.judge(KNOWN[project], project=project, job="unit", at=at(9)).answer == "excused"
+
+
+@pytest.mark.parametrize(
+    ("error", "is_excused"),
+    [
+        (PROBE, True),
+        (traceback("ValueError: no such axis", "export"), False),
+        ("error: the index has no closing bracket", False),
+    ],
+)
+@pytest.mark.parametrize("project", ENDINGS)
+def test_an_error_that_the_job_only_went_on_after_needs_a_witness_too(lake, project, error, is_excused):
+    answer = lake.judge(after_an_error(error, ENDINGS[project]), project=project, job="unit", at=at(9)).answer
+    assert (answer == "excused") == is_excused
 
 
 @settings(max_examples=50)

@@ -21,6 +21,7 @@ COLUMNS: Columns = {
     "repeats": ("BIGINT", "How many copies the document holds"),
     "role": ("VARCHAR", "cause, wrapper, victim or survived; only causes are ranked"),
     "role_reason": ("VARCHAR", "Why it has this role"),
+    "may_have_failed": ("BOOLEAN", "True for a survived error or wrapper that may yet be a failure of its own"),
     "cause_failure_id": ("VARCHAR", "For a wrapper or victim: its cause, where known"),
     "is_primary": ("BOOLEAN", "True for the one failure that best explains the document"),
     "confidence": ("VARCHAR", "For a primary failure: high, medium, low, or status_only if no line says why"),
@@ -79,7 +80,7 @@ FAILURES = table(
         line_start line_end error_line repeats role role_reason cause_failure_id is_primary error_type message frames
         test_id error_code is_gpu category signature_id excerpt repro_command seed {_PLATFORM} platform_evidence
         workflow attempt shard pull_request base_commit author
-        title detail confidence runner_up_ids stage suite step process signed_from""",
+        title detail confidence runner_up_ids stage suite step process signed_from may_have_failed""",
 )
 
 TABLES = (FAILURES, DIAGNOSES, JOB_LABELS)

@@ -10,7 +10,7 @@ from mining.traces.parser import Parsed, Parser, one
 
 _GDB_SIGNAL = re.compile(
     r'(?:.{0,80}?(?:Program|Thread (?P<thread>\d+) "[^"]*") (?:received|terminated with) signal )'
-    r"(?P<type>SIG\w+|CUDA_EXCEPTION_\d+|EXC_\w+|\d{1,2}), (?P<message>[^.]*)"
+    r"(?P<type>SIG\w+|CUDA_EXCEPTION_\d+|EXC_\w+|\d{1,2})[,:] (?P<message>[^.]*)"
 )
 _LLDB_STOP = re.compile(r"\* thread #\d+.*?stop reason = (?P<message>(?:signal )?(?P<type>(?:SIG|EXC_)\w+).*)")
 _APPLE_EXCEPTION = re.compile(r"Exception Type: +(?P<message>(?P<type>EXC_\w+).*)")

@@ -78,7 +78,7 @@ def _read_link(lines: Lines, start: Line) -> Link:
         elif frame := frame_in(line.text):
             frames.append(frame)
             last, gap, listed, depth, raising = line, 0, 0, len(line.text) - len(line.text.lstrip(" \t│")), None
-        elif stated := _exception(line.text, announced, depth if frames and gap <= 3 else None):
+        elif stated := _exception(line.text, announced, depth if _is_under(line, last, frames, gap) else None):
             message, last = whole_message(lines, line, stated)
             return Link(_trace(start, last, line, frames, Stated(stated.error_type, message)), last)
         else:
@@ -90,6 +90,11 @@ def _read_link(lines: Lines, start: Line) -> Link:
     last = raising or last
     guessed = _raised_by(raising.text) if raising else Stated(announced[1], "") if announced and frames else None
     return Link(_trace(start, last, last, frames, guessed), last)
+
+
+def _is_under(line: Line, last: Line, frames: list[Frame], gap: int) -> bool:
+    """Whether it stands where the exception would. A logger's next record does not."""
+    return bool(frames) and gap <= 3 and not (line.prefix and line.level not in ("", last.level))
 
 
 def _exception(text: str, announced: re.Match[str] | None, frame_depth: int | None) -> Stated | None:

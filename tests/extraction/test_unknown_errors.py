@@ -1,0 +1,66 @@
+"""Errors that no pattern knows are found by where they stand. In unknown_errors.txt, "»" marks the line that says why."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.extraction.reading import job, primary, traceback
+from tests.extraction.test_choosing import GOING_ON
+from tests.formats.test_telling_lines import github
+
+TEXT = Path(__file__).with_name("unknown_errors.txt").read_text(encoding="utf-8")
+LOGS = dict(part.split("\n", 1) for part in TEXT.split("@@@ ")[1:])
+STILL_MISSED = {"last words: time limit", "block: dealii", "block: conda"}
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.xfail(strict=True)] * (name in STILL_MISSED)) for name in LOGS]
+)
+def test_the_primary_failure_is_the_line_that_says_why(name):
+    log = GOING_ON + LOGS[name]
+    failure = primary(job(log.replace("»", "")))
+    assert log.split("\n")[failure.trace.error_line - 1].startswith("»")
+    assert failure.confidence != "status_only" or name.startswith(("signal", "no last words"))
+
+
+def test_the_signal_is_a_victim_of_the_last_words():
+    diagnosis = job(LOGS["last words: kokkos"].replace("»", ""))
+    assert [each.role for each in diagnosis.failures if each.trace.message == "Aborted"] == ["victim"]
+
+
+def test_a_guess_is_of_low_confidence_and_accounts_for_nothing():
+    diagnosis = job(github(("./train", GOING_ON + "the palette has only 3 colours", 1)))
+    assert (primary(diagnosis).confidence, diagnosis.is_accounted_for) == ("low", False)
+
+
+def test_a_complaint_that_every_case_makes_does_not_explain_an_abort():
+    cases = "".join(f"POOL(rows={rows}): not supported here\n" for rows in range(9))
+    assert primary(job(cases + "/src/pool.cpp:7: GGML_ASSERT(false) failed\n")).trace.format == "ggml"
+
+
+@pytest.mark.parametrize("error", [traceback("KeyError: 'a'"), "error: the index has no closing bracket\n"])
+@pytest.mark.parametrize("between", [30, 250])
+def test_an_error_that_only_more_output_follows_may_have_failed(error, between):
+    output = error + "".join(GOING_ON.splitlines(keepends=True)[:between]) + traceback("OSError: no runtime", "start")
+    first = job(github(("./ci", output, 1))).failures[0]
+    assert (first.role, first.may_have_failed) == ("survived", True)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "failed"),
+    [
+        (traceback("KeyError: 'a'"), ""),
+        ("", "[WARNING] KeyError: 'a'\n"),
+        ("", "tests/test_pool.py::test_limit\n" + traceback("KeyError: 'a'") + "PASSED\n"),
+    ],
+    ids=["its step passed", "a warning", "its test passed"],
+)
+def test_an_error_is_proven_survived_by_what_the_log_says_of_it(earlier, failed):
+    log = github(("./setup", earlier, 0), ("./ci", failed + GOING_ON + traceback("OSError: no runtime", "start"), 1))
+    assert [each.may_have_failed for each in job(log).failures if each.role == "survived"] == [False]
+
+
+def test_gtests_count_is_no_second_cause():
+    log = "[ RUN      ] Grid.Sum\ngrid_test.cc:12: Failure\nValue of: rows\n[  FAILED  ] Grid.Sum (1 ms)\n"
+    log += "[==========] 1 test ran.\n[  FAILED  ] 1 test, listed below:\n[  FAILED  ] Grid.Sum\n"
+    assert [each.role for each in job(github(("./test", log, 1))).failures].count("cause") == 1
