@@ -212,6 +212,15 @@ class Failure:
     seed: str | None = None
 
 
+class Ending(NamedTuple):
+    """The last that a failed step said."""
+
+    # The same for steps that end in the same words, with other paths, numbers and names.
+    ending_id: str
+    text: str
+    line: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Diagnosis:
     """All that one document shows."""
@@ -231,6 +240,8 @@ class Diagnosis:
     stage_reached: Stage | None = None
     tests_finished: bool | None = None
     suites_ran: tuple[str, ...] | None = None
+    # Only for a failed job whose cause is unknown or in doubt.
+    ending: Ending | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -241,6 +252,25 @@ class ErrorPattern:
     pattern: str
     category: str = "other"
     is_gpu: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Lesson:
+    """A person's word that such a line is the cause in a project's documents, or is never one."""
+
+    # Those of its correction.
+    number: int = 0
+    made_by: str = ""
+    project: str
+    # The line that they chose, without its prefix.
+    text: str
+    is_noise: bool = False
+    document_id: str
+    line: int
+    # The line that the rules took for the cause there. Empty if they found none.
+    instead_of: str = ""
+    # The line stood outside what failed, as in a step that passed.
+    is_elsewhere: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Says what failed in one document, why, and where it ran. The same document and rules always give the same answer."""
 
 from bisect import insort
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mining.diagnosis import reproducing
@@ -12,13 +13,15 @@ from mining.diagnosis.conclusion import conclusion_of
 from mining.diagnosis.evidence import Evidence
 from mining.diagnosis.failures import failures_of
 from mining.diagnosis.joining import findings_in, scanners
+from mining.diagnosis.endings import ending_of
+from mining.diagnosis.lessons import MOST_LINES, accountable, excuse_noise, taught_lines, with_taught
 from mining.diagnosis.passages import with_telling_lines
 from mining.diagnosis.reports import is_snapshot, note_prominence
 from mining.diagnosis.stages import stage_reached, suites_ran
 from mining.outline.outline import SCANNERS, Outline
 from mining.outline.steps import runner_named
 from mining.platforms.detect import PlatformReader
-from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED, Conclusion, Diagnosis, Document, Identity, Limits, Rules
+from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED, Conclusion, Diagnosis, Document, Identity, Lesson, Limits, Rules
 from mining.text.figures import counted
 from mining.text.lines import Lines, read_log, read_report
 from mining.traces.python.pytest_runs import pytest_runs
@@ -28,7 +31,12 @@ _NO_RULES, _DEFAULT_LIMITS = Rules(), Limits()
 
 
 def diagnose(
-    document: Document, rules: Rules = _NO_RULES, limits: Limits = _DEFAULT_LIMITS, *, utf8: bytes | None = None
+    document: Document,
+    rules: Rules = _NO_RULES,
+    limits: Limits = _DEFAULT_LIMITS,
+    *,
+    lessons: Sequence[Lesson] = (),
+    utf8: bytes | None = None,
 ) -> Diagnosis:
     """`utf8` stands in for the document's text: as a string, one emoji makes a log four times as large."""
     is_job, text = document.kind == "ci_job", utf8 or (document.text or "").encode(errors="replace")
@@ -42,15 +50,25 @@ def diagnose(
     candidates = candidates_of(findings, outline, known)
 
     conclusion, gap = _conclusion(document, candidates, lines) if is_job else None, None
+    if is_job and not conclusion and taught_lines(Choice({}), lessons, document, lines, outline, known):
+        conclusion = "failure"
     if not is_job:
         candidates, _ = with_telling_lines(candidates, lines, outline)
         note_prominence(candidates, document.title)
+        excuse_noise(candidates, lessons, lines)
         choice = choose(candidates, lines, outline)
+        choice = with_taught(choice, taught_lines(choice, lessons, document, lines, outline, known), lines)
     elif conclusion in FAILED_CONCLUSIONS:
         candidates, is_all_read = with_telling_lines(candidates, lines, outline)
+        excuse_noise(candidates, lessons, lines)
         choice = choose(_with_silent_steps(candidates, outline), lines, outline)
-        gap = unaccounted(document, choice, outline) if is_all_read else "the log has too many errors to read them all"
+        taught = taught_lines(choice, lessons, document, lines, outline, known)
+        gap = unaccounted(document, with_taught(choice, accountable(choice, taught), lines), outline)
+        if not is_all_read or len(taught) >= MOST_LINES:
+            gap = "the log has too many errors to read them all"
+        choice = with_taught(choice, taught, lines)
     else:
+        excuse_noise(candidates, lessons, lines)
         choice = _of_unfailed_job(candidates, lines, outline, has_passed=conclusion == "success")
 
     platforms = PlatformReader(document, rules, lines.source)
@@ -68,6 +86,7 @@ def diagnose(
         stage_reached=stage_reached(failures, outline) if is_job else None,
         tests_finished=outline.progress.tests_finished if is_job else None,
         suites_ran=suites_ran(failures, outline) if is_job else None,
+        ending=ending_of(choice, lines, outline) if conclusion in FAILED_CONCLUSIONS else None,
     )
 
 
