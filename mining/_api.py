@@ -12,19 +12,20 @@ if TYPE_CHECKING:
 _Path = str | os.PathLike[str]
 
 
-def explain(log: _Path, *, config: _Path | None = None) -> list[dict[str, Any]]:
+def explain(
+    log: _Path, *, config: _Path | None = None, lake: _Path | None = None, project: str | None = None
+) -> list[dict[str, Any]]:
     """The failures in one log or report, as `failmine explain --format json` gives them. Needs no lake.
 
-    `log` is the text as a string, or a `pathlib.Path` to a file.
+    `log` is the text as a string, or a `pathlib.Path` to a file. If there is a lake, the project's lessons apply.
     """
     from mining.config import load_config
-    from mining.diagnosis.diagnose import diagnose
     from mining.diagnosis.explanation import as_rows
-    from mining.matching.pasted import pasted_document
+    from mining.matching.explaining import explained
     from mining.progress import Progress
 
-    settings = load_config(config)
-    return as_rows(diagnose(pasted_document(log, settings.limits, Progress()), settings.rules, settings.limits))
+    settings = load_config(config, lake)
+    return as_rows(explained(settings, log, project, Progress(), needs_lake=bool(lake or project)))
 
 
 def match(

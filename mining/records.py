@@ -272,6 +272,10 @@ class Lesson:
     # The line stood outside what failed, as in a step that passed.
     is_elsewhere: bool = False
 
+    @property
+    def claim(self) -> str:
+        return "never a cause" if self.is_noise else "the cause"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunnerLabel:

@@ -28,6 +28,7 @@ COMMANDS = (
     "alert",
     "sql",
     "family",
+    "teach",
     "pull",
     "mine",
     "status",

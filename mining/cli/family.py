@@ -10,6 +10,7 @@ import click
 from mining import dates
 from mining.cli.options import MOMENT, format_option, lake_options
 from mining.cli.output import print_rows, say, warn
+from mining.cli.progress import shown_progress
 from mining.text.figures import counted
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def _login() -> str:
         return "unknown"
 
 
-_by_option = click.option(
+by_option = click.option(
     "--by",
     metavar="NAME",
     envvar="FAILMINE_USER",
@@ -59,7 +60,7 @@ def family() -> None:
 @family.command()
 @click.argument("kept", metavar="A")
 @click.argument("joining", metavar="B...", nargs=-1, required=True)
-@_by_option
+@by_option
 @lake_options
 def merge(config: "Config", kept: str, joining: tuple[str, ...], by: str) -> None:
     """Merge other families into family A. Their ids still resolve.
@@ -82,7 +83,7 @@ def merge(config: "Config", kept: str, joining: tuple[str, ...], by: str) -> Non
 @click.option("--near", metavar="TEXT", help="Failures with this text just before or after them in the log.")
 @click.option("--dry-run", is_flag=True, help="Only show what would move.")
 @click.option("--yes", is_flag=True, help="Do not ask first. A script is never asked.")
-@_by_option
+@by_option
 @lake_options
 def split(config: "Config", family_id: str, by: str, dry_run: bool, yes: bool, **given: Any) -> None:
     """Move some failures, and later ones like them, to a new family.
@@ -112,7 +113,7 @@ def split(config: "Config", family_id: str, by: str, dry_run: bool, yes: bool, *
 @family.command()
 @_family_argument
 @click.argument("title")
-@_by_option
+@by_option
 @lake_options
 def rename(config: "Config", family_id: str, title: str, by: str) -> None:
     """Give a family your own title.
@@ -129,7 +130,7 @@ def rename(config: "Config", family_id: str, title: str, by: str) -> None:
 @_family_argument
 @click.option("--until", type=dates.parse_deadline, metavar="WHEN", help="A date, or a span such as 7d.")
 @_alone_option
-@_by_option
+@by_option
 @lake_options
 def mute(config: "Config", family_id: str, until: datetime | None, is_alone: bool, by: str) -> None:
     """Hide a family or its outbreak from rankings, for good or for a time. Its failures are still counted.
@@ -146,7 +147,7 @@ def mute(config: "Config", family_id: str, until: datetime | None, is_alone: boo
 @_family_argument
 @click.option("--commit", metavar="SHA", help="The commit that fixed it.")
 @_alone_option
-@_by_option
+@by_option
 @lake_options
 def resolve(config: "Config", family_id: str, commit: str | None, is_alone: bool, by: str) -> None:
     """Declare a family or its outbreak fixed. If it fails again on later code, it has returned.
@@ -161,7 +162,7 @@ def resolve(config: "Config", family_id: str, commit: str | None, is_alone: bool
 
 @family.command()
 @_family_argument
-@_by_option
+@by_option
 @lake_options
 def unmute(config: "Config", family_id: str, by: str) -> None:
     """Show a muted family again, with those that were muted together with it.
@@ -176,7 +177,7 @@ def unmute(config: "Config", family_id: str, by: str) -> None:
 
 @family.command()
 @_family_argument
-@_by_option
+@by_option
 @lake_options
 def reopen(config: "Config", family_id: str, by: str) -> None:
     """Take back that a family was resolved, and those that were resolved together with it.
@@ -192,7 +193,7 @@ def reopen(config: "Config", family_id: str, by: str) -> None:
 @family.command()
 @_family_argument
 @click.argument("text")
-@_by_option
+@by_option
 @lake_options
 def note(config: "Config", family_id: str, text: str, by: str) -> None:
     """Add a note, which `show` prints with its date and author.
@@ -208,7 +209,7 @@ def note(config: "Config", family_id: str, text: str, by: str) -> None:
 @family.command()
 @_family_argument
 @click.argument("ticket")
-@_by_option
+@by_option
 @lake_options
 def link(config: "Config", family_id: str, ticket: str, by: str) -> None:
     """Link a ticket, by its URL or key, to a family.
@@ -225,7 +226,7 @@ def link(config: "Config", family_id: str, ticket: str, by: str) -> None:
 @_family_argument
 @click.argument("owner")
 @_alone_option
-@_by_option
+@by_option
 @lake_options
 def assign(config: "Config", family_id: str, owner: str, is_alone: bool, by: str) -> None:
     """Give a family or its outbreak an owner.
@@ -262,17 +263,19 @@ def list_corrections(config: "Config", family_id: str | None, output_format: str
 
 @family.command()
 @click.argument("number", type=int)
-@_by_option
+@by_option
 @lake_options
 def undo(config: "Config", number: int, by: str) -> None:
-    """Take back a correction, by its number in `family list`.
+    """Take back a correction or a lesson, by its number in `family list`.
 
     \b
     failmine family undo 4
     """
-    from mining.pipeline.curate import correct
+    from mining.pipeline.mine import teaching
 
-    _tell_undone(correct.undo(config, number, by=by))
+    with shown_progress() as progress:
+        undone = teaching.undo(config, number, by=by, progress=progress)
+    _tell_undone(undone)
 
 
 def _tell_undone(*corrections: "Correction") -> None:

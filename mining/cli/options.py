@@ -12,6 +12,7 @@ from mining.cli.output import FORMATS
 
 Command = Callable[..., Any]
 
+lake_option = click.option("--lake", metavar="PATH_OR_S3_URL", help="The lake [default: FAILMINE_LAKE or ./lake].")
 config_option = click.option(
     "--config", "config_file", metavar="FILE", help="Configuration file [default: FAILMINE_CONFIG or ./failmine.toml]."
 )
@@ -28,7 +29,7 @@ format_option = click.option(
 def lake_options(command: Command, *, upgrades: bool = True) -> Command:
     """Adds --lake and --config, and passes the command `config: Config` in their place. An older lake is upgraded."""
 
-    @click.option("--lake", metavar="PATH_OR_S3_URL", help="The lake [default: FAILMINE_LAKE or ./lake].")
+    @lake_option
     @config_option
     @functools.wraps(command)
     def with_config(*args: Any, lake: str | None, config_file: str | None, **kwargs: Any) -> Any:

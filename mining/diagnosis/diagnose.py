@@ -10,10 +10,10 @@ from mining.diagnosis.assessing import NO_REASON, assessor
 from mining.diagnosis.candidates import Candidate, candidates_of, placed
 from mining.diagnosis.choosing import Choice, all_survived, choose
 from mining.diagnosis.conclusion import conclusion_of
+from mining.diagnosis.endings import ending_of
 from mining.diagnosis.evidence import Evidence
 from mining.diagnosis.failures import failures_of
 from mining.diagnosis.joining import findings_in, scanners
-from mining.diagnosis.endings import ending_of
 from mining.diagnosis.lessons import MOST_LINES, accountable, excuse_noise, taught_lines, with_taught
 from mining.diagnosis.passages import with_telling_lines
 from mining.diagnosis.reports import is_snapshot, note_prominence
@@ -21,7 +21,17 @@ from mining.diagnosis.stages import stage_reached, suites_ran
 from mining.outline.outline import SCANNERS, Outline
 from mining.outline.steps import runner_named
 from mining.platforms.detect import PlatformReader
-from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED, Conclusion, Diagnosis, Document, Identity, Lesson, Limits, Rules
+from mining.records import (
+    FAILED_CONCLUSIONS,
+    UNEXPLAINED,
+    Conclusion,
+    Diagnosis,
+    Document,
+    Identity,
+    Lesson,
+    Limits,
+    Rules,
+)
 from mining.text.figures import counted
 from mining.text.lines import Lines, read_log, read_report
 from mining.traces.python.pytest_runs import pytest_runs

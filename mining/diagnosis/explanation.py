@@ -142,6 +142,8 @@ def _role(failure: Failure, diagnosis: Diagnosis) -> str:
 def _confidence(failure: Failure, diagnosis: Diagnosis) -> list[str]:
     rivals = (diagnosis.failures[at].trace for at in failure.runner_up_indexes)
     others = [f"or line {trace.error_line}: {headline(trace)}".split("\n")[0] for trace in rivals]
+    if failure.confidence and failure.role_reason.startswith("lesson "):
+        return [f"{failure.confidence}: a person has taught it"]
     return [_CONFIDENCE[failure.confidence], *others] if failure.confidence else []
 
 

@@ -1,4 +1,4 @@
-"""Applies what people have taught. Noise is excused before the choice, and a taught line then stands against its winner.
+"""Applies what people have taught. Noise is excused before the choice, and a taught line is held against its winner.
 
 The other errors keep the roles that they have without the taught line, so that it cannot pass one off as its victim.
 """
@@ -39,9 +39,7 @@ class Taught(NamedTuple):
 
 
 def reason_of(lesson: Lesson) -> str:
-    return f"lesson {lesson.number}, by {lesson.made_by}, says that such a line is " + (
-        "never a cause" if lesson.is_noise else "the cause"
-    )
+    return f"lesson {lesson.number}, by {lesson.made_by}, says that such a line is {lesson.claim}"
 
 
 def line_at(lines: Lines, source_number: int) -> Line | None:
@@ -101,7 +99,9 @@ def with_taught(choice: Choice, taught: Sequence[Taught], lines: Lines) -> Choic
     # Of several that were chosen, the latest lesson's. Otherwise the earliest line, as ever.
     best = max(taught, key=lambda one: (one.is_chosen and one.lesson.number + 1, one.is_same_miss))
     explained = dict(_explained(choice, taught, best, lines))
-    judged |= {each: was._replace(cause=explained[was.cause].cause) for each, was in judged.items() if was.cause in explained}
+    judged |= {
+        each: was._replace(cause=explained[was.cause].cause) for each, was in judged.items() if was.cause in explained
+    }
     judged |= explained
     ordered = dict(sorted(judged.items(), key=lambda pair: pair[0].trace.line_start))
     is_right = any(one.candidate is choice.primary for one in taught)
@@ -114,9 +114,7 @@ def with_taught(choice: Choice, taught: Sequence[Taught], lines: Lines) -> Choic
 def accountable(choice: Choice, taught: Sequence[Taught]) -> list[Taught]:
     """Those that explain a step which had no explanation. Any other may be one of its known errors in other words."""
     explained = {
-        each.step
-        for each, judged in choice.judgements.items()
-        if judged.role == "cause" and not _gives_no_reason(each)
+        each.step for each, judged in choice.judgements.items() if judged.role == "cause" and not _gives_no_reason(each)
     }
     return [one for one in taught if not one.says_only_that and _step_of(one, choice) not in explained]
 
@@ -166,11 +164,11 @@ def _candidate(
 def _applies(one: Taught, choice: Choice, lines: Lines) -> bool:
     """Whether a line that is like the taught one also stands where a cause would."""
     each, said = one.candidate, one.candidate.evidence
-    if not each.step and said.step != "first_failed" or (each.test and each.test.result == "passed"):
+    if (not each.step and said.step != "first_failed") or (each.test and each.test.result == "passed"):
         return one.is_same_miss and one.lesson.is_elsewhere
     if one.is_same_miss:
         return True
-    if said.excuse or said.is_after_exit or one.says_only_that:
+    if said.excuse or said.is_after_exit or one.says_only_that or not words_in(shape_of(one.lesson.text)):
         return False
     if each in choice.judgements and choice.judgements[each].role == "victim" and choice.confidence == "high":
         return False

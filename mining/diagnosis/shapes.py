@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 
 from mining.text.lines import Line, Lines
 
@@ -70,11 +70,8 @@ class Likeness:
 
     def may_be_in(self, data: bytes) -> bool:
         """A quick test, which works on a text as it is stored too."""
-        missing = 0
-        for piece in self._pieces:
-            if (missing := missing + (piece not in data)) > self._spare:
-                return False
-        return True
+        missing = (piece for piece in self._pieces if piece not in data)
+        return not any(islice(missing, self._spare, None))
 
     def lines_in(self, lines: Lines) -> Iterator[Line]:
         if not self.may_be_in(lines.data):

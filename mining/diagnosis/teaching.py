@@ -10,10 +10,18 @@ from mining.errors import UsageError
 from mining.records import Document, Lesson, Limits, Rules
 from mining.text.figures import counted
 from mining.text.lines import Lines, read_log, read_report
+from mining.text.markup import without_control_codes
 
 
 def lesson_on(
-    document: Document, text: bytes, number: int, rules: Rules, limits: Limits, earlier: Sequence[Lesson], *, is_noise: bool
+    document: Document,
+    text: bytes,
+    number: int,
+    rules: Rules,
+    limits: Limits,
+    earlier: Sequence[Lesson],
+    *,
+    is_noise: bool,
 ) -> Lesson:
     """`earlier` has the project's lessons. The new one has neither its number nor its author yet."""
     lines = _lines(document, text, limits)
@@ -22,7 +30,9 @@ def lesson_on(
         raise UsageError(f"there is no line {number:,}: the text has {counted(size, 'line')}")
     if not (said := _text_at(lines, number)):
         raise UsageError(f"line {number:,} is empty")
-    lesson = Lesson(project=document.project, text=said, is_noise=is_noise, document_id=document.document_id, line=number)
+    lesson = Lesson(
+        project=document.project, text=said, is_noise=is_noise, document_id=document.document_id, line=number
+    )
     if is_noise:
         return lesson
 
@@ -37,10 +47,13 @@ def lesson_on(
     return replace(lesson, is_elsewhere=not likeness(said).holds_for(pick(document, [*noise, trial])))
 
 
-def has_line(document: Document, text: bytes, lesson: Lesson, limits: Limits) -> bool:
-    """Whether it has a line like the lesson's, anywhere."""
-    like = likeness(lesson.text)
-    return like.may_be_in(text) and any(like.lines_in(_lines(document, text, limits)))
+def has_line(document: Document, text: bytes, lessons: Sequence[Lesson], limits: Limits) -> bool:
+    """Whether it has a line like that of one of the lessons, anywhere."""
+    # A colour may begin in the middle of a word.
+    plain = without_control_codes(text)
+    likely = [like for each in lessons if (like := likeness(each.text)).may_be_in(plain)]
+    lines = _lines(document, text, limits) if likely else None
+    return lines is not None and any(any(like.lines_in(lines)) for like in likely)
 
 
 def _lines(document: Document, text: bytes, limits: Limits) -> Lines:

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 from mining.families.anchors import Anchor
 from mining.families.conditions import Condition
+from mining.records import Lesson
 from mining.text.figures import counted
 
-Action = Literal["merge", "split", "rename", "mute", "link", "assign", "resolve", "note"]
+Action = Literal["merge", "split", "rename", "mute", "link", "assign", "resolve", "note", "teach"]
 # The columns of a failure that are enough to sign it again without its log.
 Example = Mapping[str, Any]
 
@@ -19,6 +20,7 @@ Example = Mapping[str, Any]
 class Correction:
     correction_id: int
     action: Action
+    # Empty for a lesson, which is made on a project.
     family_id: str
     stored_at: datetime
     made_by: str
@@ -36,6 +38,7 @@ class Correction:
     other_anchors: tuple[Anchor, ...] = ()
     # One failure for each of the commonest signatures, in case all their documents are edited away.
     examples: tuple[Example, ...] = ()
+    lesson: Lesson | None = None
     undone_at: datetime | None = None
     undone_by: str | None = None
 
@@ -50,6 +53,8 @@ class Correction:
         return (self.family_id, *self.outbreak_family_ids)
 
     def in_words(self) -> str:
+        if lesson := self.lesson:
+            return f"taught that in {lesson.project} such a line is {lesson.claim}: {lesson.text}"
         subject, other, value = self.family_id, self.other_family_id, self.value
         if others := len(self.outbreak_family_ids):
             subject += f" and {counted(others, 'other family', 'other families')} of its outbreak"
@@ -74,7 +79,11 @@ class Correction:
         }
         condition = Condition.from_json(row["condition"]) if row["condition"] else None
         lists = {"examples": json.loads(row["examples"]), "outbreak_family_ids": row["outbreak_family_ids"]}
-        return cls(**{**row, **sides, "condition": condition, **{name: tuple(lists[name] or ()) for name in lists}})
+        fields = {**row, **sides, "condition": condition, **{name: tuple(lists[name] or ()) for name in lists}}
+        if row["lesson"]:
+            lesson = Lesson(**json.loads(row["lesson"]) | {"number": row["correction_id"], "made_by": row["made_by"]})
+            fields |= {"lesson": lesson, "value": f"{lesson.claim} in {lesson.project}: {lesson.text}"}
+        return cls(**fields)
 
     def as_row(self) -> dict[str, Any]:
         sides = {side: [anchor._asdict() for anchor in getattr(self, side)] for side in ("anchors", "other_anchors")}
@@ -83,4 +92,7 @@ class Correction:
             "anchors": json.dumps(sides),
             "condition": self.condition.as_json() if self.condition else None,
             "examples": json.dumps(self.examples),
+            # A lesson's line is stored once, where `failmine redact` looks for pieces of secrets.
+            "value": None if self.lesson else self.value,
+            "lesson": json.dumps(asdict(self.lesson)) if self.lesson else None,
         }

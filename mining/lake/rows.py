@@ -67,6 +67,8 @@ def diagnosis_row(document: Row, diagnosis: Diagnosis, rules_hash: str) -> Row:
         "stage_reached": diagnosis.stage_reached,
         "tests_finished": diagnosis.tests_finished,
         "suites_ran": diagnosis.suites_ran,
+        **dict(zip(("ending_id", "ending", "ending_line"), diagnosis.ending or (None,) * 3, strict=True)),
+        "lessons": None,
         "image": diagnosis.platform.image,
         "packages": diagnosis.platform.packages,
     }

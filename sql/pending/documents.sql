@@ -16,6 +16,7 @@ where (
 ) and (
     ($redo and not text_dropped)
     or mined.content_hash is distinct from documents.content_hash
+    or mined.lessons = 'outdated'
     or mined.failure_count <> coalesce(found.failure_count, 0)
     or found.content_hash <> documents.content_hash
     or found.rules_hash <> mined.rules_hash

@@ -15,6 +15,6 @@ where undone_at is null and coalesce(corrections.muted_until > now(), true)
     and (
         subject_id is null
         or placed.value is not null
-        or placed.family_id not in (select family_id from internal.family_totals)
+        or (action <> 'teach' and placed.family_id not in (select family_id from internal.family_totals))
     )
 order by correction_id;

@@ -9,7 +9,7 @@ COLUMNS: Columns = {
     "family_id": ("VARCHAR", "Id of the family; it lasts"),
     # Corrections
     "correction_id": ("BIGINT", "Number of the correction, from 1"),
-    "action": ("VARCHAR", "merge, split, rename, mute, link, assign, resolve or note"),
+    "action": ("VARCHAR", "merge, split, rename, mute, link, assign, resolve, note or teach"),
     "made_by": ("VARCHAR", "Who made the correction"),
     "other_family_id": ("VARCHAR", "The family that was merged in or split off"),
     "outbreak_family_ids": ("VARCHAR[]", "The other families of its outbreak, which the correction applies to too"),
@@ -17,6 +17,7 @@ COLUMNS: Columns = {
     "condition": ("VARCHAR", "The job, test, time and nearby text that a split goes by, as JSON"),
     "anchors": ("VARCHAR", "The failures that it was made on, as JSON"),
     "examples": ("VARCHAR", "Some of those failures in full, as JSON"),
+    "lesson": ("VARCHAR", "What was taught: the project, the line, and where it stood, as JSON"),
     "undone_at": ("TIMESTAMPTZ", "When the correction was undone (UTC)"),
     "undone_by": ("VARCHAR", "Who undid it"),
     # Overrides
@@ -57,7 +58,7 @@ CORRECTIONS = table(
     "A person's correction",
     key="correction_id",
     columns="""action family_id other_family_id value anchors stored_at undone_at
-        made_by undone_by muted_until condition split_title examples outbreak_family_ids""",
+        made_by undone_by muted_until condition split_title examples outbreak_family_ids lesson""",
 )
 OVERRIDES = table(
     "overrides",

@@ -12,6 +12,10 @@ COLUMNS: Columns = {
     "stage_reached": ("VARCHAR", "How far the job got: setup, build, collection or test; null if its log does not say"),
     "tests_finished": ("BOOLEAN", "Whether the last test run came to its end; null if the log shows none"),
     "suites_ran": ("VARCHAR[]", "The suites that ran to their end, passing or not; null if the log lists none"),
+    "lessons": ("VARCHAR", "The numbers of the project's lessons that the document has been held against"),
+    "ending": ("VARCHAR", "For a failed job whose cause is unknown or in doubt: the last lines of its failed step"),
+    "ending_id": ("VARCHAR", "The same for steps that end in the same words"),
+    "ending_line": ("BIGINT", "The last of those lines"),
     "packages": ("VARCHAR[]", "Installed packages that the log lists, as name==version"),
     "failure_id": ("VARCHAR", "Id of a distinct failure in a document"),
     "format": ("VARCHAR", "The parser that found it, such as pytest or gdb"),
@@ -63,7 +67,8 @@ DIAGNOSES = table(
     "A mined document: one with text, or a failed job",
     key="document_id",
     columns=f"""content_hash text_id rules_hash job_key conclusion failure_count failures_left_out {_PLATFORM}
-        stage_reached tests_finished suites_ran image packages document_at is_accounted_for unaccounted log_runner""",
+        stage_reached tests_finished suites_ran image packages document_at is_accounted_for unaccounted log_runner
+        lessons ending ending_id ending_line""",
 )
 JOB_LABELS = table(
     "job_labels",

@@ -35,6 +35,7 @@ from mining.pipeline.curate.owners import assign_owners
 from mining.pipeline.curate.selecting import Selection, Share, Wanted, select, share_of
 from mining.pipeline.curate.splits import place_split_failures
 from mining.pipeline.curate.tickets import link_tickets
+from mining.records import Lesson
 from mining.text.decoding import well_formed
 from mining.text.redaction import redact
 from mining.warehouse.database import Database, reading
@@ -109,6 +110,12 @@ def resolve(config: Config, family: str, *, by: str, commit: str | None = None, 
     if commit is not None and not _COMMIT.fullmatch(commit := commit.strip().lower()):
         raise UsageError(f"{commit[:80]!r} is not a commit: give at least 7 hex digits of its id")
     return _annotate(config, "resolve", family, by, is_alone=is_alone, value=commit)
+
+
+def teach(config: Config, lesson: Lesson, *, by: str) -> Correction:
+    """Only stores it: mining applies it."""
+    stored = _store(config, by, [{"action": "teach", "family_id": "", "lesson": lesson}])[0]
+    return next(one for one in corrections(config) if one.correction_id == stored.correction_id)
 
 
 def unmute(config: Config, family: str, *, by: str) -> list[Correction]:
@@ -233,6 +240,9 @@ def _repeats(drafts: Sequence[_Draft], latest: Sequence[Correction]) -> bool:
 
 
 def _apply(config: Config, lake: Lake, action: Action) -> None:
+    if action == "teach":
+        # It counts as stopped halfway until mining has applied it.
+        return
     store_replay(lake)
     if action in ("merge", "split"):
         place_split_failures(lake)

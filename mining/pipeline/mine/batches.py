@@ -6,6 +6,7 @@ from typing import TypedDict
 from mining.config import Config
 from mining.lake import bookmarks
 from mining.lake.lake import Lake
+from mining.pipeline.mine.outdated import mark_outdated
 from mining.pipeline.mine.pending import unmined_documents
 
 # A batch's cost is counted in bytes of text, with this much more for each document.
@@ -41,6 +42,8 @@ class Extracted:
 def plan_extraction(config: Config, *, redo: bool = False, workers: int = 2, after: Batch | None = None) -> list[Batch]:
     """Batches of documents that were stored together, so that each reads little text but its own."""
     lake = Lake.open(config.location)
+    if not after:
+        mark_outdated(lake, config.limits)
     if redo:
         bookmarks.forget(lake, bookmarks.MINED)
     # A space sorts before any character of an id, so this is the very next position.

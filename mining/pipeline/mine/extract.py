@@ -1,19 +1,20 @@
 """Turns stored documents into failures, in batches that can run anywhere, in any order, any number of times."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake import rows
 from mining.lake.lake import Lake
 from mining.lake.rows import Row
-from mining.lake.schema.documents import DOCUMENTS, TEXTS
+from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
 from mining.lake.schema.signatures import SIGNATURES
 from mining.lake.schema.spec import TableSpec
+from mining.pipeline.curate.lessons import lessons_in_force
 from mining.pipeline.mine.batches import Batch, Extracted
-from mining.pipeline.mine.pending import unmined_documents
+from mining.pipeline.mine.outdated import stamp_of
+from mining.pipeline.mine.pending import unmined_documents, with_texts
 from mining.pipeline.mine.results import ResultWriter
 from mining.pipeline.mine.signature_changes import record_signature_changes
 from mining.pipeline.rules import rules_hash
@@ -28,19 +29,10 @@ def extract_batch(config: Config, batch: Batch) -> Extracted:
     pending = unmined_documents(lake, redo=batch["redo"], first=first, last=last)
     documents = lake[DOCUMENTS].find("document_id", [document_id for (_, document_id), _ in pending]).to_pylist()
     miner = _Miner(lake, config, redo=batch["redo"])
-    for document, text in _with_texts(lake, documents):
+    for document, text in with_texts(lake, documents):
         miner.add(document, text)
     miner.flush()
     return miner.extracted
-
-
-def _with_texts(lake: Lake, documents: list[Row]) -> Iterator[tuple[Row, bytes | None]]:
-    waiting = {row["text_id"]: row for row in documents if row["text_id"] and not row["text_dropped"]}
-    yield from ((row, None) for row in documents if row["text_id"] not in waiting)
-    for part in lake[TEXTS].stream("text_id", list(waiting), ["text_id", "text"]):
-        for text_id, text in zip(part["text_id"], part["text"], strict=True):
-            yield waiting.pop(text_id.as_py()), text.as_buffer().to_pybytes()
-    yield from ((row, None) for row in waiting.values())
 
 
 class _Miner:
@@ -52,6 +44,7 @@ class _Miner:
         self._lake = lake
         self._config = config
         self._rules_hash = rules_hash(config)
+        self._lessons = lessons_in_force(lake)
         self._diagnoses: dict[str, Row] = {}
         self._failures: list[Row] = []
         self._signatures: dict[str, Signature] = {}
@@ -86,12 +79,14 @@ class _Miner:
         self._diagnoses, self._failures, self._signatures, self._textless = {}, [], {}, {}
 
     def _diagnose(self, document: Row, text: bytes | None) -> None:
-        diagnosis = diagnose(rows.document_of(document), self._config.rules, self._config.limits, utf8=text)
+        config, lessons = self._config, self._lessons.get(document["project"], ())
+        diagnosis = diagnose(rows.document_of(document), config.rules, config.limits, lessons=lessons, utf8=text)
         self._results.add(document, text, diagnosis)
         self.extracted.failures_left_out += diagnosis.failures_left_out
         self._failures += rows.failure_rows(document, diagnosis, self._rules_hash)
         self._diagnoses[document["document_id"]] = rows.diagnosis_row(document, diagnosis, self._rules_hash) | {
-            "document_at": document["created_at"]
+            "document_at": document["created_at"],
+            "lessons": stamp_of(lessons),
         }
         self._signatures |= {failure.signature.signature_id: failure.signature for failure in diagnosis.failures}
 
@@ -104,6 +99,7 @@ class _Miner:
             self._diagnoses[row["document_id"]] = row | {
                 "failure_count": counts[row["document_id"]],
                 "document_at": row["created_at"],
+                "lessons": stamp_of(self._lessons.get(row["project"], ())),
             }
         for document_id in self._textless.keys() - self._diagnoses.keys():
             # Its text was lost before it was ever mined.

@@ -3,7 +3,7 @@
 The files that the bookmark `MINED` lists are not read again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from mining.lake import bloom, bookmarks
@@ -33,6 +33,16 @@ def unmined_documents(
         earliest, latest = period
         files = [file for file in files if file.may_hold("stored_at", earliest, latest)]
         return _unmined(database, files, redo=redo, first=first, last=last)
+
+
+def with_texts(lake: Lake, documents: list[Row]) -> Iterator[tuple[Row, bytes | None]]:
+    """Each with its text, in any order; with None if the lake does not have that."""
+    waiting = {row["text_id"]: row for row in documents if row["text_id"] and not row["text_dropped"]}
+    yield from ((row, None) for row in documents if row["text_id"] not in waiting)
+    for part in lake[TEXTS].stream("text_id", list(waiting), ["text_id", "text"]):
+        for text_id, text in zip(part["text_id"], part["text"], strict=True):
+            yield waiting.pop(text_id.as_py()), text.as_buffer().to_pybytes()
+    yield from ((row, None) for row in waiting.values())
 
 
 def unlabelled_jobs(lake: Lake, *, redo: bool) -> list[Row]:

@@ -13,12 +13,12 @@ from mining.lake.schema.failures import DIAGNOSES, FAILURES
 def record_signature_changes(lake: Lake, diagnoses: Iterable[Row], failures: Sequence[Row]) -> None:
     """Call it with the new rows of both tables, before they replace the old ones."""
     now = {row["document_id"]: row for row in diagnoses}
-    stored = lake[DIAGNOSES].find("document_id", now, ["document_id", "text_id", "rules_hash"]).to_pylist()
-    # Under the same rules an edit changes no error's signature, only which errors there are.
+    stored = lake[DIAGNOSES].find("document_id", now, ["document_id", "text_id", "rules_hash", "lessons"]).to_pylist()
+    # Under the same rules an edit or a lesson changes no error's signature, only which errors there are.
     before = {
         row["document_id"]: row
         for row in stored
-        if row["text_id"] == now[row["document_id"]]["text_id"]
+        if (row["text_id"], row["lessons"]) == (now[row["document_id"]]["text_id"], now[row["document_id"]]["lessons"])
         or row["rules_hash"] != now[row["document_id"]]["rules_hash"]
     }
     if not before:

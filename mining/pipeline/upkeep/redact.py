@@ -33,11 +33,11 @@ from mining.warehouse import derived
 _MINED_TEXT = frozenset(
     """message excerpt title template terms shared_terms repro_command frames signature_frames test_id suite step
     platform_evidence hard_key headline split_title shared_title sample_titles examples anchors detail
-    unaccounted suites_ran test_ids failed_tests retried_tests""".split()  # noqa: SIM905
+    lesson ending unaccounted suites_ran test_ids failed_tests retried_tests""".split()  # noqa: SIM905
 )
 # A connector's paging tokens are no secrets, and it needs them.
 _LEFT_ALONE = frozenset({"resume_state", "unfinished"})
-_MAY_BE_JSON = frozenset({"anchors", "examples", "condition", "value"})
+_MAY_BE_JSON = frozenset({"anchors", "examples", "condition", "value", "lesson"})
 _WEEK_FOLDER = re.compile(r"\d{4}-W\d\d")
 
 # The secrets that were found, by the id of a document or signature that had them.
