@@ -202,5 +202,5 @@ def _document(lake: Lake, typed: str) -> Row:
             f"{row['document_id']} ({row['project']} {row['external_id']})" for row in found[:_CANDIDATES_SHOWN]
         )
         raise UsageError(f"{typed!r} names {len(found):,} documents, such as {named}")
-    (row,) = lake[DOCUMENTS].find("document_id", [found[0]["document_id"]]).to_pylist()
-    return row
+    rows: list[Row] = lake[DOCUMENTS].find("document_id", [found[0]["document_id"]]).to_pylist()
+    return rows[0]
