@@ -29,7 +29,7 @@ def explain(
 
 
 def match(
-    log: _Path, *, lake: _Path | None = None, config: _Path | None = None, limit: int = 3
+    log: _Path, *, lake: _Path | None = None, config: _Path | None = None, limit: int = 3, project: str | None = None
 ) -> list[dict[str, Any]]:
     """Up to `limit` known families for each error in a log, as `failmine match --format json` gives them.
 
@@ -42,7 +42,7 @@ def match(
     if limit < 1:
         raise ValueError(f"limit must be at least 1, not {limit}")
     settings = _settings(config, lake)
-    return matching.match(settings, pasted_document(log, settings.limits, Progress()), limit)
+    return matching.match(settings, pasted_document(log, settings.limits, Progress()), limit, project)
 
 
 def verdict(

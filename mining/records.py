@@ -1,8 +1,10 @@
 """The records that pass between stages. Line numbers count from 1 in the text as it arrived, split on LF only."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mining.digests import digest
 
@@ -271,6 +273,11 @@ class Lesson:
     instead_of: str = ""
     # The line stood outside what failed, as in a step that passed.
     is_elsewhere: bool = False
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Lesson":
+        """Of a stored correction."""
+        return cls(**json.loads(row["lesson"]) | {"number": row["correction_id"], "made_by": row["made_by"]})
 
     @property
     def claim(self) -> str:

@@ -23,9 +23,10 @@ _INDENT = " " * 15
 @click.command()
 @click.argument("file")
 @click.option("--limit", type=click.IntRange(min=1), default=3, show_default=True, help="Families for each error.")
+@click.option("--project", help="The log's project, whose lessons apply [default: every project's taught causes].")
 @format_option
 @lake_options
-def match(config: "Config", file: str, limit: int, output_format: str) -> None:
+def match(config: "Config", file: str, limit: int, project: str | None, output_format: str) -> None:
     """Have we seen this? Find the known families nearest to a log.
 
     FILE may be compressed; - reads standard input. The lake is not changed.
@@ -37,7 +38,7 @@ def match(config: "Config", file: str, limit: int, output_format: str) -> None:
     from mining.matching.match import COLUMNS, match
     from mining.matching.pasted import pasted_document
 
-    rows = match(config, pasted_document(Path(file), config.limits, Notices()), limit)
+    rows = match(config, pasted_document(Path(file), config.limits, Notices()), limit, project)
     if not rows:
         warn(match_words.NO_FAILURE)
     if output_format != "table":

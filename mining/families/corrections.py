@@ -81,7 +81,7 @@ class Correction:
         lists = {"examples": json.loads(row["examples"]), "outbreak_family_ids": row["outbreak_family_ids"]}
         fields = {**row, **sides, "condition": condition, **{name: tuple(lists[name] or ()) for name in lists}}
         if row["lesson"]:
-            lesson = Lesson(**json.loads(row["lesson"]) | {"number": row["correction_id"], "made_by": row["made_by"]})
+            lesson = Lesson.from_row(row)
             fields |= {"lesson": lesson, "value": f"{lesson.claim} in {lesson.project}: {lesson.text}"}
         return cls(**fields)
 

@@ -34,6 +34,8 @@ def _lessons(config: Config, project: str | None) -> tuple[Lesson, ...] | None:
     if lake.format_reached < FORMAT_VERSION:
         return ()
     # Imported here because the lake's libraries are slow to load, and there may be no lake.
-    from mining.pipeline.curate.lessons import lessons_for
+    from mining.analytics.lessons import lessons_for
+    from mining.warehouse.database import reading
 
-    return lessons_for(lake, project)
+    with reading(lake) as database:
+        return lessons_for(database, project)

@@ -3,14 +3,16 @@
 import dataclasses
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from mining.analytics import summaries
 from mining.analytics.connection import reading_views
+from mining.analytics.lessons import lessons_to_match
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake.lake import Lake
 from mining.matching.lookup import Lead, Lookup
-from mining.records import UNEXPLAINED, Document, Failure, Platform, Trace
+from mining.records import UNEXPLAINED, Document, Failure, Lesson, Platform, Trace
 from mining.signatures.identity import identify
 from mining.signatures.signature import sign
 from mining.warehouse.database import Database, Row
@@ -23,15 +25,17 @@ COLUMNS = (
 _BARE_CLASS = re.compile(r"([\w.]{1,200}(?:Error|Exception)):?")
 
 
-def match(config: Config, document: Document, limit: int) -> list[Row]:
+def match(config: Config, document: Document, limit: int, project: str | None = None) -> list[Row]:
     """Rows of `COLUMNS` for each distinct cause, the primary one first. Its first row says whether it was seen."""
     with reading_views(Lake.open(config.location), config.views) as database:
-        return match_in(config, database, document, limit)
+        return match_in(config, database, document, limit, project)
 
 
-def match_in(config: Config, database: Database, document: Document, limit: int) -> list[Row]:
+def match_in(
+    config: Config, database: Database, document: Document, limit: int, project: str | None = None
+) -> list[Row]:
     """As `match`, in a database that is open already."""
-    causes = _causes(config, document)
+    causes = _causes(config, document, lessons_to_match(database, project))
     found = causes or _line_as_failure(config, (document.text or "").strip())
     counts = Counter(map(_question, found))
     failures = list({_question(failure): failure for failure in reversed(found)}.values())
@@ -54,12 +58,12 @@ def _question(failure: Failure) -> tuple[str, str | None]:
     return signature.signature_id, None if signature.frames or signature.headline else failure.trace.test_id
 
 
-def _causes(config: Config, document: Document) -> list[Failure]:
-    failures = diagnose(document, config.rules, config.limits).failures
+def _causes(config: Config, document: Document, lessons: Sequence[Lesson]) -> list[Failure]:
+    failures = diagnose(document, config.rules, config.limits, lessons=lessons).failures
     if not any(failure.role == "cause" for failure in failures):
         # Whoever asks has seen it fail, though an excerpt may not show that.
         failed = dataclasses.replace(document, kind="ci_job", conclusion="failure")
-        failures = diagnose(failed, config.rules, config.limits).failures
+        failures = diagnose(failed, config.rules, config.limits, lessons=lessons).failures
     explained = [failure for failure in failures if failure.identity.category != UNEXPLAINED or failure.trace.test_id]
     return [failure for failure in explained if failure.role == "cause"] or explained
 

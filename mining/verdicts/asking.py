@@ -74,7 +74,9 @@ def verdict_on_log(config: Config, database: Database, document: Document, quest
     own = [attempt_from(row) for row in rows if question.job and _is_meant(row, question)]
     workflows = {one.workflow for one in own}
     workflow = workflows.pop() if len(workflows) == 1 else question.workflow
-    placed = dataclasses.replace(document, job_name=question.job, workflow=workflow, created_at=change.started_at)
+    placed = dataclasses.replace(
+        document, project=change.project, job_name=question.job, workflow=workflow, created_at=change.started_at
+    )
     job = pasted_job(config, database, placed, [one for one in own if one.conclusion in FINISHED])
     if job is None:
         return Verdict(answer="passed", change=None, passed_jobs=1)

@@ -3,8 +3,10 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from mining.analytics.connection import Database, Row
+from mining.analytics.lessons import lessons_for, lessons_in_force
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake.rows import failure_rows
@@ -19,12 +21,14 @@ from mining.verdicts.red_jobs import gap_in, stopped_early
 def pasted_job(config: Config, database: Database, document: Document, attempts: Sequence[Attempt]) -> RedJob | None:
     """None if the log says that its job passed. `attempts` are the change's own of this job."""
     document = dataclasses.replace(document, kind="ci_job")
-    diagnosis = diagnose(document, config.rules, config.limits)
+    taught = lessons_in_force(database).get(document.project) if document.project else lessons_for(database, None)
+    diagnosed = partial(diagnose, rules=config.rules, limits=config.limits, lessons=taught or ())
+    diagnosis = diagnosed(document)
     if diagnosis.conclusion == "success":
         return None
     if diagnosis.conclusion != "failure":
         # Whoever asks has seen it fail, though an excerpt may not show that.
-        diagnosis = diagnose(dataclasses.replace(document, conclusion="failure"), config.rules, config.limits)
+        diagnosis = diagnosed(dataclasses.replace(document, conclusion="failure"))
     fields: Row = defaultdict(lambda: None, document_id="", job_name=document.job_name, created_at=document.created_at)
     judged = [
         (failure.signature, row)

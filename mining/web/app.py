@@ -35,6 +35,7 @@ from mining.web.screens import (
     reports,
     search,
     status,
+    teaching,
     verdict,
 )
 from mining.web.snapshots import Snapshots
@@ -60,6 +61,8 @@ def explorer(config: Config, access: Access, snapshots: Snapshots) -> Starlette:
         site.get("/documents/{id}", partial(document.document_screen, logs), "document.html"),
         site.get("/documents/{id}/lines", partial(document.lines_screen, logs), "lines.html"),
         site.get("/documents/{id}/text", partial(document.whole_text, logs)),
+        site.get("/documents/{id}/teach", teaching.lesson_screen, "lesson.html"),
+        site.get("/teach", teaching.endings_screen, "teach.html"),
         site.get("/grid", grid.grid_screen, "grid.html"),
         site.get("/job-health", health.jobs_screen, "job_health.html"),
         site.get("/tests", health.tests_screen, "tests.html"),
@@ -70,7 +73,9 @@ def explorer(config: Config, access: Access, snapshots: Snapshots) -> Starlette:
         site.get("/sources", status.sources_screen, "sources.html"),
         site.get("/reports", reports.reports_screen, "reports.html"),
         site.get("/reports/{name:path}", reports.report_file),
-        Route("/families/{id}/{action}", site.correct, methods=["POST"]),
+        Route("/families/{id}/{action}", partial(site.correct, corrections.correct), methods=["POST"]),
+        Route("/documents/{id}/teach", partial(site.correct, teaching.teach), methods=["POST"]),
+        Route("/teach/undo", partial(site.correct, teaching.undo), methods=["POST"]),
         Route("/search", partial(site.paste, pastes), methods=["POST"]),
         Route("/sign-in", site.sign_in, methods=["POST"]),
         Route("/health", PlainTextResponse("ok\n")),
@@ -97,11 +102,11 @@ class _Site:
 
         return Route(path, endpoint)
 
-    async def correct(self, request: Request) -> Response:
+    async def correct(self, change: Callable[[Visit], Data], request: Request) -> Response:
         if self._access.is_read_only:
             raise HTTPException(403, "This explorer is read-only, and nothing was changed.")
         fields = await _form(request, _FORM_BYTES)
-        done = await run_in_threadpool(self._run, corrections.correct, request, fields)
+        done = await run_in_threadpool(self._run, change, request, fields)
         response = self._after_form(request, done)
         if name := fields.text("by"):
             self._set_cookie(request, response, _NAME_COOKIE, quote(name[:100]))

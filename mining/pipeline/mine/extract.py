@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from mining.analytics.lessons import lessons_in_force
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake import rows
@@ -11,7 +12,6 @@ from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
 from mining.lake.schema.signatures import SIGNATURES
 from mining.lake.schema.spec import TableSpec
-from mining.pipeline.curate.lessons import lessons_in_force
 from mining.pipeline.mine.batches import Batch, Extracted
 from mining.pipeline.mine.outdated import stamp_of
 from mining.pipeline.mine.pending import unmined_documents, with_texts
@@ -19,6 +19,7 @@ from mining.pipeline.mine.results import ResultWriter
 from mining.pipeline.mine.signature_changes import record_signature_changes
 from mining.pipeline.rules import rules_hash
 from mining.records import Signature
+from mining.warehouse.database import reading
 
 _FLUSH_FAILURES = 20_000
 
@@ -44,7 +45,8 @@ class _Miner:
         self._lake = lake
         self._config = config
         self._rules_hash = rules_hash(config)
-        self._lessons = lessons_in_force(lake)
+        with reading(lake) as database:
+            self._lessons = lessons_in_force(database)
         self._diagnoses: dict[str, Row] = {}
         self._failures: list[Row] = []
         self._signatures: dict[str, Signature] = {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from mining.analytics.lessons import lessons_in_force
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.diagnosis.lessons import reason_of
@@ -16,7 +17,6 @@ from mining.lake.rows import Row, document_of
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import FAILURES
 from mining.pipeline.curate import correct
-from mining.pipeline.curate.lessons import lessons_in_force
 from mining.pipeline.mine.pending import with_texts
 from mining.pipeline.mine.steps import MineSummary, mine
 from mining.progress import Progress
@@ -88,17 +88,17 @@ def draft(config: Config, typed: str, line: int, *, is_noise: bool) -> Lesson:
         raise UsageError(
             f"{row['external_id']} did not fail (its conclusion is {row['conclusion']}), so it has no cause"
         )
-    earlier = lessons_in_force(lake).get(row["project"], ())
+    earlier = _lessons(lake, row["project"])
     return lesson_on(document_of(row), text, line, config.rules, config.limits, earlier, is_noise=is_noise)
 
 
 def preview(config: Config, lesson: Lesson, progress: Progress | None = None) -> Preview:
     """It changes nothing."""
     lake, progress, found = Lake.open(config.location), progress or Progress(), Preview(lesson)
-    earlier = lessons_in_force(lake).get(lesson.project, ())
+    earlier = _lessons(lake, lesson.project)
     lesson = replace(lesson, number=max((each.number for each in earlier), default=0) + 1)
     with reading(lake) as database:
-        stored = {row["document_id"]: row for row in database.rows("pending/project_texts", project=lesson.project)}
+        stored = {row["document_id"]: row for row in database.rows("lessons/project_texts", project=lesson.project)}
     found.without_text = sum(row["text_dropped"] and not row["has_passed"] for row in stored.values())
     documents = lake[DOCUMENTS].find("document_id", {*stored, lesson.document_id}).to_pylist()
     progress.begin("Trying the lesson", len(documents))
@@ -192,11 +192,18 @@ def _remarks(lesson: Lesson, after: Diagnosis) -> Iterator[str]:
         yield f"This job is still not fully explained: {after.unaccounted}."
 
 
+def _lessons(lake: Lake, project: str) -> tuple[Lesson, ...]:
+    with reading(lake) as database:
+        return lessons_in_force(database).get(project, ())
+
+
 def _document(lake: Lake, typed: str) -> Row:
     with reading(lake) as database:
-        found = database.rows("pending/named_documents", typed=typed.strip())
+        found = database.rows("lessons/named_documents", typed=typed.strip())
     if not found:
-        raise UsageError(f"no document has the id {typed[:200]!r}; `failmine sql unexplained_jobs` lists some")
+        raise UsageError(
+            f"no document has the id {typed[:200]!r}; it is the document_id or external_id of the view `jobs`"
+        )
     if len(found) > 1:
         named = "; ".join(
             f"{row['document_id']} ({row['project']} {row['external_id']})" for row in found[:_CANDIDATES_SHOWN]

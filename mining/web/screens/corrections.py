@@ -10,11 +10,12 @@ from mining.errors import UsageError
 from mining.families.corrections import Correction
 from mining.pipeline.curate import correct as correcting
 from mining.pipeline.curate.selecting import Wanted
+from mining.pipeline.mine import teaching
 from mining.web.rendering import NotFound
 from mining.web.visits import Data, Fields, Visit
 
 # Who made a correction that came with no name.
-_NOBODY = "explorer"
+NOBODY = "explorer"
 _TEXT_ACTIONS: dict[str, Callable[..., Correction]] = {
     "link": correcting.link,
     "note": correcting.note,
@@ -28,7 +29,7 @@ def correct(visit: Visit) -> Data:
     if action == "split" and not fields.flag("confirmed"):
         split_screen(visit)
         return {"location": f"/families/{quote(family, safe='')}/split{fields.changed(by=None, format=None)}"}
-    made = visit.snapshots.write(lambda: _made(visit.config, action, family, fields, fields.text("by") or _NOBODY))
+    made = visit.snapshots.write(lambda: _made(visit.config, action, family, fields, fields.text("by") or NOBODY))
     # Undoing a correction of a whole outbreak leads back to the family where the person was.
     shown = family if family in made.family_ids else made.family_id
     return {"correction": described(made), "location": f"/families/{shown}?done={made.correction_id}"}
@@ -74,5 +75,5 @@ def _made(config: Config, action: str, family: str, fields: Fields, by: str) -> 
     if action == "undo":
         if (number := fields.number("number")) is None:
             raise UsageError("give the number of the correction to undo")
-        return correcting.undo(config, number, by=by)
+        return teaching.undo(config, number, by=by)
     raise NotFound(f"There is no correction named {action[:80]!r}.", [])

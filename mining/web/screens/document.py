@@ -53,6 +53,7 @@ def document_screen(logs: Logs, visit: Visit) -> Data:
         "steps": log.steps,
         "stretch": _stretch(log, step.first, step.last, first, phrase),
         "matches": matches,
+        "_document_id": document["document_id"],
     }
 
 
@@ -60,7 +61,8 @@ def lines_screen(logs: Logs, visit: Visit) -> Data:
     fields, log = visit.fields, _log(logs, visit)
     first = min(fields.number("first") or 1, log.size)
     last = min(max(fields.number("last") or log.size, first), log.size)
-    return {"stretch": _stretch(log, first, last, fields.number("line") or first, _phrase(fields))}
+    stretch = _stretch(log, first, last, fields.number("line") or first, _phrase(fields))
+    return {"stretch": stretch, "_document_id": visit.path["id"]}
 
 
 def whole_text(logs: Logs, visit: Visit) -> Response:

@@ -119,6 +119,13 @@ async function loadMore(link) {
   if (below) log.scrollTop = below.offsetTop - top;
 }
 
+async function teach() {
+  const line = await cursorLine();
+  if (!line) return;
+  remember();
+  line.querySelector(".teach a")?.click();
+}
+
 function onClick(event) {
   const link = event.target.closest("a, button");
   if (!link || event.ctrlKey || event.metaKey) return;
@@ -138,7 +145,7 @@ function onClick(event) {
 if (log) {
   openAtFragment();
   addEventListener("hashchange", () => location.hash.startsWith("#L") && openAtFragment());
-  onKeys({ n: () => step(1), p: () => step(-1), l: () => log.focus() });
+  onKeys({ n: () => step(1), p: () => step(-1), l: () => log.focus(), c: teach });
   log.addEventListener("keydown", moveCursor);
   // Browsers limit how often the address may change, so a key that is held down changes it once.
   log.addEventListener("keyup", (event) => event.key.startsWith("Arrow") && remember());
