@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mining.diagnosis import reproducing
-from mining.diagnosis.accounting import unaccounted
 from mining.diagnosis.assessing import NO_REASON, assessor
 from mining.diagnosis.candidates import Candidate, candidates_of, placed
 from mining.diagnosis.choosing import Choice, all_survived, choose
@@ -14,7 +13,7 @@ from mining.diagnosis.endings import ending_of
 from mining.diagnosis.evidence import Evidence
 from mining.diagnosis.failures import failures_of
 from mining.diagnosis.joining import findings_in, scanners
-from mining.diagnosis.lessons import MOST_LINES, accountable, excuse_noise, taught_lines, with_taught
+from mining.diagnosis.lessons import TOO_MANY, excuse_noise, left_over, taught_lines, with_taught
 from mining.diagnosis.passages import with_telling_lines
 from mining.diagnosis.reports import is_snapshot, note_prominence
 from mining.diagnosis.stages import stage_reached, suites_ran
@@ -73,9 +72,7 @@ def diagnose(
         excuse_noise(candidates, lessons, lines)
         choice = choose(_with_silent_steps(candidates, outline), lines, outline)
         taught = taught_lines(choice, lessons, document, lines, outline, known)
-        gap = unaccounted(document, with_taught(choice, accountable(choice, taught), lines), outline)
-        if not is_all_read or len(taught) >= MOST_LINES:
-            gap = "the log has too many errors to read them all"
+        gap = left_over(document, choice, taught, lines, outline) if is_all_read else TOO_MANY
         choice = with_taught(choice, taught, lines)
     else:
         excuse_noise(candidates, lessons, lines)

@@ -4,23 +4,27 @@ The other errors keep the roles that they have without the taught line, so that 
 """
 
 from bisect import bisect_left
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from mining.diagnosis.accounting import count_in, unaccounted
 from mining.diagnosis.assessing import Assessor
 from mining.diagnosis.candidates import Candidate, placed
 from mining.diagnosis.choosing import Choice, Judgement
 from mining.diagnosis.evidence import OUTLIVED_LINES, Evidence
 from mining.diagnosis.shapes import likeness, shape_of, words_in
 from mining.outline.outline import Outline
+from mining.outline.steps import FailedStep
 from mining.records import Document, Lesson
+from mining.text.figures import counted
 from mining.text.lines import Line, Lines
 from mining.traces import statements
 from mining.traces.telling_lines import kind_of
 
-MOST_LINES = 1000
+TOO_MANY = "the log has too many errors to read them all"
+_MOST_LINES = 1000
 # Noise in fewer words, such as "Error: NAME", would take in any error if it held for other names.
 _WORDS_OF_GENERAL_NOISE = 3
 
@@ -77,7 +81,7 @@ def taught_lines(
         noise = [later for later in _after(lesson, lessons) if later.is_noise]
         is_same_miss = likeness(lesson.instead_of).holds_for(picked) if lesson.instead_of else not picked
         own = _own(lesson, document, lines)
-        for line in {*deque(likeness(lesson.text).lines_in(lines), MOST_LINES), *own}:
+        for line in {*deque(likeness(lesson.text).lines_in(lines), _MOST_LINES), *own}:
             candidate, says_only_that = _candidate(line, stated.get(line.number), lines, outline, known)
             is_chosen = line in own
             one = Taught(lesson, candidate, is_chosen, is_same_miss, says_only_that)
@@ -111,12 +115,28 @@ def with_taught(choice: Choice, taught: Sequence[Taught], lines: Lines) -> Choic
     return Choice(ordered, best.candidate) if is_taken_over else choice._replace(judgements=ordered)
 
 
-def accountable(choice: Choice, taught: Sequence[Taught]) -> list[Taught]:
-    """Those that explain a step which had no explanation. Any other may be one of its known errors in other words."""
+def left_over(
+    document: Document, choice: Choice, taught: Sequence[Taught], lines: Lines, outline: Outline
+) -> str | None:
+    """As `unaccounted`. A taught line counts only in a step with no other reason: else it may be that one reworded."""
     explained = {
         each.step for each, judged in choice.judgements.items() if judged.role == "cause" and not _gives_no_reason(each)
     }
-    return [one for one in taught if not one.says_only_that and _step_of(one, choice) not in explained]
+    counting = [one for one in taught if not one.says_only_that and _step_of(one, choice) not in explained]
+    if len(taught) >= _MOST_LINES:
+        return TOO_MANY
+    return unaccounted(document, with_taught(choice, counting, lines), outline) or _beyond(counting, choice, lines)
+
+
+def _beyond(counting: Sequence[Taught], choice: Choice, lines: Lines) -> str | None:
+    """A tool that no rule knows may count its errors in unknown words too, so whatever reads as a count is one."""
+    for step, named in Counter(_step_of(one, choice) for one in counting).items():
+        first, last = (step.first, step.last) if step else (1, len(lines))
+        closing = [*lines.between(max(first, last - OUTLIVED_LINES), last)]
+        own = [lines.at(one.candidate.trace.error_line) for one in counting if _step_of(one, choice) == step]
+        if (count := max(count_in(line.text) for line in (*own, *closing))) > named:
+            return f"the log counts {counted(count, 'failure')} and names {named:,}"
+    return None
 
 
 def _is_in_doubt(choice: Choice) -> bool:
@@ -176,7 +196,7 @@ def _applies(one: Taught, choice: Choice, lines: Lines) -> bool:
     return lines.is_report or lines.written_by(each.process, each.trace.line_end, end) < OUTLIVED_LINES
 
 
-def _step_of(one: Taught, choice: Choice) -> object:
+def _step_of(one: Taught, choice: Choice) -> FailedStep | None:
     """What stands outside the failed steps explains the first of them."""
     return one.candidate.step or (choice.primary.step if choice.primary else None)
 

@@ -10,7 +10,8 @@ TRACEBACK = """Traceback (most recent call last):
     bake(scene)
   File "/src/bake/light.py", line 31, in bake
     return table[name]
-KeyError: 'sun'"""
+KeyError: 'sun'
+"""
 # The line of `log` on which what it is given begins.
 FIRST = 7
 

@@ -61,7 +61,7 @@ def test_a_taught_line_explains_a_job_that_nothing_explained():
 
 def test_the_very_line_that_was_chosen_wins_over_its_like_and_over_a_traceback():
     text = log(DRIFT, TRACEBACK, OTHER_DRIFT)
-    after = read(text, lesson(text, FIRST + 7), external_id="taught")
+    after = read(text, lesson(text, FIRST + 8), external_id="taught")
     assert primary(after).trace.message == OTHER_DRIFT
     assert causes(after) == [DRIFT, "'sun'", OTHER_DRIFT]
 
@@ -91,8 +91,9 @@ def test_a_report_can_be_taught():
 
 
 @pytest.mark.parametrize(("line", "is_noise"), [(FIRST, False), (FIRST + 1, False), (FIRST + 1, True)])
-def test_no_lesson_accounts_for_failures_that_are_only_counted(line, is_noise):
-    text = log(DRIFT, "112 failed, 9 passed")
+@pytest.mark.parametrize("count", ["112 failed, 9 passed", "=== 112 failed, 9 passed in 3.1s ==="])
+def test_no_lesson_accounts_for_failures_that_are_only_counted(line, is_noise, count):
+    text = log(DRIFT, count)
     assert not read(text, lesson(text, line, is_noise=is_noise), external_id="taught").is_accounted_for
 
 
