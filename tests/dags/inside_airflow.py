@@ -76,10 +76,10 @@ def run_with_a_parser_that_crashes_on(text, dag_id):
 
     diagnose = extract.diagnose
 
-    def crashing(*arguments, utf8):
+    def crashing(*arguments, utf8, lessons):
         if text.encode() in (utf8 or b""):
             raise IndexError("a bug in a parser")
-        return diagnose(*arguments, utf8=utf8)
+        return diagnose(*arguments, utf8=utf8, lessons=lessons)
 
     with patch.object(extract, "diagnose", crashing):
         return run(dag_id)

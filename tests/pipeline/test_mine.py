@@ -71,7 +71,7 @@ def test_a_document_that_cannot_be_mined_is_named_and_waits(failmine, monkeypatc
         patch.setattr(
             extract,
             "diagnose",
-            lambda doc, *rest, utf8: 1 / (doc.external_id != "odd") and diagnose(doc, *rest, utf8=utf8),
+            lambda doc, *rest, **named: 1 / (doc.external_id != "odd") and diagnose(doc, *rest, **named),
         )
         failmine("pull", write_import([job("odd", NO_DEVICE), job("2", OUT_OF_MEMORY)]))
         assert "odd: could not be mined: ZeroDivisionError" in failmine("mine", code=1).err
