@@ -16,7 +16,7 @@ _SHOWN_CHARS = 240
 
 
 def ending_of(choice: Choice, lines: Lines, outline: Outline) -> Ending | None:
-    """Its last words that are more than a status."""
+    """Its last words that are more than a status or a kill."""
     if choice.confidence not in (None, "status_only", "low") or not lines.source:
         return None
     first, last = _failed_part(choice, lines, outline)
@@ -38,4 +38,10 @@ def _failed_part(choice: Choice, lines: Lines, outline: Outline) -> tuple[int, i
 
 
 def _says_something(line: Line, lines: Lines) -> bool:
-    return bool(words_in(shape_of(line.text))) and kind_of(line, lines) not in ("noise", "advice", "status", "summary")
+    return bool(words_in(shape_of(line.text))) and kind_of(line, lines) not in (
+        "noise",
+        "advice",
+        "status",
+        "summary",
+        "death",
+    )

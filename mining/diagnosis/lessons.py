@@ -38,7 +38,7 @@ class Taught(NamedTuple):
     is_chosen: bool
     # The rules take the same line for the cause as they did where the person corrected them.
     is_same_miss: bool
-    # It is a count or a status, which explains nothing, whoever chose it.
+    # It is a count, a status or a bare kill, which explains nothing, whoever chose it.
     says_only_that: bool
 
 
@@ -174,10 +174,10 @@ def _candidate(
 ) -> tuple[Candidate, bool]:
     """One that a parser has read keeps its frames and its test. A count stays beside it, to be held against the job."""
     if stated and not stated.evidence.says_only_that:
-        return stated, False
+        return stated, _gives_no_reason(stated)
     trace = replace(stated.trace, format=statements.USER) if stated else statements.user_statement(line)
     evidence = Evidence("stated", is_final=True, has_stack=bool(stated and stated.evidence.has_stack))
-    says_only_that = bool(stated) or kind_of(line, lines) in ("status", "summary")
+    says_only_that = bool(stated) or kind_of(line, lines) in ("status", "summary", "death")
     return placed(trace, known.identity(trace), evidence, line.process, outline), says_only_that
 
 
@@ -190,7 +190,7 @@ def _applies(one: Taught, choice: Choice, lines: Lines) -> bool:
         return True
     if said.excuse or said.is_after_exit or one.says_only_that or not words_in(shape_of(one.lesson.text)):
         return False
-    if each in choice.judgements and choice.judgements[each].role == "victim" and choice.confidence == "high":
+    if each in choice.judgements and choice.judgements[each].role == "victim" and not _is_in_doubt(choice):
         return False
     end = each.step.last if each.step else len(lines)
     return lines.is_report or lines.written_by(each.process, each.trace.line_end, end) < OUTLIVED_LINES

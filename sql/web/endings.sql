@@ -1,7 +1,7 @@
 -- One row per project and way in which a failed step ends, for the jobs whose cause is unknown or in doubt.
 -- The largest group comes first. Its latest job stands for it. No text is read: mining has stored each ending.
 with doubtful as (
-    select document_id, project, created_at, job_name, external_id, category, title, error_line
+    select document_id, project, created_at, job_name, external_id, category, title, error_line, signature_id, excerpt
     from internal.selected_failures(
         $since, $until, $project, $branch, $commit, $run, $job, $test, $runner,
         $dimension, $platform, $shown, $with_unexplained
@@ -9,12 +9,16 @@ with doubtful as (
     where is_primary and kind = 'ci_job' and (category = 'unexplained' or confidence in ('status_only', 'low'))
 ),
 
+-- A job that an earlier release mined has no ending, so its failure stands in.
 ended as (
-    select *, coalesce(text_dropped, false) as is_dropped
+    select
+        doubtful.*,
+        coalesce(ending_id, signature_id) as ending_id,
+        coalesce(ending, nullif(excerpt, ''), title) as ending,
+        coalesce(ending_line, error_line) as ending_line
     from doubtful
-    join (select document_id, ending_id, ending, ending_line from stored.diagnoses where ending_id is not null)
-        using (document_id)
-    left join (select document_id, text_dropped from stored.documents where text_dropped) using (document_id)
+    join stored.diagnoses using (document_id)
+    semi join (from stored.documents where text_id is not null and not text_dropped) using (document_id)
 ),
 
 groups as (
@@ -23,7 +27,6 @@ groups as (
         ending_id,
         count(*) as jobs,
         count(*) filter (category = 'unexplained') as unexplained,
-        count(distinct job_name) as job_names,
         list(
             {document_id: document_id, name: coalesce(job_name, external_id), created_at: created_at, line: ending_line}
             order by created_at desc nulls last, document_id
@@ -31,7 +34,6 @@ groups as (
         first(ending order by created_at desc nulls last, document_id) as ending,
         first(if(category = 'unexplained', null, title) order by created_at desc nulls last, document_id) as guess
     from ended
-    where not is_dropped
     group by all
 )
 

@@ -102,9 +102,11 @@ def test_a_taught_line_beside_a_known_error_does_not_make_up_the_count():
     assert read(text, lesson(text, FIRST + 1)).unaccounted == read(text).unaccounted is not None
 
 
-def test_a_taught_exit_status_explains_nothing():
-    text = log("nothing more")
-    assert not read(text, lesson(text, text.count("\n"))).is_accounted_for
+@pytest.mark.parametrize("line", [FIRST, FIRST + 26])
+def test_a_taught_kill_or_exit_status_explains_nothing(line):
+    text = log("./bake.sh: line 4:    42 Killed                  ./oven")
+    after = read(text, lesson(text, line))
+    assert (primary(after).trace.error_line, after.is_accounted_for) == (line, False)
 
 
 def test_noise_is_survived_and_leaves_the_job_unexplained_or_to_its_real_cause():

@@ -63,6 +63,7 @@ def test_a_lesson_is_previewed_applied_listed_kept_and_undone(failmine, config, 
     assert families(failmine) == taught
     failmine("family", "undo", 1)
     assert families(failmine) == before
+    failmine("show", next(row["family_id"] for row in taught if row not in before and row["role"] == "cause"))
 
 
 def test_other_commands_and_later_jobs_use_it(failmine, config, tmp_path):

@@ -60,7 +60,7 @@ class Preview:
     def moves(self) -> list[tuple[str, int]]:
         """What the changed documents' main cause was, commonest first."""
         was = (
-            "the same main cause, with other failures" if each.before == each.after else each.before
+            "the same main cause, but in doubt or beside other causes" if each.before == each.after else each.before
             for each in self.changed
         )
         return Counter(each or UNEXPLAINED for each in was).most_common()
@@ -144,7 +144,8 @@ class _Outcome(NamedTuple):
     """The little of a diagnosis that is compared with the stored one."""
 
     change: Changed
-    causes: set[tuple[int | None, bool]]
+    # The line of each, and for the primary one its confidence.
+    causes: set[tuple[int | None, str | None]]
 
     @classmethod
     def of(cls, document: Row, diagnosis: Diagnosis) -> "_Outcome":
@@ -159,18 +160,18 @@ class _Outcome(NamedTuple):
             title,
             line or None,
         )
-        return cls(change, {(each.trace.error_line or None, each.is_primary) for each in _causes(diagnosis)})
+        return cls(change, {(each.trace.error_line or None, each.confidence) for each in _causes(diagnosis)})
 
 
 def _changed(lake: Lake, touched: Sequence[_Outcome]) -> Iterator[Changed]:
-    columns = ["document_id", "error_line", "is_primary", "role", "category", "title"]
+    columns = ["document_id", "error_line", "is_primary", "confidence", "role", "category", "title"]
     stored: dict[str, list[Row]] = defaultdict(list)
     for row in lake[FAILURES].find("document_id", [each.change.document_id for each in touched], columns).to_pylist():
         if row["role"] == "cause" and row["category"] != UNEXPLAINED:
             stored[row["document_id"]].append(row)
     for change, causes in touched:
         before = stored[change.document_id]
-        if causes != {(row["error_line"], row["is_primary"]) for row in before}:
+        if causes != {(row["error_line"], row["confidence"]) for row in before}:
             yield change._replace(before=next((row["title"] for row in before if row["is_primary"]), None))
 
 
