@@ -62,7 +62,7 @@ def platform_table(report: WeeklyReport) -> tuple[list[str], dict[str, list[tupl
     for week in report.platforms:
         now, before = platform_figures(report, week)
         table[week.backend] = [
-            (now, joined(_has_earlier(report) and f"was {before}", platform_move(report, week), between="; "))
+            (now, joined(_has_earlier(report) and f"last week: {before}", platform_move(report, week), between="; "))
         ]
         cells = (
             trunk_weeks.cells(trunks[week.backend])
@@ -70,7 +70,9 @@ def platform_table(report: WeeklyReport) -> tuple[list[str], dict[str, list[tupl
             else [("", "")] * len(trunk_weeks.HEADINGS)
         )
         table[week.backend] += [
-            (now, before and ("as before" if before == now else f"was {before}")) for now, before in cells if trunks
+            (now, before and ("as last week" if before == now else f"last week: {before}"))
+            for now, before in cells
+            if trunks
         ]
     first = "Jobs, on any branch" if report.totals.total_jobs else "Reports"
     headings = [first, *(trunk_weeks.HEADINGS if trunks else ())]
@@ -236,7 +238,9 @@ def _jobs(report: WeeklyReport) -> str:
     standing = health.changes(report.jobs)
     largest = max(report.breaks, key=lambda each: len(each.jobs), default=None)
     worst = largest and health.is_worth_a_line(largest) and f"The largest break: {health.break_title(largest)}."
-    return joined(standing and f"At the week's end: {standing.text}", worst, between=" ")
+    return joined(
+        standing and report.jobs.staying_red and "At the week's end:", standing and standing.text, worst, between=" "
+    )
 
 
 def _machines(report: WeeklyReport) -> str:

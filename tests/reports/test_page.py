@@ -47,7 +47,9 @@ def test_the_demo_prints_families_and_its_reports_path(demo, demo_page):
 def test_the_page_tells_what_the_sample_plants(visit, demo):
     page = visit(demo[0] / "lake/reports/index.html")
     page.get_by_role("link", name="2026-W51").click()
-    expect(page.locator("#actions li")).to_have_count(3)
+    expect(page.locator("#actions li")).to_have_count(4)
+    expect(page.locator("#actions li").last).to_contain_text("mi355x / unit turned red")
+    expect(page.locator("#unexplained")).to_contain_text("mi355x")
     expect(page.locator("#platforms tbody tr")).to_contain_text(["CUDA", "ROCm", "XPU", "MPS", "CPU"])
     expect(page.locator("#changes .badge")).to_contain_text(["new", "new", "came back", "rising", "fixed"])
     expect(page.locator("#changes")).to_contain_text("driver changed from 572.83 to 581.15")

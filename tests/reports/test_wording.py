@@ -168,5 +168,5 @@ def test_a_break_that_a_family_to_do_explains_is_not_listed_again(week):
 def test_the_managers_table_has_the_trunks_figures_against_last_week(week):
     headings, table = wording.platform_table(week)
     assert headings == ["Trunk jobs", "Red to green (median)", "Red at the week's end", "Oldest with no owner"]
-    assert table["cuda"][0] == ("5 of 20 failed (25%)", "was 1 of 10 failed")
+    assert table["cuda"][0] == ("5 of 20 failed (25%)", "last week: 1 of 10 failed")
     assert "Green trunk runs" in wording.platform_table(with_totals(week, total_jobs=21))[0]
