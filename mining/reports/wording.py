@@ -62,7 +62,7 @@ def platform_table(report: WeeklyReport) -> tuple[list[str], dict[str, list[tupl
     for week in report.platforms:
         now, before = platform_figures(report, week)
         table[week.backend] = [
-            (now, joined(_has_earlier(report) and f"last week: {before}", platform_move(report, week), between="; "))
+            (joined(now, platform_move(report, week)), f"last week: {before}" * _has_earlier(report))
         ]
         cells = (
             trunk_weeks.cells(trunks[week.backend])

@@ -45,7 +45,7 @@ def test_the_summary_gives_the_weeks_figures_and_leaves_what_is_unknown_to_one_p
         "The errors fall into 2 families, on CUDA. No cause was found for 1 failed job.",
         "CUDA: 5 of 20 failed (25%); last week 1 of 10 failed.",
         "Families since last week: 1 new. A new failure could be hidden in the 1 job that is not fully explained.",
-        "At the week's end: No trunk job is red; 1 recovered.",
+        "No trunk job is red; 1 recovered.",
     ]
     assert "Whether a runner is at fault: the jobs do not name their runners." in wording.unknowns(week)[-1]
 
