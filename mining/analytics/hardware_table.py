@@ -77,8 +77,8 @@ def _without_hardware(name: str, is_on_cpu: bool) -> str:
 
     def kept(word: re.Match[str]) -> str:
         # On a GPU's machine, "CPU" says what is tested.
-        facts = (fact for fact in read_name("job name", word[0]) if is_on_cpu or fact.value != "cpu")
-        return "" if word.start() in named or any(fact.aspect in ("backend", "os") for fact in facts) else word[0]
+        shown = {fact.value for fact in read_name("job name", word[0]) if fact.aspect in ("backend", "os")}
+        return "" if word.start() in named or shown - {"gpu", "" if is_on_cpu else "cpu"} else word[0]
 
     left = _WORD.sub(kept, name)
     return (_LEFT_OVER.sub("", left) or name) if left != name else name

@@ -15,6 +15,7 @@ DATA = "results/data/results.toml"
 
 # No runner's line about one test is longer.
 _LINE_BYTES = 2000
+_ESCAPE = 0x1B
 _TESTCASE = re.compile(rb"""((?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))++)\s*+(/?)>""")
 _ATTRIBUTE = re.compile(r"""([\w:.-]++)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _LITERAL = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
@@ -78,7 +79,7 @@ def _matches(text: bytes) -> Iterator[re.Match[str]]:
         if offset >= end:
             start, end = text.rfind(b"\n", 0, offset) + 1, text.find(b"\n", offset) + 1 or len(text)
             raw = text[start:end] if end - start <= _LINE_BYTES else b""
-            line = without_control_codes(raw).decode(errors="replace").rstrip()
+            line = (without_control_codes(raw) if _ESCAPE in raw else raw).decode(errors="replace").rstrip()
         for pattern in patterns[group] if line else ():
             if found := pattern.search(line):
                 line = ""
