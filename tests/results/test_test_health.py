@@ -75,6 +75,8 @@ def history():
     yield from nights("shard 2", ops(moves="-X-X-X-X-X"), green_has_log=False)
     yield from nights("fleet", ops(machine=BROKEN), runner="a")
     yield from nights("fleet", ops(machine=PASSING), runner="b")
+    added = list(nights("added", ops(old=PASSING, added="-----XXX--")))
+    yield from (run | {"body": None} if day in (1, 9) else run for day, run in enumerate(added))
     yield from nights("healed", ops(healed="X.X.X" + "." * 10), project="other")
 
 
@@ -118,6 +120,7 @@ def test_each_test_has_its_results_and_state(rows):
         ("shard 1", "moves"): ("X-X-X-X-X-", "broken"),
         ("shard 2", "moves"): ("-X-X-X-X-X", "broken"),
         ("fleet", "machine"): (BROKEN, "broken"),
+        ("added", "added"): ("-----XXX-.", "passing"),
         ("healed", "healed"): ("X.X.X" + "." * 10, "passing"),
     }
 

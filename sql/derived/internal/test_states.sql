@@ -10,9 +10,11 @@ tests as (
 ),
 
 listed_passes as (
-    select line, project, test, sum(passes)::bigint as passes, bit_or(bits) as bits, max(last_place) as last_listed_pass
+    select line, project, test, sum(passes)::bigint as passes, bit_or(bits) as bits, max(last_place) as last_listed_pass,
+        min(first_place) as first_listed_pass
     from (
-        select line, project, test_set_id, count(*) as passes, bit_or(bit) as bits, max(place) as last_place
+        select line, project, test_set_id, count(*) as passes, bit_or(bit) as bits, max(place) as last_place,
+            min(place) as first_place
         from (select *, unnest(passed_sets) as test_set_id from runs)
         group by all
     )
@@ -32,6 +34,7 @@ marked as (
         bit_or(if(mark = 'v', bit, 0)) as victim_bits,
         bit_or(if(mark = 'r', bit, 0)) as retried_bits,
         max(place) filter (not is_red) as last_retry,
+        min(place) as first_mark,
         max(place) as last_mark,
         bool_or(is_listed) as is_listed
     from internal.test_marks
@@ -75,19 +78,29 @@ moved as (
     group by all
 ),
 
+-- A green run that lists other tests, before a test's first result, shows that the test did not exist until then.
+green_lists as (
+    select line as list_line, place as list_place, back as list_back,
+        place - count(*) over (partition by line order by place) as unlisted_before
+    from (select distinct line, place, back, failed from runs where failed or is_listed)
+    qualify not failed
+),
+
 pairs as materialized (
     select
         known.*,
         lines.* exclude (line),
-        if(is_covered, unlisted_bits, green_bits) & ~coalesce(moved_bits, 0) as implied_bits,
+        if(is_covered, unlisted_bits & ((1::bigint << least(list_back, 50)) - 1), green_bits) as unsaid_bits,
+        unsaid_bits & ~coalesce(moved_bits, 0) as implied_bits,
         coalesce(bits, 0) | implied_bits | coalesce(suite_bits, 0) as passed_bits,
-        coalesce(results, 0) + coalesce(passes, 0) + coalesce(suite_passes, 0) + green_runs - if(is_covered, listed_green_runs, 0)
-            - bit_count(if(is_covered, unlisted_bits, green_bits) & coalesce(moved_bits, 0)) as all_runs,
+        coalesce(results, 0) + coalesce(passes, 0) + coalesce(suite_passes, 0) + green_runs
+            - if(is_covered, listed_green_runs + coalesce(unlisted_before, 0), 0) - bit_count(unsaid_bits & ~implied_bits) as all_runs,
         (passed_bits | coalesce(retried_bits, 0)) & ~coalesce(failed_bits | victim_bits, 0) as clean_bits,
         if(
             clean_bits = 0,
             least(
-                greatest(last_listed_pass, last_retry, last_suite_pass, if(is_covered, old_unlisted, old_green), 0),
+                greatest(last_listed_pass, last_retry, last_suite_pass, 0,
+                    if(is_covered, if(old_unlisted < list_place, 0, old_unlisted), old_green)),
                 greatest(job_runs - 50, 0)
             ),
             job_runs - bit_count((clean_bits & -clean_bits) - 1)
@@ -100,6 +113,7 @@ pairs as materialized (
     ) as known
     join lines using (line)
     left join moved using (line, test)
+    asof left join green_lists on list_line = known.line and list_place < least(first_mark, first_listed_pass)
     left join internal.suite_passes as quiet on quiet.line = known.line and quiet.test = known.test and not is_covered
 ),
 
