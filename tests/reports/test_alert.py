@@ -53,7 +53,8 @@ def pulled(tmp_path_factory, make_httpserver):
             with pytest.MonkeyPatch.context() as patch:
                 patch.setenv("HOOK", make_httpserver.url_for("/silent"))
                 run_in(folder, ["mine"], ["alert"])
-    run_in(folder, ["mine"])
+    write_import([on(23, "silent") | {"conclusion": "failure"}], folder / "ci/later.jsonl")
+    run_in(folder, ["pull"], ["mine"])
     return folder
 
 
@@ -85,7 +86,8 @@ def test_only_a_night_and_an_export_that_continues_its_project_are_news_and_only
     assert "No module named named" in message
     assert "Owner: kernels. https://failmine.example.com/families/" in message
     messages, outcome = posted_by("alert")
-    assert (messages, outcome.err) == ([], "Nothing to say. Nothing was sent.\n")
+    assert messages == []
+    assert outcome.err.startswith("No news was found. The latest day left 3 trunk jobs red. No cause was found for 1,")
 
 
 def test_a_failed_post_is_tried_again_at_once_and_then_by_the_next_run(posted_by, httpserver):
