@@ -17,15 +17,6 @@ def cells(weeks: PlatformWeeks) -> list[tuple[str, str]]:
     return [(this, figure(weeks.before) if weeks.before else "") for this, figure in zip(now, figures, strict=True)]
 
 
-def sentence(weeks: PlatformWeeks) -> str:
-    """The cells as one line, for chat."""
-    facts = (
-        f"{heading.lower()} {now}" + f" (last week {before})" * bool(before)
-        for heading, (now, before) in zip(HEADINGS, cells(weeks), strict=True)
-    )
-    return f"{phrases.platform(weeks.backend)}: {'; '.join(facts)}."
-
-
 def _green(week: TrunkWeek) -> str:
     if week.runs < phrases.FEWEST_FOR_PERCENT:
         return f"{week.green_runs:,} of {week.runs:,}"
