@@ -28,7 +28,8 @@ def compact(config: "Config", grace_hours: int | None) -> None:
     \b
     failmine compact --lake ./lake
     """
-    from mining.pipeline.upkeep.compact import GRACE, compact
+    from mining.pipeline.building import GRACE
+    from mining.pipeline.upkeep.compact import compact
 
     with shown_progress() as progress:
         done = compact(config, grace=GRACE if grace_hours is None else timedelta(hours=grace_hours), progress=progress)

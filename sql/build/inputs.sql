@@ -3,4 +3,4 @@
 select
     (select sum(hash(each)) from internal.regroupings as each),
     (select sum(hash(each)) from internal.pulled_weeks as each),
-    (select sum(hash(each)) from internal.missing_passes as each);
+    (select sum(hash(each)) from internal.unread_stretches as each);

@@ -3,7 +3,7 @@
 --
 -- since: Start of the stretch (UTC), included
 -- until: Its end (UTC), excluded
-create view internal.missing_passes as
+create view internal.unread_stretches as
 with ci_spans as (
     select
         *,
