@@ -143,6 +143,8 @@ def ranked_rows(
     database: Database, selection: Selection, dimension: str = "backend", measure: str = "incidents"
 ) -> list[Row]:
     """Every family of the selection on each platform, by platform and rank; muted ones too."""
+    if (selection, dimension, measure) == (Selection(), "backend", "incidents"):
+        return database.rows("queue/all_time")
     return database.rows("queue/families", dimension=dimension, measure=measure, **dataclasses.asdict(selection))
 
 

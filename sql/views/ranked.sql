@@ -23,14 +23,9 @@ create macro ranked(
     in_job := null,
     in_test := null
 ) as table
-select
-    platform,
-    if(is_muted, null, row_number() over (partition by platform, is_muted order by place)) as rank,
-    family_id,
-    title,
-    measured.* exclude (platform, place, family_id),
-    is_muted
-from internal.measured(dimension, measure, since, until, in_project, on_branch, at_commit, in_run, in_job, in_test)
-    as measured
-join (select family_id, title, is_muted from internal.family_notes) using (family_id)
+with chosen as (
+    from internal.measured(dimension, measure, since, until, in_project, on_branch, at_commit, in_run, in_job, in_test)
+)
+
+from internal.with_ranks('chosen')
 order by platform, rank nulls last, family_id;

@@ -26,5 +26,5 @@
 -- is_status_only: Its logs have only a status line, and no line that says why
 create view ranking as
 select platform as backend, * exclude (platform, is_muted, accelerator), accelerator
-from internal.queue('backend', 'incidents', null, null, null, null, null, null, null, null)
+from internal.queue('internal.all_time', null)
 where not is_muted;

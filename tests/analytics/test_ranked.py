@@ -44,7 +44,7 @@ def query(tmp_path_factory):
     history.job(at(), "red", project="only-failed")
     history.job(at(), "nameless", project="loose", name=None)
     history.passes(3, at(), project="loose", name=None)
-    return history.views(tmp_path_factory.mktemp("lake"), "ranking", "internal.binomial_tail")
+    return history.views(tmp_path_factory.mktemp("lake"), "ranking", "ranked", "internal.binomial_tail")
 
 
 def row(query, family, platform="cuda", arguments=""):

@@ -1,6 +1,6 @@
--- The rows of ranked(), each with the family's state and outbreak in the project where it was last seen, and its owner.
-create macro internal.queue(dimension, measure, since, until, in_project, on_branch, at_commit, in_run, in_job, in_test)
-as table
+-- The rows of internal.with_ranks, each with the family's owner, and its state and outbreak in the project where it was
+-- last seen.
+create macro internal.queue(measured_rows, in_project) as table
 with latest_states as (
     select family_id, state, reason, quiet_days, absent_days, clean_jobs, outbreak_id
     from family_states
@@ -10,7 +10,7 @@ with latest_states as (
 )
 
 select *
-from ranked(dimension, measure, since, until, in_project, on_branch, at_commit, in_run, in_job, in_test)
+from internal.with_ranks(measured_rows)
 left join latest_states using (family_id)
 left join (select family_id, owner, tickets from internal.family_notes) using (family_id)
 left join (select family_id, bool_and(is_status_only) as is_status_only from internal.sightings group by all)
