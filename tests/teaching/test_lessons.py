@@ -117,6 +117,7 @@ def test_noise_is_survived_and_leaves_the_job_unexplained_or_to_its_real_cause()
     assert [each.role_reason for each in alone.failures if each.role == "survived"] == [
         "lesson 1, by ada, says that such a line is never a cause"
     ]
+    assert not any(each.may_have_failed for each in alone.failures)
     assert causes(read(log(other, TRACEBACK), noise)) == ["'sun'"]
 
 

@@ -4,7 +4,7 @@ Each diagnosis names the lessons that it was held against. So what a kill or a r
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
@@ -40,7 +40,7 @@ def mark_outdated(lake: Lake, limits: Limits) -> None:
         behind = database.rows("pending/other_lessons")
     by_number = {str(lesson.number): lesson for lesson, _ in taught}
     changed = {
-        row["document_id"]: [by_number[each] for each in _numbers(row["lessons"]) ^ _numbers(stamps[row["project"]])]
+        row["document_id"]: [by_number[each] for each in _differing(row["lessons"], stamps[row["project"]], by_number)]
         for row in behind
         if row["lessons"] != _OUTDATED
     }
@@ -53,8 +53,9 @@ def mark_outdated(lake: Lake, limits: Limits) -> None:
         bookmarks.forget(lake, bookmarks.MINED)
 
 
-def _numbers(stamp: str | None) -> set[str]:
-    return set((stamp or "").split())
+def _differing(stamp: str | None, other: str | None, known: Iterable[str]) -> set[str]:
+    """A stamp may name a lesson that was taught after `known` was read. The next run sees to that one."""
+    return (set((stamp or "").split()) ^ set((other or "").split())).intersection(known)
 
 
 def _searched(lake: Lake, changed: Mapping[str, Sequence[Lesson]], limits: Limits) -> Iterator[tuple[Row, bool]]:
