@@ -20,6 +20,9 @@ from mining.records import Confidence, Role
 from mining.text.lines import Lines
 from mining.traces.telling_lines import is_vague
 
+# A line in no known format was right in 33 of 34 LogChunks logs this near the end, and else in 26 of 47.
+_NEAR_END_LINES = 30
+
 
 class Judgement(NamedTuple):
     role: Role
@@ -153,11 +156,13 @@ class _Judge:
 
 
 def _with_distance(problem: Problem, lines: Lines) -> Evidence:
-    lead = problem.lead
-    if problem.test or lead.evidence.is_final or lead.identity.is_sticky or lines.is_report:
-        return problem.evidence
-    after = lines.written_by(lead.process, problem.end, lead.step.last if lead.step else len(lines))
-    return problem.evidence._replace(is_far_from_end=after >= OUTLIVED_LINES)
+    lead, said = problem.lead, problem.evidence
+    is_loose_line = said.is_line and not (lead.is_item or lead.target)
+    if problem.test or lines.is_report or ((said.is_final or lead.identity.is_sticky) and not is_loose_line):
+        return said
+    end, most = (lead.trace.line_end, _NEAR_END_LINES) if is_loose_line else (problem.end, OUTLIVED_LINES)
+    after = lines.written_by(lead.process, end, lead.step.last if lead.step else len(lines))
+    return said._replace(is_far_from_end=after >= most)
 
 
 def _why_survived(problem: Problem, head: Problem) -> str | None:

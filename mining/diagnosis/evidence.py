@@ -80,7 +80,7 @@ class Evidence(NamedTuple):
     # The stretches of ordinary output that its process printed between it and a later complaint.
     pauses: int = 0
     longest_pause: int = 0
-    # Its step printed much after it, and no further complaint.
+    # Its step printed much after it.
     is_far_from_end: bool = False
 
     @property
@@ -178,14 +178,8 @@ def confidence(e: Evidence, *, has_place: bool) -> Confidence:
         return "high"
     if (e.says_only_that and not e.quotes_error) or (e.kind == "death" and not has_place):
         return "status_only"
-    if (
-        e.is_mentioned
-        or e.excuse
-        or e.was_handled
-        or e.kind in ("complaint", "check")
-        or e.went_on
-        or e.is_far_from_end
-    ):
+    is_doubted = e.is_mentioned or e.excuse or e.was_handled or e.went_on or e.is_far_from_end
+    if is_doubted or e.kind == "complaint" or (e.kind == "check" and e.fails_test):
         return "low"
     is_gpu_error = e.kind == "stated" and (e.is_gpu or e.is_decoded)
-    return "high" if e.kind == "traced" or is_gpu_error else "medium"
+    return "high" if (e.kind == "traced" and (e.has_message or e.fails_test)) or is_gpu_error else "medium"

@@ -16,7 +16,7 @@ _SHOWN_CHARS = 400
 _LABEL_WIDTH = 11
 _CONFIDENCE: dict[Confidence, str] = {
     "high": "high: a known format states it, and nothing shows that the job got over it",
-    "medium": "medium: a tool calls it an error, but gives no stack or verdict",
+    "medium": "medium: a tool calls it an error just before the end, or the job died of it",
     "low": "low: it is the best of weak candidates",
     "status_only": "status only: the log says that something failed, but not why",
 }
