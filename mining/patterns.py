@@ -1,8 +1,10 @@
 """RE2, set up once. Its time is linear in the text, so no log and no user's pattern can stall it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import re2
+
+from mining.errors import UsageError
 
 # The default is too little for a set of a few hundred patterns, which then falls back to a slow engine.
 _MEMORY_BYTES = 128 * 2**20
@@ -39,6 +41,24 @@ def compiled_set(patterns: Iterable[str | bytes], *, any_bytes: bool = False) ->
             raise PatternError(pattern, error) from None
     found.Compile()
     return found
+
+
+class PatternSet:
+    """Searches many patterns in one pass. Each comes with the name that an error about it gives."""
+
+    def __init__(self, named_patterns: Sequence[tuple[str, str]]) -> None:
+        try:
+            self._set = compiled_set(pattern for _, pattern in named_patterns)
+        except PatternError as error:
+            name, pattern = next(named for named in named_patterns if named[1] == error.pattern)
+            raise UsageError(f"{name}: not a valid RE2 pattern: {pattern}") from error
+
+    def matching(self, text: str) -> list[int]:
+        """The positions of the patterns that are found, in order."""
+        return sorted(self._set.Match(text.encode(errors="replace")) or ())
+
+    def first(self, text: str) -> int | None:
+        return next(iter(self.matching(text)), None)
 
 
 def _options(any_bytes: bool) -> "re2.Options":

@@ -1,5 +1,7 @@
 """The `failmine` command. Its subcommands import heavy libraries only when they run, so that help is quick."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -38,6 +40,7 @@ COMMANDS = (
     "compact",
     "redact",
 )
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 _INTERRUPTED = 130
 
 
@@ -88,6 +91,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # Nothing here multiplies dense matrices, and starting those threads is a third of importing NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching all that was imported for cycles, often at first and again at exit, is a sixth of a short command.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     sys.exit(invoke(sys.argv[1:]))
 
 

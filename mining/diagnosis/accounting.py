@@ -118,13 +118,9 @@ def _summaries(choice: Choice) -> Iterable[Candidate]:
     return {
         (each.step, each.test, each.trace.message): each
         for each, judged in choice.judgements.items()
-        if each.evidence.says_only_that and not each.trace.error_type and _is_in_failed_step(each)
+        if each.evidence.says_only_that and not each.trace.error_type and each.counts_as_failed
         if judged.role != "survived" or each.trace.format == TOTALS
     }.values()
-
-
-def _is_in_failed_step(candidate: Candidate) -> bool:
-    return not candidate.evidence.excuse and bool(candidate.step or candidate.evidence.step == "first_failed")
 
 
 def _checks(choice: Choice) -> Iterator[str]:
@@ -134,7 +130,7 @@ def _checks(choice: Choice) -> Iterator[str]:
     errors.sort(key=lambda trace: trace.line_start)
     for each in choice.judgements:
         at, words = each.trace.line_start, each.trace.message.strip()
-        if each.evidence.kind != "check" or each.test or not (_is_in_failed_step(each) and _FAILED_CHECK.search(words)):
+        if each.evidence.kind != "check" or each.test or not (each.counts_as_failed and _FAILED_CHECK.search(words)):
             continue
         above = bisect(errors, at + BURST_LINES, key=lambda trace: trace.line_start)
         is_beside = above and errors[above - 1].line_end >= at - BURST_LINES
@@ -150,7 +146,7 @@ def count_in(summary: str) -> int:
 
 def _targets(choice: Choice, outline: Outline) -> Iterator[str]:
     # What a builder declares failed stays so, however much follows.
-    statuses = [each for each in choice.judgements if each.evidence.kind == "status" and _is_in_failed_step(each)]
+    statuses = [each for each in choice.judgements if each.evidence.kind == "status" and each.counts_as_failed]
     errors = [each for each, judged in choice.judgements.items() if judged.role != "survived"]
     errors = [each for each in errors if not each.evidence.says_only_that]
     explained = {span for each in errors for span in outline.builders.around(each.trace.line_start, each.process)}

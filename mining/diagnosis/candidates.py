@@ -50,6 +50,11 @@ class Candidate:
     further_cases: int = 0
 
     @property
+    def counts_as_failed(self) -> bool:
+        """It is in a failed step, and nothing excuses it."""
+        return not self.evidence.excuse and bool(self.step or self.evidence.step == "first_failed")
+
+    @property
     def opens_target(self) -> bool:
         return bool(self.target and self.target.first == self.trace.line_start)
 

@@ -63,7 +63,8 @@ def with_last_words(candidates: list[Candidate], lines: Lines, outline: Outline)
 
 
 def _ends(live: list[Candidate], lines: Lines, outline: Outline) -> Iterator[_End]:
-    endings = [each for each in live if each.evidence.kind in _ENDINGS and _is_in_failed_step(each)]
+    endings = [each for each in live if each.evidence.kind in _ENDINGS and each.counts_as_failed]
+    endings = [each for each in endings if not each.evidence.is_after_exit]
     # A stack with no words of its own may be a debugger's or a watchdog's.
     endings = [each for each in endings if each.trace.message or each.trace.error_type]
     outputs = {span.name: span for span in outline.outputs} if any(each.test for each in endings) else {}
@@ -82,10 +83,6 @@ def _ends(live: list[Candidate], lines: Lines, outline: Outline) -> Iterator[_En
     for step in outline.failed_parts:
         if not any(each.step == step and each.evidence.kind != "summary" for each in endings):
             yield _End(step.last if step else len(lines) + 1, "exit", bool(step), step)
-
-
-def _is_in_failed_step(each: Candidate) -> bool:
-    return bool(each.step or each.evidence.step == "first_failed") and not each.evidence.is_after_exit
 
 
 def _above(end: _End, candidates: list[Candidate]) -> list[Candidate]:

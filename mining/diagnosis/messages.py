@@ -2,11 +2,10 @@
 
 import re
 from functools import cache, lru_cache
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from mining.assets import knowledge
-from mining.errors import FailmineError
-from mining.patterns import PatternError, compiled_set
+from mining.patterns import PatternSet
 from mining.records import Trace
 from mining.traces.telling_lines import is_vague
 from mining.traces.wording import is_phrase, is_statement
@@ -35,7 +34,7 @@ def parts_of(trace: Trace) -> frozenset[Part]:
 @lru_cache(maxsize=8192)
 def parts_in(text: str) -> frozenset[Part]:
     patterns, parts = _patterns()
-    found = {parts[at] for at in patterns.Match(text.encode(errors="replace")) or ()}
+    found = {parts[at] for at in patterns.matching(text)}
     error_type, _, message = text.partition(": ")
     is_bare_verdict = error_type.endswith(("Error", "Exception")) and _VERDICT.search(message)
     if "retry" in found or (is_bare_verdict and is_vague(message, most_other_words=0)):
@@ -56,10 +55,7 @@ def _quotes_error(message: str) -> bool:
 
 
 @cache
-def _patterns() -> tuple[Any, list[Part]]:
+def _patterns() -> tuple[PatternSet, list[Part]]:
     data = knowledge(MESSAGES)
     entries = [(part, entry["pattern"]) for part in get_args(Part) for entry in data.get(part, ())]
-    try:
-        return compiled_set(pattern.encode() for _, pattern in entries), [part for part, _ in entries]
-    except PatternError as error:
-        raise FailmineError(f"{MESSAGES}: the pattern {error.pattern!r} is not valid: {error}") from error
+    return PatternSet([(MESSAGES, pattern) for _, pattern in entries]), [part for part, _ in entries]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
+from mining.patterns import PatternSet
 from mining.records import Frame
-from mining.signatures.patterns import PatternSet, data_file
+from mining.signatures.patterns import data_file
 
 _NAME_CHARS = 400
 # How each list of a [[skip]] group is searched in a frame's place.

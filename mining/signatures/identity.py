@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
+from mining.patterns import PatternSet
 from mining.records import UNEXPLAINED, ErrorPattern, Frame, Identity, Rules, Trace
 from mining.signatures.codes import code_clues
 from mining.signatures.frames import place_of
 from mining.signatures.kinds import Clue, ErrorKind, always, kind_from, worded_clues
 from mining.signatures.masks import without_advice
 from mining.signatures.origins import Origin, Origins, Sign, known_origins, origins_in, reporting_patterns
-from mining.signatures.patterns import PatternSet, data_file
+from mining.signatures.patterns import data_file
 from mining.signatures.symptoms import symptom_in
 
 _GPU_CLUES = (

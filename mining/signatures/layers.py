@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from mining.patterns import PatternSet
 from mining.records import Frame
 from mining.signatures.frames import place_of
-from mining.signatures.patterns import PatternSet, data_file
+from mining.signatures.patterns import data_file
 
 _INSTALLED_PACKAGE = re.compile(r"(?:site|dist)-packages/(\w+)/")
 

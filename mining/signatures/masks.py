@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from mining.errors import FailmineError
-from mining.signatures.patterns import PatternSet, data_file
+from mining.patterns import PatternSet
+from mining.signatures.patterns import data_file
 
 # An error says what it is near its start. The cut also bounds the time that any pattern can take.
 _READ_CHARS = 4000

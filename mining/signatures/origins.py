@@ -5,8 +5,9 @@ from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
+from mining.patterns import PatternSet
 from mining.records import Backend
-from mining.signatures.patterns import PatternSet, data_file, every_group, patterns_of
+from mining.signatures.patterns import data_file, every_group, patterns_of
 
 
 class Sign(IntEnum):

@@ -5,11 +5,9 @@ from functools import cache
 from typing import Any
 
 from mining.assets import knowledge
-from mining.errors import UsageError
-from mining.patterns import PatternError, compiled, compiled_set
+from mining.patterns import compiled
 
 
-@cache
 def data_file(name: str) -> dict[str, Any]:
     return knowledge(f"signatures/data/{name}.toml")
 
@@ -46,21 +44,3 @@ def first_group(patterns: Iterable[str], text: str) -> str | None:
 def every_group(pattern: str, text: str) -> list[str]:
     """Group 1 of each match."""
     return [found.group(1).decode(errors="replace") for found in _compiled(pattern).finditer(_bytes(text))]
-
-
-class PatternSet:
-    """Searches many patterns in one pass. Each comes with the name that an error about it gives."""
-
-    def __init__(self, named_patterns: Sequence[tuple[str, str]]) -> None:
-        try:
-            self._set = compiled_set(pattern for _, pattern in named_patterns)
-        except PatternError as error:
-            name, pattern = next(named for named in named_patterns if named[1] == error.pattern)
-            raise UsageError(f"{name}: not a valid RE2 pattern: {pattern}") from error
-
-    def matching(self, text: str) -> list[int]:
-        """The positions of the patterns that are found, in order."""
-        return sorted(self._set.Match(_bytes(text)) or ())
-
-    def first(self, text: str) -> int | None:
-        return next(iter(self.matching(text)), None)

@@ -3,9 +3,10 @@
 from functools import cache
 from typing import NamedTuple
 
+from mining.patterns import PatternSet
 from mining.signatures.kinds import ErrorKind, kind_from
 from mining.signatures.origins import Origins, Sign, with_names
-from mining.signatures.patterns import PatternSet, data_file, patterns_of
+from mining.signatures.patterns import data_file, patterns_of
 
 
 class _Entry(NamedTuple):

@@ -27,7 +27,7 @@ CUT_MARK = " [...] "
 _LINE_CHARS = Limits().line_chars
 _MOST_ANCHORS = 200
 _MOST_INDENTED = 2000
-_FOLDED, _COLOURED, _RESET, _MARKED_UP, _ANCHOR = range(5)
+_FOLDED, _COLOURED, _RESET, _MARKED_UP, _ANCHOR, _REPLAYED = range(6)
 
 
 class Line(NamedTuple):
@@ -232,6 +232,8 @@ def are_related(process: str, other: str) -> bool:
 
 def _read(data: bytes, learnt: tuple[str, ...], line_chars: int, *, is_report: bool) -> Lines:
     offsets, kinds = _damage(is_report).matches(data)
+    if _REPLAYED in kinds and not is_report:
+        learnt = (*learnt, margins.REPLAY_PREFIX)
     known = prefixes(learnt, quoting=is_report)
     if local := margins.local_margins(_anchors(data, offsets[kinds == _ANCHOR], known)):
         known = prefixes((*learnt, *local), quoting=is_report)
@@ -255,7 +257,8 @@ def _read(data: bytes, learnt: tuple[str, ...], line_chars: int, *, is_report: b
 def _damage(is_report: bool) -> Scanner:
     anchors = (r"[^\s] ?Traceback \(most", r'[^\s]   File "')
     markup = [r"[<&`]|\{[a-z{]|\*\*"] if is_report else []
-    return Scanner([unfolding.TRIGGERS, [r"\[(\d+[;m]|0?K)"], [r"\[(0|00|39|22)m|\[0K"], markup, anchors])
+    colours, resets = [r"\[(\d+[;m]|0?K)"], [r"\[(0|00|39|22)m|\[0K"]
+    return Scanner([unfolding.TRIGGERS, colours, resets, markup, anchors, [margins.REPLAYED]])
 
 
 def _anchors(data: bytes, offsets: Numbers, known: Prefixes) -> Iterator[tuple[str, str]]:

@@ -33,8 +33,8 @@ _NO_MARGIN = re.compile(
 _ONLY_MARKS = re.compile(r" ?[|>:]+")
 _ANCHOR = re.compile(r'(.{1,200}?)(?: ?Traceback \(most| {3}File ")')
 # BuildKit replays a failed step under a rule, each line led by its seconds.
-_REPLAYED = re.compile(rb"\n------\n > [^\n]*:\n\d+\.\d+ ")
-_REPLAY_PREFIX = r"\d{1,5}\.\d{1,3}(?: |$)"
+REPLAYED = r"\n------\n > [^\n]*:\n\d+\.\d+ "
+REPLAY_PREFIX = r"\d{1,5}\.\d{1,3}(?: |$)"
 
 
 class Margin(NamedTuple):
@@ -58,7 +58,7 @@ def without_margins(data: bytes) -> tuple[bytes, tuple[str, ...]]:
             learnt.append(margin.pattern)
             break
         data = without_line_starts(data, re.compile(margin.pattern.encode(), re.MULTILINE), heads)
-    return data, (*learnt, _REPLAY_PREFIX) if _REPLAYED.search(data) else tuple(learnt)
+    return data, tuple(learnt)
 
 
 def local_margins(pairs: Iterable[tuple[str, str]]) -> tuple[str, ...]:

@@ -1,11 +1,10 @@
 """The prefixes that CI services, loggers and launchers put in front of a line, and what they say about it."""
 
 import re
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from mining.assets import knowledge
-from mining.errors import FailmineError
 
 PREFIXES = "text/data/prefixes.toml"
 # Real stacks are at most five deep; the cap keeps a line of nothing but prefixes cheap.
@@ -29,8 +28,9 @@ class Prefixes:
     def __init__(self, learnt: tuple[str, ...], *, quoting: bool) -> None:
         # A stamp with a tab in it is taken only as a whole document's margin.
         listed = [*listed_patterns("stamps")[1:], *listed_patterns("prefixes")]
-        one = "|".join([*learnt, f"{_LIKELY}(?:{'|'.join(listed)})", *(listed_patterns("quoting") if quoting else ())])
-        self._pattern = one
+        quotes = listed_patterns("quoting") if quoting else ()
+        self._pattern = "|".join([*learnt, f"{_LIKELY}(?:{'|'.join(listed)})", *quotes])
+        self._opening = f"(?={'|'.join([*learnt, _LIKELY, *quotes])})" if learnt or quotes else _LIKELY
 
     @cached_property
     def _one(self) -> re.Pattern[str]:
@@ -38,8 +38,8 @@ class Prefixes:
 
     @cached_property
     def at_line_starts(self) -> re.Pattern[bytes]:
-        bare = _CAPTURING.sub(lambda found: found[1] or "(?:", self._pattern)
-        return re.compile(f"\n((?:{bare})(?:{bare}){{0,{MOST_PREFIXES - 1}}}+)".encode(), re.MULTILINE)
+        opening, bare = map(_without_groups, (self._opening, self._pattern))
+        return re.compile(f"\n{opening}((?:{bare}){{1,{MOST_PREFIXES}}}+)".encode(), re.MULTILINE)
 
     def split(self, text: str) -> tuple[str, str, str]:
         """The line's prefixes, the process that they name (or ""), and the rest.
@@ -57,20 +57,17 @@ class Prefixes:
         return text[:end], process, text[end:]
 
 
+def _without_groups(pattern: str) -> str:
+    return _CAPTURING.sub(lambda found: found[1] or "(?:", pattern)
+
+
 @lru_cache(maxsize=32)
 def prefixes(learnt: tuple[str, ...] = (), *, quoting: bool = False) -> Prefixes:
     return Prefixes(learnt, quoting=quoting)
 
 
-@cache
 def listed_patterns(group: Literal["stamps", "prefixes", "quoting"]) -> tuple[str, ...]:
-    entries = knowledge(PREFIXES)[group]
-    for entry in entries:
-        try:
-            re.compile(entry["pattern"])
-        except re.error as error:
-            raise FailmineError(f"{PREFIXES}: the pattern of {entry['name']!r} is not valid: {error}") from error
-    return tuple(entry["pattern"] for entry in entries)
+    return tuple(entry["pattern"] for entry in knowledge(PREFIXES)[group])
 
 
 def split_prefix(text: str) -> tuple[str, str, str]:

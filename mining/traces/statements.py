@@ -33,6 +33,8 @@ _EXCEPTION_INSIDE = re.compile(rf"(?<![\w.])(?<!\*\*\*)({TYPE})(?:: +(\S.*)|\(['
 _WARNING = re.compile(r"Warning\b|(?<!NCCL )\bWARN(?:ING)?\b|\[W[: ]|\bwarning:")
 _HARMLESS = re.compile("|".join(_KNOWN["harmless"]))
 _RETRIED = re.compile("|".join(_KNOWN["retried"]))
+# A scan reports every place at which a pattern could end, so a trigger leaves off a name of any length at its end.
+_OPEN_END = re.compile(r"(?<!\\)\[[\w-]+\]\*\[[\w-]+\](\))$")
 _LOGGED_FROM = re.compile(r"([\w./+-]{1,200}\.(?:cc|cpp|cu|h)):(\d{1,9})\] ?$")
 
 
@@ -131,7 +133,8 @@ def _any_of(patterns: tuple[str, ...]) -> Any:
 def error_lines(gpu_patterns: Sequence[str]) -> Parser:
     """Reads the lines that match one of these patterns for GPU errors, or a known error of the system."""
     patterns = (*gpu_patterns, *_KNOWN["errors"])
-    return Parser(ERROR_LINE, patterns, partial(_parse_error_line, patterns))
+    triggers = tuple(_OPEN_END.sub(r"\1", pattern) for pattern in patterns)
+    return Parser(ERROR_LINE, triggers, partial(_parse_error_line, patterns))
 
 
 def user_statement(line: Line) -> Trace:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import islice, takewhile
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from mining.assets import knowledge
-from mining.errors import FailmineError
-from mining.patterns import PatternError, compiled_set
+from mining.patterns import PatternSet
 from mining.records import Trace
 from mining.text.lines import Line, Lines
 from mining.text.prefixes import Level
@@ -164,8 +163,7 @@ def kind_of(line: Line, lines: Lines) -> Kind | None:
 @lru_cache(maxsize=16_384)
 def _kind_of_text(text: str, level: Level) -> Kind | None:
     patterns, kinds = _kinds()
-    matched = patterns.Match(text.encode())
-    kind = kinds[min(matched)] if matched else None
+    kind = next((kinds[at] for at in patterns.matching(text)), None)
     if kind == "noise" and not_passed(text):
         return "summary"
     if level and kind in (None, "complaint", "remark", "error"):
@@ -205,7 +203,7 @@ def _names_a_fault(text: str) -> bool:
 def complains(text: str) -> bool:
     """Whether its words say that something went wrong, whatever its label."""
     patterns, kinds = _kinds()
-    return any(kinds[at] == "complaint" for at in patterns.Match(text[:_READ_CHARS].encode()) or ())
+    return any(kinds[at] == "complaint" for at in patterns.matching(text[:_READ_CHARS]))
 
 
 def _first_under(lines: Lines, heading: Line) -> dict[Line, Kind]:
@@ -253,13 +251,10 @@ def _said(candidates: Iterable[Line], lines: Lines) -> Iterator[tuple[Line, Kind
 
 
 @cache
-def _kinds() -> tuple[Any, list[Kind]]:
+def _kinds() -> tuple[PatternSet, list[Kind]]:
     data = knowledge(LINES)
     entries = [(kind, entry["pattern"]) for kind in get_args(Kind) for entry in data[kind]]
-    try:
-        return compiled_set(pattern.encode() for _, pattern in entries), [kind for kind, _ in entries]
-    except PatternError as error:
-        raise FailmineError(f"{LINES}: the pattern {error.pattern!r} is not valid: {error}") from error
+    return PatternSet([(LINES, pattern) for _, pattern in entries]), [kind for kind, _ in entries]
 
 
 @cache

@@ -29,14 +29,14 @@ _NUMBERED_SOURCE = re.compile(r"\s*(?:[-–—]*[>→] *)?\d+(?: |$)|\s*[│╭�
 
 
 def frame_in(text: str) -> Frame | None:
-    return _frame_in(text[:_READ_CHARS]) if _MAYBE_FRAME.search(text, 0, _READ_CHARS) else None
+    return _frame_in(text[:_READ_CHARS])
 
 
-# This cache saves 1.5% of diagnosing the CuPy history.
+# This cache saves 3% of diagnosing the CuPy history.
 @lru_cache(maxsize=8192)
 def _frame_in(text: str) -> Frame | None:
     # An exception's message may name a place too.
-    if _NAMES_AN_ERROR.match(text):
+    if not _MAYBE_FRAME.search(text) or _NAMES_AN_ERROR.match(text):
         return None
     for style in _STYLES:
         if found := style.match(text):

@@ -72,7 +72,7 @@ def _read_link(lines: Lines, start: Line) -> Link:
     depth: int | None = 0
     raising, announced = None, _IPYTHON_TYPE.match(start.text)
     for line in ungrouped(chain([start], lines.after(start))):
-        if _HEADER.search(line.text) and not exception_in(line.text):
+        if "Traceback" in line.text and _HEADER.search(line.text) and not exception_in(line.text):
             if frames or (gap := gap + 1) > LONGEST_GAP:
                 break
         elif frame := frame_in(line.text):
