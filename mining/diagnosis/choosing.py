@@ -123,7 +123,8 @@ class _Judge:
         self._survive_outlived(problem)
         for each in problem.members:
             said = problem.evidence if each is problem.lead else each.evidence
-            self.judgements[each] = Judgement("survived", reason, said, None, not is_proven and _is_error(each))
+            is_open = not is_proven and _is_error(each)
+            self.judgements[each] = Judgement("survived", reason, said, may_have_failed=is_open)
 
     def _survive_outlived(self, problem: Problem) -> None:
         for burst in problem.outlived:

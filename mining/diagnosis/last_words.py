@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from mining.diagnosis.candidates import WARNING, Candidate, line_candidate, start_of
@@ -17,6 +17,7 @@ from mining.traces import telling_lines as telling
 from mining.traces import wording
 from mining.traces.nearby import behind
 from mining.traces.python.traceback import CUT_OFF
+from mining.traces.quoting import is_quoted_code
 from mining.traces.statements import is_harmless
 
 # So many lines that say something are looked at, among no more than so many of any sort.
@@ -103,7 +104,7 @@ def _last_words(end: _End, near: list[Candidate], lines: Lines, outline: Outline
     said = list(islice(_said(end, near, lines), _CLOSING_LINES))
     if not said or (not end.is_chosen and lines.written_by(end.process, said[0][0].number, end.line) >= ECHO_LINES):
         return None
-    last, kind = said[0]
+    last = said[0][0]
     stated = next((each for each in reasons if start_of(each) <= last.number <= each.trace.line_end), None)
     if labelled := [each for each in reasons if each.evidence.kind != "complaint"]:
         first = next((each for each in labelled if last.number - start_of(each) < BURST_LINES), stated)
@@ -114,10 +115,10 @@ def _last_words(end: _End, near: list[Candidate], lines: Lines, outline: Outline
         return None
     if stated:
         return stated
-    if not (line := _telling(end, said, lines)):
+    if not (line := _telling(end, said, lines) or (end.how != "exit" and _telling(end, _from_head(said), lines))):
         return None
     found = line_candidate(telling.TellingLine(line, "complaint"), lines, outline)
-    found.evidence = found.evidence._replace(is_guess=line is last and not kind)
+    found.evidence = found.evidence._replace(is_guess=telling.kind_of(line, lines) in (None, "remark"))
     return found
 
 
@@ -173,11 +174,18 @@ def _telling(end: _End, said: list[_Said], lines: Lines) -> Line | None:
         return None if is_harmless(last.text) else last
     if not end.is_chosen or kind not in (None, "remark") or last.level == "info" or wording.narrates(last.text):
         return None
+    if is_quoted_code(last) or last.text.lstrip().startswith(("#", "[command]")):
+        return None
     if end.how == "exit":
         is_short = end.step and end.step.last <= min(end.line, end.step.first + _SHORT_STEP)
         return last if is_short or wording.is_statement(last.text) else None
     is_unusual = wording.is_phrase(last.text) and _likes(said) == 1 and not wording.recounts(last.text)
     return last if kind or wording.is_statement(last.text) or is_unusual else None
+
+
+def _from_head(said: list[_Said]) -> list[_Said]:
+    """Without the details that are indented under a message."""
+    return list(dropwhile(lambda each: each[0].text.startswith("  "), said)) or said
 
 
 def _likes(said: list[_Said]) -> int:

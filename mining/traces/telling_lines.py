@@ -36,9 +36,9 @@ Kind = Literal[
     "remark",
 ]
 
-# So many lines at each end of a passage count whatever their kind. Between those, only a tool's verdicts do.
+# So many lines at each end of a passage count whatever their kind. Between those, only a tool's errors and verdicts do.
 _READ_AT_EACH_END = 300
-_VERDICTS = ("mismatch", "finding", "check")
+_VERDICTS = ("mismatch", "finding", "error", "check")
 # That bounds the cost of any log.
 _MOST_READ = 20_000
 _READ_CHARS = 300

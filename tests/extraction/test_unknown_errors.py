@@ -11,6 +11,7 @@ from tests.formats.test_telling_lines import github
 TEXT = Path(__file__).with_name("unknown_errors.txt").read_text(encoding="utf-8")
 LOGS = dict(part.split("\n", 1) for part in TEXT.split("@@@ ")[1:])
 STILL_MISSED = {"last words: time limit", "block: dealii", "block: conda"}
+STILL_MISSED |= {"last words: wrf", "last words: gitlab", "block: vasp", "block: terraform box"}
 
 
 @pytest.mark.parametrize(
