@@ -2,9 +2,10 @@
 
 import re
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import AnyStr, Literal
 
 from mining.assets import knowledge
+from mining.errors import FailmineError
 
 PREFIXES = "text/data/prefixes.toml"
 # Real stacks are at most five deep; the cap keeps a line of nothing but prefixes cheap.
@@ -34,12 +35,12 @@ class Prefixes:
 
     @cached_property
     def _one(self) -> re.Pattern[str]:
-        return re.compile(self._pattern, re.ASCII)
+        return _compiled(self._pattern, re.ASCII)
 
     @cached_property
     def at_line_starts(self) -> re.Pattern[bytes]:
         opening, bare = map(_without_groups, (self._opening, self._pattern))
-        return re.compile(f"\n{opening}((?:{bare}){{1,{MOST_PREFIXES}}}+)".encode(), re.MULTILINE)
+        return _compiled(f"\n{opening}((?:{bare}){{1,{MOST_PREFIXES}}}+)".encode(), re.MULTILINE)
 
     def split(self, text: str) -> tuple[str, str, str]:
         """The line's prefixes, the process that they name (or ""), and the rest.
@@ -55,6 +56,19 @@ class Prefixes:
             if found.lastindex:
                 process += "-".join(filter(None, found.groups())) + " "
         return text[:end], process, text[end:]
+
+
+def _compiled(pattern: AnyStr, flags: int) -> re.Pattern[AnyStr]:
+    """Compiling each listed pattern by itself slows every start, so that is done only to name a bad one."""
+    try:
+        return re.compile(pattern, flags)
+    except re.error:
+        for entry in (entry for entries in knowledge(PREFIXES).values() for entry in entries):
+            try:
+                re.compile(entry["pattern"])
+            except re.error as error:
+                raise FailmineError(f"{PREFIXES}: the pattern of {entry['name']!r} is not valid: {error}") from error
+        raise
 
 
 def _without_groups(pattern: str) -> str:

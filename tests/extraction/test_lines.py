@@ -30,9 +30,11 @@ def test_each_prefix_takes_its_example_and_spares_its_look_alike(rule):
 
 
 def test_a_bad_prefix_is_refused_by_name(monkeypatch):
-    monkeypatch.setattr(prefixes, "knowledge", lambda name: {"stamps": [{"name": "my stamp", "pattern": "("}]})
-    with pytest.raises(FailmineError, match="my stamp"):
-        prefixes.listed_patterns.__wrapped__("stamps")
+    monkeypatch.setattr(
+        prefixes, "knowledge", lambda name: {"stamps": [], "prefixes": [{"name": "my tag", "pattern": "("}]}
+    )
+    with pytest.raises(FailmineError, match="my tag"):
+        prefixes.Prefixes((), quoting=False).split("text")
 
 
 @pytest.mark.parametrize("read", [read_log, read_report])
