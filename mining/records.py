@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 from mining.digests import digest
 
+# A row of a table or a query, or an object of a service's JSON.
+Row = dict[str, Any]
 Kind = Literal["report", "ci_job"]
 Conclusion = Literal["success", "failure", "timed_out", "cancelled", "skipped"]
 LogStatus = Literal["stored", "cut", "expired", "missing", "not_wanted", "undecoded"]

@@ -9,11 +9,12 @@ import duckdb
 from mining.lake import schema
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
+from mining.records import Row
 from mining.warehouse import catalog, derived
-from mining.warehouse.database import Database, Row, lake_errors, rows_of, sql_text
+from mining.warehouse.database import Database, lake_errors, rows_of, sql_text
 from mining.warehouse.settings import DEFAULTS, ViewSettings
 
-__all__ = ["Database", "Row"]
+__all__ = ["Database"]
 
 # The build on 5 million jobs runs within this. Each thread needs a share of it.
 _FRUGAL_BYTES = 10**9

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.summaries import FamilySummary, family_summaries
+from mining.records import Row
 
 # Rows by topic, the most telling first.
 Details = dict[str, list[Row]]

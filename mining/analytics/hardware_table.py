@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mining.analytics.connection import Row
 from mining.analytics.jobs import hardware_of
+from mining.records import Row
 
 RED_STATES = ("broken", "failing", "unknown")
 _WORD = re.compile(r"[\w.]+")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from mining import dates
-from mining.analytics.connection import Database, Row
-from mining.records import Rules
+from mining.analytics.connection import Database
+from mining.records import Row, Rules
 
 # A nightly pull that has missed a night.
 _STALE_AFTER = timedelta(hours=48)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.queue import Selection
+from mining.records import Row
 
 # Fewer jobs than this that turned red together are of no interest once they are green again.
 MANY_JOBS = 5

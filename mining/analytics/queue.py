@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
+from mining.records import Row
 
 OPEN_STATES = ("new", "returned", "active")
 # Platforms that name no GPU come last.

@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.hardware_table import HardwareTable, name_without_hardware, side_by_side
 from mining.analytics.jobs import job_rows
 from mining.analytics.queue import Selection
+from mining.records import Row
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import date
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
+from mining.records import Row
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,8 @@ from mining.cli.output import print_rows, say
 from mining.text.figures import joined
 
 if TYPE_CHECKING:
-    from mining.analytics.connection import Row
     from mining.analytics.hardware_table import HardwareTable
+    from mining.records import Row
 
 _STATES = ("broken", "failing", "unknown", "flaky", "passing", "retired")
 _ROWS_IN_A_TABLE = 30

@@ -11,9 +11,9 @@ from mining.cli.output import print_rows, say, warn
 from mining.text.figures import counted
 
 if TYPE_CHECKING:
-    from mining.analytics.connection import Row
     from mining.analytics.tests import TestList
     from mining.config import Config
+    from mining.records import Row
 
 
 @click.command()

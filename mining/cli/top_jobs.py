@@ -2,11 +2,12 @@
 
 import dataclasses
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.jobs import JobChanges, breaks_of, job_changes
 from mining.analytics.queue import Queue, Selection, counting, totals_of
 from mining.cli.output import print_rows, warn
 from mining.present import health, queue_notes
+from mining.records import Row
 from mining.text.figures import joined
 
 # Each with its name in `sql/web/red_jobs.sql`, and the field of Totals that counts it.

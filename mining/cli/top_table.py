@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from mining.analytics import health
-from mining.analytics.connection import Row, reading_views
+from mining.analytics.connection import reading_views
 from mining.analytics.queue import Choice, Problem, Queue, Selection, by_platform, kinds, queue
 from mining.cli import layout, top_jobs
 from mining.cli.output import print_rows, say, warn
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.present import phrases, queue_notes
+from mining.records import Row
 from mining.text.figures import day, joined
 
 _TABLE_LIMIT = 10

@@ -7,9 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mining.digests import digest
-from mining.records import Diagnosis, Document, Failure, Frame, Platform, Signature, Step, Trace
-
-Row = dict[str, Any]
+from mining.records import Diagnosis, Document, Failure, Frame, Platform, Row, Signature, Step, Trace
 
 _DOCUMENT_FIELDS = tuple(
     field.name for field in dataclasses.fields(Document) if field.name not in ("text", "file_stamp")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mining.analytics.connection import Database, Row
-from mining.records import Signature
+from mining.analytics.connection import Database
+from mining.records import Row, Signature
 
 
 def families_in(database: Database, failures: Sequence[tuple[Signature, Row]], text: str | None) -> list[str | None]:

@@ -13,10 +13,10 @@ from mining.lake.rows import failure_rows, signature_row
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES
 from mining.pipeline.curate.splits import families_of
 from mining.pipeline.grouping import known_signatures
-from mining.records import Diagnosis, Failure, Signature, Trace
+from mining.records import Diagnosis, Failure, Row, Signature, Trace
 from mining.signatures.masks import first_line, template_of
 from mining.signatures.terms import is_telling, own_words
-from mining.warehouse.database import Database, Row
+from mining.warehouse.database import Database
 
 # seen: a family has this error. not_seen: none has. too_little: the text would fit many unrelated errors.
 # After those come neighbours. similar: a like error. same_test: another error of this test.

@@ -12,10 +12,10 @@ from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake.lake import Lake
 from mining.matching.lookup import Lead, Lookup
-from mining.records import UNEXPLAINED, Document, Failure, Lesson, Platform, Trace
+from mining.records import UNEXPLAINED, Document, Failure, Lesson, Platform, Row, Trace
 from mining.signatures.identity import identify
 from mining.signatures.signature import sign
-from mining.warehouse.database import Database, Row
+from mining.warehouse.database import Database
 
 _FAMILY_FIELDS = ("family_id", "title", "platforms", "incidents", "first_seen", "last_seen", "owner", "tickets")
 COLUMNS = (

@@ -9,8 +9,8 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.present import phrases
+from mining.records import Row
 from mining.text.figures import joined
 
 COLOURS = 8

@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby
 
-from mining.analytics.connection import Row
 from mining.analytics.details import Family
 from mining.analytics.summaries import LinkedReport
 from mining.present import gaps, phrases, tickets
 from mining.present.sections import Line, More, Section, Sentence, Verbatim
+from mining.records import Row
 from mining.text.figures import counted, day, joined, minute
 from mining.text.prefixes import split_prefix
 

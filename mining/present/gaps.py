@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from mining.analytics.connection import Row
+from mining.records import Row
 from mining.text.figures import joined
 
 # Each reason, with its remedy if there is one.

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from mining.analytics.connection import Row
 from mining.analytics.jobs import MANY_JOBS, Break, JobChanges, hardware_of
 from mining.present import phrases
 from mining.present.sections import Sentence
+from mining.records import Row
 from mining.text.figures import counted, day, joined, minute
 
 NO_CAUSE = "No cause found."

@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
-from mining.analytics.connection import Row
 from mining.dates import week_name
 from mining.present import gaps
+from mining.records import Row
 from mining.text.figures import counted, day, joined, minute, percent
 from mining.text.job_names import shown_name
 

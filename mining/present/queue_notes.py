@@ -4,10 +4,10 @@ import difflib
 from collections import Counter
 from collections.abc import Iterator
 
-from mining.analytics.connection import Row
 from mining.analytics.queue import Queue, Selection, problem_id
 from mining.present import gaps, phrases
 from mining.present.sections import Sentence
+from mining.records import Row
 from mining.text.figures import counted, joined, minute
 
 _CHOICES_SHOWN = 5

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from mining.analytics.connection import Row
 from mining.present import health
+from mining.records import Row
 from mining.text.figures import counted, day, joined
 
 # pytest's own --deselect takes a prefix, so that test_add would take test_add_scalar with it.

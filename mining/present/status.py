@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.analytics.health import Health
 from mining.config import Config
 from mining.present import phrases
 from mining.present.sections import Cell, Line, Section, Sentence
+from mining.records import Row
 from mining.text.figures import counted, day, joined, minute
 
 _MINE_ALL = "Run `failmine mine --all`."

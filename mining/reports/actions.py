@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 
-from mining.analytics.connection import Row
 from mining.analytics.jobs import MANY_JOBS, Break
 from mining.analytics.queue import OPEN_STATES, folded
 from mining.present import health, phrases
+from mining.records import Row
 from mining.reports.model import WORSE, Action, WeeklyReport
 from mining.text.figures import counted, day, joined
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from mining import dates
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.health import stale_sources
 from mining.analytics.jobs import Break, JobChanges
 from mining.analytics.queue import Problem, folded, outbreaks
+from mining.records import Row
 from mining.reports.alert_jobs import Told, unsaid_changes
 
 # What has been well for this long is news when it fails again.

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from mining.analytics.connection import Row
 from mining.analytics.jobs import MANY_JOBS, Break, JobChanges, breaks_of
+from mining.records import Row
 
 # What was last said of each run of failures, by the id of its first job attempt.
 Told = dict[str, Literal["red", "broken"]]

@@ -5,10 +5,9 @@ import re
 from typing import NamedTuple
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.errors import UsageError
 from mining.lake.location import Location
-from mining.records import PAGE_MARKER, REPORT_MARKER
+from mining.records import PAGE_MARKER, REPORT_MARKER, Row
 
 INDEX = "index.html"
 _WEEK_FOLDER = re.compile(r"\d{4}-W\d\d")

@@ -5,11 +5,12 @@ from collections import defaultdict
 from datetime import date, timedelta
 
 from mining import dates
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.details import read_families
 from mining.analytics.jobs import job_changes
 from mining.analytics.queue import Selection, outbreaks, ranked_rows
 from mining.analytics.trunk_weeks import trunk_weeks
+from mining.records import Row
 from mining.reports import actions
 from mining.reports.model import CHANGES, Change, Evidence, Totals, WeeklyReport, by_platform
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from mining.analytics.connection import Row
 from mining.analytics.jobs import Break
 from mining.analytics.queue import Problem
 from mining.present import health, phrases
+from mining.records import Row
 from mining.reports import wording
 from mining.reports.alert import Alert
 from mining.reports.chats import SLACK, Chat

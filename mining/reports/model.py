@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
-from mining.analytics.connection import Row
 from mining.analytics.details import Family
 from mining.analytics.jobs import Break, JobChanges
 from mining.analytics.queue import Problem, folded, problem_id
 from mining.analytics.trunk_weeks import PlatformWeeks
 from mining.dates import parse_time, week_name
 from mining.present import phrases
+from mining.records import Row
 
 # The trends that are news, the most pressing first.
 CHANGES = ("new", "returned", "rising", "falling", "fixed")

@@ -11,11 +11,10 @@ import jinja2
 from markupsafe import Markup
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.assets import PACKAGE
 from mining.present import health, phrases, queue_notes, templating
 from mining.present.charts import Chart
-from mining.records import PAGE_MARKER
+from mining.records import PAGE_MARKER, Row
 from mining.reports import gathering, model, wording
 from mining.reports.folder import Previous
 from mining.reports.links import Explorer, document_path

@@ -4,10 +4,9 @@ import json
 from collections.abc import Sequence
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.lake.location import Location
 from mining.present import pictures
-from mining.records import REPORT_MARKER
+from mining.records import REPORT_MARKER, Row
 from mining.reports import pages, tables
 from mining.reports.folder import INDEX, Previous, latest_first, published_weeks
 from mining.reports.links import Explorer

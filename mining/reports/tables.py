@@ -9,9 +9,9 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.analytics.jobs import Break
 from mining.present import phrases
+from mining.records import Row
 from mining.reports import wording
 from mining.reports.model import Change, PlatformWeek, WeeklyReport
 from mining.text.cells import cell_text, json_ready, spreadsheet_text

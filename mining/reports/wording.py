@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from mining.analytics.connection import Row
 from mining.present import gaps, health, phrases, queue_notes, trunk_weeks
 from mining.present.phrases import FEWEST_FOR_PERCENT, listed, share
 from mining.present.sections import Sentence
+from mining.records import Row
 from mining.reports.model import CHANGES, Action, Change, PlatformWeek, WeeklyReport
 from mining.text.figures import counted, day, joined, percent
 

@@ -8,14 +8,14 @@ from functools import partial
 from typing import ClassVar
 
 from mining import dates
-from mining.records import FAILED_CONCLUSIONS, Conclusion, Document
+from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, Row
 from mining.sources.base import Window
 from mining.sources.ci import junit
 from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, seconds_between
 from mining.sources.ci.changes import Change
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
-from mining.sources.http.listing import Row, rows_by_time, stamp
+from mining.sources.http.listing import rows_by_time, stamp
 from mining.sources.http.source import span_of
 from mining.sources.http.transport import Credentials, Params
 

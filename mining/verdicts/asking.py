@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from mining.analytics.connection import Database, Row, reading_views
+from mining.analytics.connection import Database, reading_views
 from mining.config import Config
 from mining.errors import SourceError, UsageError
 from mining.lake.lake import Lake
 from mining.progress import Progress
-from mining.records import Document
+from mining.records import Document, Row
 from mining.verdicts.changes import END_OF_TIME, change_of, job_names, jobs_of, names_a_change, on_last_commit
 from mining.verdicts.history import attempt_from, read_history
 from mining.verdicts.judging import judge

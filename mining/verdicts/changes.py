@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from mining import dates
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.errors import UsageError
+from mining.records import Row
 from mining.verdicts.history import BASELINE_LASTS, WINDOW
 from mining.verdicts.records import Change, Question
 

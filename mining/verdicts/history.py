@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
+from mining.records import Row
 from mining.verdicts.errors import INFRASTRUCTURE, MESSAGE_CHARS, error_of
 from mining.verdicts.records import Attempt, Cause, Change, Error, Hardware, RedJob
 
@@ -129,7 +130,7 @@ def read_history(
 ) -> History:
     """`names` are the project's jobs, each with its shard."""
     causes = [cause for job in jobs for each in (job, *job.not_retried) for cause in each.causes]
-    shared = {row["job_name"] or "": unsharded(row["job_name"], row["shard"]) or "" for row in names}
+    shared = {row["job_name"] or "": unsharded(row["lasting_name"], row["shard"]) or "" for row in names}
     wanted = {shared.get(job.name or "") for job in jobs}
     typed = [job.name or "" for job in jobs if not job.stored]
     cutoff = min(change.base_at or change.started_at, change.started_at)
@@ -169,7 +170,7 @@ def attempt_from(row: Row) -> Attempt:
     agrees = own.backend in (None, shared.backend)
     return Attempt(
         **{name: row[name] for name in (*plain, *run, *change)},
-        job=row["job_key"] or row["project"],
+        job=row["lasting_key"] or row["job_key"] or row["project"],
         runner_labels=tuple(sorted(row["runner_labels"] or ())),
         hardware=Hardware(*(ours or its for ours, its in zip(own, shared, strict=True))) if agrees else own,
         is_accounted_for=row["conclusion"] == "success" or bool(row["is_accounted_for"]),

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.lessons import lessons_for, lessons_in_force
 from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake.rows import failure_rows
 from mining.matching.families import families_in
-from mining.records import Document
+from mining.records import Document, Row
 from mining.verdicts.errors import causes_in
 from mining.verdicts.history import hardware_of
 from mining.verdicts.records import Attempt, RedJob

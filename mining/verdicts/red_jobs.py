@@ -4,8 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mining.analytics.connection import Database, Row
-from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED
+from mining.analytics.connection import Database
+from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED, Row
 from mining.verdicts.errors import causes_in
 from mining.verdicts.history import attempt_from
 from mining.verdicts.records import Attempt, Cause, RedJob

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import duckdb
 
@@ -18,6 +18,7 @@ from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.log import DataFile, Snapshot
 from mining.lake.schema.spec import TableSpec
+from mining.records import Row
 from mining.warehouse import catalog
 from mining.warehouse.scans import file_scan, sql_text, table_scan
 from mining.warehouse.settings import DEFAULTS, ViewSettings
@@ -25,9 +26,8 @@ from mining.warehouse.settings import DEFAULTS, ViewSettings
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["Database", "Row", "lake_errors", "reading", "rows_of", "sql_text"]
+__all__ = ["Database", "lake_errors", "reading", "rows_of", "sql_text"]
 
-Row = dict[str, Any]
 
 STORED = {f"stored.{spec.name}": spec for spec in schema.TABLES}
 # Binding each view as it is made would bind all those beneath it again: 2 s for every view and named query.

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mining.analytics.connection import Row
 from mining.analytics.queue import OPEN_STATES, Choice, Selection, counting
 from mining.present import phrases
+from mining.records import Row
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Window, spelled_as, window_of
 

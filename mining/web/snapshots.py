@@ -6,12 +6,13 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Self, TypeVar
 
-from mining.analytics.connection import Row, open_views
+from mining.analytics.connection import open_views
 from mining.analytics.health import Health, health_of
 from mining.config import Config
 from mining.errors import LakeError
 from mining.lake.lake import Lake
 from mining.pipeline.rules import rules_hash
+from mining.records import Row
 from mining.warehouse import derived
 from mining.warehouse.database import lake_errors
 

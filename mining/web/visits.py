@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.config import Config
 from mining.errors import UsageError
+from mining.records import Row
 from mining.web.snapshots import Snapshots
 
 # What a screen gives.

@@ -24,11 +24,13 @@ explained as (
 recent as (
     select
         documents.*,
+        lasting_key,
         code is not null as has_family,
         internal.is_proposal(event, branch) as is_proposal,
         pull_request is null and not is_proposal
             and (branch is null or internal.branch_name(branch) is not distinct from $trunk) as is_trunk
     from stored.documents
+    left join internal.renamed_jobs using (job_key)
     left join seen on seen.job_key is not distinct from documents.job_key and code = coalesce(commit, run_id, document_id)
     where kind = 'ci_job' and project = $project and created_at >= $since and created_at < $at
         and (has_family or coalesce(job_name, '') in (select unnest($names::varchar[])))
@@ -39,12 +41,13 @@ chosen as materialized (
     from recent
     qualify starts_with(commit, $base)
         or row_number() over (
-            partition by job_key, is_trunk, is_trunk or has_family,
+            partition by coalesce(lasting_key, job_key), is_trunk, is_trunk or has_family,
                 created_at <= $base_at::timestamptz, created_at <= $started_at
             order by created_at desc, document_id
         ) <= case
             when is_trunk or has_family then $most
-            when not bool_or(is_trunk and created_at between $lately and $started_at) over (partition by job_key)
+            when not bool_or(is_trunk and created_at between $lately and $started_at)
+                over (partition by coalesce(lasting_key, job_key))
                 then $most_elsewhere
         end
 ),
@@ -53,7 +56,7 @@ finished as (
     select
         document_id, external_id, url, project, chosen.job_key, job_name, workflow, shard, runner_labels, created_at,
         duration_s, attempt, event, run_id, commit, branch, pull_request, author, base_commit, target_branch,
-        is_proposal, is_trunk,
+        lasting_key, is_proposal, is_trunk,
         coalesce(runner, log_runner) as runner,
         coalesce(chosen.conclusion, if(own.conclusion <> 'success' or in_complete_set, own.conclusion, null)) as conclusion,
         is_accounted_for and failed_in is not null as is_accounted_for,

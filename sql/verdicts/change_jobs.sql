@@ -44,7 +44,7 @@ select
     coalesce($run, $commit) is null or document_id in (select document_id from named) as is_asked,
     document_id, external_id, url, project, attempts.job_key, job_name, workflow, shard, runner_labels, created_at,
     duration_s, attempt, event, run_id, commit, branch, pull_request, author, base_commit, target_branch,
-    changed_paths, is_allowed_to_fail, log_status,
+    lasting_key, changed_paths, is_allowed_to_fail, log_status,
     coalesce(runner, log_runner) as runner,
     -- The log of a job that is still running may read like a pass.
     coalesce(attempts.conclusion, if(state = 'running', null, own.conclusion)) as conclusion,
@@ -57,6 +57,7 @@ select
     (shared.backend, shared.backend_is_weak, shared.gpu_arch, shared.gpu_model, shared.os) as job_platform
 from attempts
 semi join belonging using (document_id)
+left join internal.renamed_jobs on renamed_jobs.job_key = attempts.job_key
 left join stored.diagnoses as own using (document_id)
 left join internal.job_platforms as shared on shared.job_key = attempts.job_key
 cross join internal.trunks

@@ -17,4 +17,6 @@ known as (
     group by project
 )
 
-select distinct project, job_name, shard, known_through from names join known using (project) order by all;
+select distinct project, job_name, lasting_name, shard, known_through
+from names join known using (project)
+order by all;

@@ -65,6 +65,13 @@ def retried_in(pull_request, **fields):
 CASES = {
     "trunk is green": ([*GREEN, mine(WRONG)], "new not_on_trunk"),
     "broken at the base": ([*BROKEN, mine(WRONG)], "broken_on_trunk on_trunk"),
+    "a hash in the job's name": (
+        [
+            *(on_trunk(f"unit (image abcdef{number:02})", number, WRONG if number > 5 else None) for number in TEN),
+            proposed("unit (image fedcba99)", 1, 11, WRONG, 10),
+        ],
+        "broken_on_trunk on_trunk",
+    ),
     "broken, with no base": ([*BROKEN, mine(WRONG, None)], "broken_on_trunk on_trunk"),
     "base not in the lake": ([*BROKEN, mine(WRONG, 99)], "broken_on_trunk on_trunk"),
     "one new among known": ([*BROKEN, mine(WRONG | OTHER)], "new not_on_trunk; broken_on_trunk on_trunk"),

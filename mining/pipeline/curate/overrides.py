@@ -16,11 +16,11 @@ from mining.families.replay import Replay, sides_of
 from mining.families.sides import Clusters, Member, Side, Sides
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
-from mining.lake.rows import Row
 from mining.lake.schema.corrections import CORRECTIONS, OVERRIDES
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
 from mining.lake.schema.signatures import MEMBERS
 from mining.lake.table import Change
+from mining.records import Row
 
 _MEMORY_KINDS = ("inherited", "retired", "vanished", "side", "recurs_in", "counted", "signed_again")
 _REPLAYED_KINDS = ("cluster", "signature", "alias", "note", "correction")

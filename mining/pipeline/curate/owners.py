@@ -9,9 +9,9 @@ from mining.digests import digest
 from mining.lake.bookmarks import Bookmark, mark_read, unread
 from mining.lake.lake import Lake
 from mining.lake.log import DataFile
-from mining.lake.rows import Row
 from mining.lake.schema.failures import FAILURES
 from mining.pipeline.curate.overrides import current_replay, override, replace_overrides
+from mining.records import Row
 from mining.warehouse.database import reading
 
 # A family is judged by the days up to its latest failure, so that its owner moves when its failures do.

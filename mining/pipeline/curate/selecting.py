@@ -10,11 +10,11 @@ from mining.errors import UsageError
 from mining.families.anchors import Anchor
 from mining.families.conditions import CONDITION_COLUMNS, LINES_AFTER, LINES_BEFORE, Condition, plain
 from mining.lake.lake import Lake
-from mining.lake.rows import Row
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import FAILURES
 from mining.patterns import PatternError, compiled
 from mining.pipeline.curate.splits import JUDGED_COLUMNS, find_near
+from mining.records import Row
 from mining.text.decoding import well_formed
 from mining.text.figures import counted
 from mining.text.job_names import shown_name

@@ -12,12 +12,12 @@ from mining.families.sides import Member
 from mining.lake.bookmarks import Bookmark, mark_read, unread
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
-from mining.lake.rows import Row
 from mining.lake.schema.corrections import SPLIT_FAILURES
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import FAILURES
 from mining.lake.table import Change
 from mining.pipeline.curate.overrides import current_replay, members_with
+from mining.records import Row
 from mining.text.lines import Lines, read_log
 from mining.warehouse.database import reading
 

@@ -5,11 +5,11 @@ import pyarrow.compute as pc
 from mining.config import Config
 from mining.families.inheritance import ID_DIGITS
 from mining.lake.lake import Lake
-from mining.lake.rows import Row
 from mining.lake.schema.corrections import MENTIONS
 from mining.lake.schema.documents import TEXTS
 from mining.patterns import compiled
 from mining.pipeline.curate.overrides import override, replace_overrides
+from mining.records import Row
 from mining.warehouse.database import reading
 
 _ID = compiled(rf"(?i)\b[0-9a-f]{{{ID_DIGITS}}}\b")

@@ -7,7 +7,6 @@ from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake import rows
 from mining.lake.lake import Lake
-from mining.lake.rows import Row
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
 from mining.lake.schema.signatures import SIGNATURES
@@ -18,7 +17,7 @@ from mining.pipeline.mine.pending import unmined_documents, with_texts
 from mining.pipeline.mine.results import ResultWriter
 from mining.pipeline.mine.signature_changes import record_signature_changes
 from mining.pipeline.rules import rules_hash
-from mining.records import Signature
+from mining.records import Row, Signature
 from mining.warehouse.database import reading
 
 _FLUSH_FAILURES = 20_000

@@ -2,11 +2,11 @@
 
 from mining.config import Config
 from mining.lake.lake import Lake
-from mining.lake.rows import Row, platform_columns
+from mining.lake.rows import platform_columns
 from mining.lake.schema.failures import JOB_LABELS
 from mining.pipeline.mine.pending import unlabelled_jobs
 from mining.pipeline.rules import rules_hash
-from mining.records import Document
+from mining.records import Document, Row
 
 
 def label_jobs(config: Config, *, redo: bool = False) -> None:

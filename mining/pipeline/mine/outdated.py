@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from mining.lake import bookmarks
 from mining.lake.lake import Lake
-from mining.lake.rows import Row, document_of
+from mining.lake.rows import document_of
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import DIAGNOSES
 from mining.pipeline.curate.overrides import read_corrections
 from mining.pipeline.mine.pending import with_texts
-from mining.records import Lesson, Limits
+from mining.records import Lesson, Limits, Row
 from mining.warehouse.database import reading
 
 # sql/pending/documents.sql knows it too.

@@ -12,7 +12,8 @@ from mining.lake.lake import Lake
 from mining.lake.log import DataFile, Snapshot
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
-from mining.warehouse.database import Database, Row, reading
+from mining.records import Row
+from mining.warehouse.database import Database, reading
 
 # A place in the order of storing: (stored_at in microseconds, document_id).
 Position = tuple[int, str]

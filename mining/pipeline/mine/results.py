@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from mining.digests import digest
 from mining.lake.lake import Lake
-from mining.lake.rows import Row
 from mining.lake.schema.results import TEST_RUNS, TEST_SETS
-from mining.records import Diagnosis
+from mining.records import Diagnosis, Row
 from mining.results.reading import key_of, read_results
 
 # A run stores one id for each set, and a test that fails or is new stores its set again.

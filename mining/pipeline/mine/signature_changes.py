@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from mining.families.anchors import ANCHOR_COLUMNS, WORDING_COLUMNS, Anchor, FailureFinder, wording_of
 from mining.lake.lake import Lake
-from mining.lake.rows import Row
 from mining.lake.schema.corrections import SIGNATURE_CHANGES
 from mining.lake.schema.failures import DIAGNOSES, FAILURES
+from mining.records import Row
 
 
 def record_signature_changes(lake: Lake, diagnoses: Iterable[Row], failures: Sequence[Row]) -> None:

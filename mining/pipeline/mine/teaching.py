@@ -13,14 +13,14 @@ from mining.diagnosis.teaching import has_line, lesson_on
 from mining.errors import UsageError
 from mining.families.corrections import Correction
 from mining.lake.lake import Lake
-from mining.lake.rows import Row, document_of
+from mining.lake.rows import document_of
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.failures import FAILURES
 from mining.pipeline.curate import correct
 from mining.pipeline.mine.pending import with_texts
 from mining.pipeline.mine.steps import MineSummary, mine
 from mining.progress import Progress
-from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED, Diagnosis, Failure, Lesson
+from mining.records import FAILED_CONCLUSIONS, UNEXPLAINED, Diagnosis, Failure, Lesson, Row
 from mining.text.figures import counted
 from mining.warehouse.database import reading
 

@@ -17,7 +17,8 @@ from mining.lake.log import Snapshot
 from mining.lake.schema.failures import FAILURES
 from mining.lake.schema.signatures import MEMBERS, SIGNATURES, TITLES
 from mining.lake.table import Change
-from mining.warehouse.database import Database, Row, reading
+from mining.records import Row
+from mining.warehouse.database import Database, reading
 
 # A wording that a fifth of the failures have is then missed once in 7,000 times.
 _SAMPLE_SIZE = 40

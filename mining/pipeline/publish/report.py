@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Literal
 
 from mining import dates
-from mining.analytics.connection import Row, reading_views
+from mining.analytics.connection import reading_views
 from mining.config import Config
 from mining.digests import digest
 from mining.lake.lake import Lake
@@ -14,6 +14,7 @@ from mining.lake.location import Location
 from mining.lake.schema.pulls import MARKS
 from mining.pipeline.publish.sending import deliver, recalled, remember, sole_sender
 from mining.progress import Progress
+from mining.records import Row
 from mining.reports import folder
 from mining.reports.links import Explorer
 from mining.warehouse import derived

@@ -11,7 +11,7 @@ from mining.lake import bookmarks, keys
 from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.pipeline.pull import reused_names
-from mining.records import Document, Limits, LogStatus, Step
+from mining.records import Document, Limits, LogStatus, Row, Step
 from mining.text.cutting import cut_to
 from mining.text.decoding import well_formed
 from mining.text.redaction import redact, redact_utf8
@@ -26,8 +26,6 @@ _KEPT_WHILE = {
     "fixed_by": ("state", "closed"),
     "duplicate_of": ("resolution", "duplicate"),
 }
-
-Row = dict[str, Any]
 
 
 class DocumentWriter:

@@ -10,7 +10,6 @@ from mining.config import Config
 from mining.lake import schema
 from mining.lake.lake import Lake
 from mining.lake.log import Snapshot
-from mining.lake.rows import Row
 from mining.lake.schema.corrections import CORRECTIONS
 from mining.lake.schema.failures import FAILURES
 from mining.lake.schema.pulls import PULLS
@@ -18,6 +17,7 @@ from mining.lake.schema.signatures import SIGNATURES
 from mining.lake.table import Change, Table
 from mining.pipeline.curate.overrides import store_replay, with_sides_followed
 from mining.pipeline.upgrade.old_failures import detail_in, filled_in
+from mining.records import Row
 
 # The derived tables took the place of this folder.
 _SUMMARIES = "_summaries"

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from mining import dates
-from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, Step
+from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, Row, Step
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci import junit
 from mining.sources.ci.builds import Build, Job, Listed, Remember, Selection, Unread, once, seconds_between, shard_in
@@ -19,7 +19,6 @@ from mining.sources.github.changes import Changes, Pull, own_branch
 from mining.sources.github.late import LateRuns, sweep_state, was_rerun
 from mining.sources.github.runs import RunList, slim
 from mining.sources.github.timeouts import NEEDS_CHECKS, Timeouts
-from mining.sources.http.listing import Row
 from mining.sources.probes import Doubt, Probe
 from mining.sources.settings import SourceSettings
 

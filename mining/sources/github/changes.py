@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from mining.records import Row
 from mining.sources.ci.changes import Change
 from mining.sources.github.api import PAGE_SIZE
 from mining.sources.http.client import Client
-from mining.sources.http.listing import Row
 
 # These runs carry the default branch and its commit, whatever they check out.
 _EVENTS_OF_UNKNOWN_CODE = ("issue_comment", "workflow_run", "repository_dispatch")

@@ -10,12 +10,12 @@ from operator import getitem
 
 from mining import dates
 from mining.errors import SourceError
-from mining.records import Document
+from mining.records import Document, Row
 from mining.sources.base import Checkpoint, Gap, Paused, Pulled, Window
 from mining.sources.github.api import PAGE_SIZE, GitHubSource
 from mining.sources.http.client import HttpError
 from mining.sources.http.fields import MissingField, OddRows
-from mining.sources.http.listing import Row, rows_by_time, stamp
+from mining.sources.http.listing import rows_by_time, stamp
 from mining.sources.http.source import OVERLAP, span_of
 from mining.sources.probes import Doubt, Probe
 from mining.sources.threads import thread_of

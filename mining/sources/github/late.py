@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from mining import dates
+from mining.records import Row
 from mining.sources.base import Gap, Window
 from mining.sources.ci.builds import Remember
 from mining.sources.github.runs import RunList
-from mining.sources.http.listing import Row, stamp
+from mining.sources.http.listing import stamp
 from mining.sources.http.source import span_of
 
 # Most re-runs come within days, and none after a month.

@@ -6,10 +6,11 @@ from itertools import count, pairwise
 from typing import Any
 
 from mining.digests import digest
+from mining.records import Row
 from mining.sources.base import Gap
 from mining.sources.github.api import PAGE_SIZE
 from mining.sources.http.client import Client
-from mining.sources.http.listing import Row, stamp
+from mining.sources.http.listing import stamp
 
 # A filtered list of runs ends here, with no error.
 _MOST_RUNS_A_QUERY = 1000

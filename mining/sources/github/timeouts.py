@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from mining import dates
+from mining.records import Row
 from mining.sources.base import Gap
 from mining.sources.ci.builds import seconds_between
 from mining.sources.github.api import PAGE_SIZE
 from mining.sources.http.client import Client
-from mining.sources.http.listing import Row
 
 NEEDS_CHECKS = "needs Checks: read, which a fine-grained token cannot have; use a classic token or an App"
 _WORDS = "exceeded the maximum execution time"

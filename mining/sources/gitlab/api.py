@@ -5,9 +5,10 @@ from itertools import takewhile
 from urllib.parse import quote
 
 from mining import dates
+from mining.records import Row
 from mining.sources.base import Window
 from mining.sources.http.client import HttpError
-from mining.sources.http.listing import Row, rows_by_time
+from mining.sources.http.listing import rows_by_time
 from mining.sources.http.source import HttpSource, span_of
 from mining.sources.http.transport import Credentials, Params
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from mining.records import Row
 from mining.sources.ci.changes import Change
 from mining.sources.gitlab.api import PAGE
 from mining.sources.http.client import Client
-from mining.sources.http.listing import Row
 
 _MERGE_REQUEST_REF = re.compile(r"refs/merge-requests/(\d+)/(head|merge|train)")
 _UNSEEN = (401, 403, 404)

@@ -10,7 +10,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from mining import dates
-from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, LogStatus
+from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, LogStatus, Row
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci import junit
 from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, once, shard_in
@@ -18,7 +18,7 @@ from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
 from mining.sources.gitlab.api import PAGE, GitLabSource, project_in
 from mining.sources.gitlab.changes import Changes
-from mining.sources.http.listing import Row, rows_by_time, stamp
+from mining.sources.http.listing import rows_by_time, stamp
 from mining.sources.http.source import span_of
 from mining.sources.settings import SourceSettings
 

@@ -8,10 +8,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from mining import dates
-from mining.records import Document
+from mining.records import Document, Row
 from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.gitlab.api import PAGE, GitLabSource, project_in
-from mining.sources.http.listing import Row
 from mining.sources.probes import Doubt, Probe
 from mining.sources.threads import thread_of
 

@@ -6,10 +6,9 @@ from typing import Any
 
 from mining import dates
 from mining.errors import SourceError
+from mining.records import Row
 from mining.sources.http.client import Client
 from mining.sources.http.transport import Params
-
-Row = dict[str, Any]
 
 # Whether a service includes its bound, and how it rounds it, is not promised.
 _MARGIN = timedelta(seconds=1)

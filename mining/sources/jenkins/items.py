@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from mining.sources.http.listing import Row
+from mining.records import Row
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from mining.records import Row
 from mining.sources.ci import junit
 from mining.sources.http.client import Client
-from mining.sources.http.listing import Row
 from mining.sources.jenkins.stages import Stage
 
 _CASES = "cases[className,name,status,errorDetails,errorStackTrace,flakyFailures[message,type,stackTrace]]"

@@ -2,8 +2,8 @@
 
 import re
 
+from mining.records import Row
 from mining.sources.ci.changes import Change
-from mining.sources.http.listing import Row
 from mining.sources.jenkins.items import Item
 
 # What the API's `tree` must ask of a build's actions, and of the build.

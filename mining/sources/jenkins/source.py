@@ -11,12 +11,11 @@ from urllib.parse import unquote, urlsplit
 
 from mining import dates
 from mining.errors import SourceError
-from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, LogStatus
+from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, LogStatus, Row
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, once
 from mining.sources.ci.filters import admits
 from mining.sources.ci.source import CiSource
-from mining.sources.http.listing import Row
 from mining.sources.http.source import span_of
 from mining.sources.jenkins import reports, revisions
 from mining.sources.jenkins.items import Item, path_of

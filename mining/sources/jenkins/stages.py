@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from mining import dates
+from mining.records import Row
 from mining.sources.http.client import Client
-from mining.sources.http.listing import Row
 from mining.sources.jenkins.items import Item
 
 # A build can be deleted between two requests, so one refusal does not show that a plugin is missing.

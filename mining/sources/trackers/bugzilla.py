@@ -9,7 +9,7 @@ from typing import Any
 
 from mining import dates
 from mining.errors import SourceError
-from mining.records import Document
+from mining.records import Document, Row
 from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.http.fields import OddRows
 from mining.sources.http.source import HttpSource
@@ -17,7 +17,7 @@ from mining.sources.http.transport import Credentials, Login, Params
 from mining.sources.probes import Doubt, Probe
 from mining.sources.quotes import without_bugzilla_quotes
 from mining.sources.threads import site_of, thread_of
-from mining.sources.trackers.updates import Page, Place, Row, by_update_time
+from mining.sources.trackers.updates import Page, Place, by_update_time
 from mining.sources.windows import is_within
 from mining.text.decoding import decode, is_binary
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from mining import dates
 from mining.errors import SourceError
-from mining.records import Document
+from mining.records import Document, Row
 from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.html_text import html_to_text
 from mining.sources.http.source import OVERLAP, HttpSource
@@ -18,7 +18,6 @@ from mining.sources.http.transport import Credentials
 from mining.sources.probes import Doubt, Probe
 from mining.sources.quotes import without_forum_quotes
 from mining.sources.threads import site_of, thread_of
-from mining.sources.trackers.updates import Row
 from mining.sources.windows import is_within
 
 _POSTS_A_CALL = 20

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from mining import dates
 from mining.errors import SourceError
-from mining.records import Document
+from mining.records import Document, Row
 from mining.sources.base import Checkpoint, Gap, Pulled, Window
 from mining.sources.http.client import HttpError
 from mining.sources.http.source import OVERLAP, HttpSource
@@ -19,7 +19,7 @@ from mining.sources.mirrors import github_mirror
 from mining.sources.probes import Doubt, Probe
 from mining.sources.threads import site_of, thread_of
 from mining.sources.trackers.jira_text import plain_text
-from mining.sources.trackers.updates import Page, Place, Row, by_update_time
+from mining.sources.trackers.updates import Page, Place, by_update_time
 from mining.text.decoding import is_binary
 
 _FIELDS = (

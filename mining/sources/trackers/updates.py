@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from mining import dates
 from mining.errors import SourceError
+from mining.records import Row
 from mining.sources.http.fields import OddRows
 
-Row = dict[str, Any]
 # A row's id and update time.
 _Key = tuple[Any, datetime | None]
 

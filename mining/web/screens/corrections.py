@@ -4,13 +4,13 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from mining import dates
-from mining.analytics.connection import Row
 from mining.config import Config
 from mining.errors import UsageError
 from mining.families.corrections import Correction
 from mining.pipeline.curate import correct as correcting
 from mining.pipeline.curate.selecting import Wanted
 from mining.pipeline.mine import teaching
+from mining.records import Row
 from mining.web.rendering import NotFound
 from mining.web.visits import Data, Fields, Visit
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from mining.analytics.connection import Row
 from mining.errors import UsageError
+from mining.records import Row
 from mining.web.finding import find
 from mining.web.logs import Line, Log, Logs
 from mining.web.rendering import NotFound, Suggestion

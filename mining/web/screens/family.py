@@ -6,7 +6,7 @@ from itertools import pairwise
 from starlette.responses import RedirectResponse, Response
 
 from mining.analytics import ids
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.details import Family, read_family
 from mining.analytics.occurrences import occurrences
 from mining.analytics.queue import Selection
@@ -15,6 +15,7 @@ from mining.lake.schema.corrections import CORRECTIONS
 from mining.pipeline.curate import correct
 from mining.present import charts, phrases, tickets
 from mining.present.family_words import FamilyWords
+from mining.records import Row
 from mining.text.figures import day
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.screens.corrections import described

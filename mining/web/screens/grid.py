@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.ids import resolve_family
 from mining.present import charts, phrases
+from mining.records import Row
 from mining.web.screens.grid_breaks import changes_on
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Visit, page_of, spelled_as

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.jobs import MANY_JOBS, Break, breaks_of
 from mining.present import health, phrases
 from mining.present.sections import Sentence
+from mining.records import Row
 
 
 class Beginning(NamedTuple):

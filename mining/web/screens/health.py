@@ -4,12 +4,13 @@ from collections import Counter
 from urllib.parse import urlencode
 
 from mining.analytics import tests
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.hardware_table import HardwareTable, name_without_hardware, side_by_side
 from mining.analytics.jobs import job_rows, latest_runs
 from mining.analytics.queue import Selection
 from mining.errors import UsageError
 from mining.present.health import STATES
+from mining.records import Row
 from mining.web.rendering import NotFound, Suggestion
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Page, Visit, page_of

@@ -4,11 +4,12 @@ import dataclasses
 from datetime import datetime, timedelta
 
 from mining.analytics import health
-from mining.analytics.connection import Database, Row
+from mining.analytics.connection import Database
 from mining.analytics.jobs import JobChanges, breaks_of, job_changes
 from mining.analytics.queue import Problem, Queue, by_platform, folded, problem_id, queue, totals_of
 from mining.present import charts, queue_notes
 from mining.present import health as health_words
+from mining.records import Row
 from mining.web.filters import TABS, Filters, filters_of
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Page, Visit, Window, page_of
