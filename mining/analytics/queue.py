@@ -81,7 +81,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Problem:
+class QueueEntry:
     """A family on one platform; or the families of an outbreak there, the highest ranked first."""
 
     rows: list[Row]
@@ -108,7 +108,7 @@ class Queue:
         return [row for row in self.all_rows if self.choice.takes(row) and (row["is_gpu"] or self.choice.with_non_gpu)]
 
     @property
-    def platforms(self) -> dict[str, list[Problem]]:
+    def platforms(self) -> dict[str, list[QueueEntry]]:
         """The chosen families, with each outbreak folded into one entry."""
         return {platform: folded(rows, self.outbreaks) for platform, rows in by_platform(self.rows).items()}
 
@@ -172,15 +172,15 @@ def by_platform(rows: list[Row]) -> dict[str, list[Row]]:
     return {platform: groups[platform] for platform in order}
 
 
-def folded(rows: Iterable[Row], known: dict[str, Row]) -> list[Problem]:
+def folded(rows: Iterable[Row], known: dict[str, Row]) -> list[QueueEntry]:
     """One platform's rows, with each outbreak folded into one entry, in the same order."""
     groups: dict[str, list[Row]] = {}
     for row in rows:
-        groups.setdefault(problem_id(row), []).append(row)
-    return [Problem(group, known.get(key) if len(group) > 1 else None) for key, group in groups.items()]
+        groups.setdefault(entry_id(row), []).append(row)
+    return [QueueEntry(group, known.get(key) if len(group) > 1 else None) for key, group in groups.items()]
 
 
-def problem_id(row: Row) -> str:
+def entry_id(row: Row) -> str:
     """The same for all families of an outbreak."""
     return str(row["outbreak_id"] or row["family_id"])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mining.analytics import health
 from mining.analytics.connection import reading_views
-from mining.analytics.queue import Choice, Problem, Queue, Selection, by_platform, kinds, queue
+from mining.analytics.queue import Choice, Queue, QueueEntry, Selection, by_platform, kinds, queue
 from mining.cli import layout, top_jobs
 from mining.cli.output import print_rows, say, warn
 from mining.config import Config
@@ -110,7 +110,7 @@ def _platform(found: Queue, name: str) -> str:
     return phrases.platform(name, phrases.accelerators(found.rows)) if found.choice.dimension == "backend" else name
 
 
-def _family_entry(entry: Problem, scopes: dict[str, str]) -> _Entry:
+def _family_entry(entry: QueueEntry, scopes: dict[str, str]) -> _Entry:
     row, *others = entry.rows
     owner = row["owner"] and f"owner {row['owner']}"
     marks = (scopes.get(row["scope"]), row["is_status_only"] and phrases.STATUS_ONLY, owner, *row["tickets"][-1:])

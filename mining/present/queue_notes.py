@@ -4,7 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Iterator
 
-from mining.analytics.queue import Queue, Selection, problem_id
+from mining.analytics.queue import Queue, Selection, entry_id
 from mining.present import gaps, phrases
 from mining.present.sections import Sentence
 from mining.records import Row
@@ -16,7 +16,7 @@ _CHOICES_SHOWN = 5
 def headline(found: Queue) -> str:
     """It accounts for every job within the filters, whether or not its family is listed. An outbreak counts once."""
     totals, rows = found.totals, [row for row in found.all_rows if not row["is_muted"]]
-    groups = f"{size(rows)}, {len({problem_id(row) for row in rows if row['is_new']}):,} new"
+    groups = f"{size(rows)}, {len({entry_id(row) for row in rows if row['is_new']}):,} new"
     reports = counted(totals.reports, "report")
     if totals.reports and not totals.failed_jobs:
         return f"{reports}: {groups}"
@@ -28,7 +28,7 @@ def headline(found: Queue) -> str:
 
 def size(rows: list[Row]) -> str:
     """As "3 families and 1 outbreak". The families of an outbreak are not counted again."""
-    members = Counter(group for group, _ in {(problem_id(row), row["family_id"]) for row in rows})
+    members = Counter(group for group, _ in {(entry_id(row), row["family_id"]) for row in rows})
     outbreaks = sum(count > 1 for count in members.values())
     alone = len(members) - outbreaks
     return joined(

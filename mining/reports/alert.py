@@ -10,7 +10,7 @@ from mining import dates
 from mining.analytics.connection import Database
 from mining.analytics.health import stale_sources
 from mining.analytics.jobs import Break, JobChanges
-from mining.analytics.queue import Problem, folded, outbreaks
+from mining.analytics.queue import QueueEntry, folded, outbreaks
 from mining.records import Row
 from mining.reports.alert_jobs import Told, unsaid_changes
 
@@ -65,7 +65,7 @@ class Findings:
 @dataclass(frozen=True, kw_only=True)
 class Alert:
     # By kind of news: new, returned or broken.
-    problems: dict[str, list[Problem]]
+    problems: dict[str, list[QueueEntry]]
     jobs: JobChanges
     # For each of its breaks, the new families that began in it. They are not among `problems`.
     born: list[list[Row]]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mining.analytics.jobs import Break
-from mining.analytics.queue import Problem
+from mining.analytics.queue import QueueEntry
 from mining.present import health, phrases
 from mining.records import Row
 from mining.reports import wording
@@ -111,7 +111,7 @@ def _born(row: Row, explorer: Explorer) -> str:
     return joined(_line(text), _link(explorer.family(row["family_id"])), between=" ")
 
 
-def _problem(problem: Problem, explorer: Explorer) -> str:
+def _problem(problem: QueueEntry, explorer: Explorer) -> str:
     row, others = problem.rows[0], [other["family_id"] for other in problem.rows[1:]]
     size = f"{counted(row['failed_jobs'], 'trunk job')} on {phrases.platforms(row['backends'])}"
     more = len(others) > _IDS_NAMED and f"{len(others) - _IDS_NAMED:,} more"

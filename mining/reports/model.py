@@ -8,7 +8,7 @@ from functools import cached_property
 
 from mining.analytics.details import Family
 from mining.analytics.jobs import Break, JobChanges
-from mining.analytics.queue import Problem, folded, problem_id
+from mining.analytics.queue import QueueEntry, entry_id, folded
 from mining.analytics.trunk_weeks import PlatformWeeks
 from mining.dates import parse_time, week_name
 from mining.present import phrases
@@ -152,7 +152,7 @@ class WeeklyReport:
     @property
     def entry_count(self) -> int:
         """The week's families, with each outbreak counted once."""
-        return len({problem_id(row) for row in self.ranking})
+        return len({entry_id(row) for row in self.ranking})
 
     @property
     def platforms(self) -> list[PlatformWeek]:
@@ -194,7 +194,7 @@ class WeeklyReport:
         news = (
             row for row in rows if row["reason"] in _PLAIN_NEWS or (row["state"], row["reason"]) == ("new", "off_trunk")
         )
-        return [entry.rows[0] for entry in folded(news, self.outbreaks) if problem_id(entry.rows[0]) not in known]
+        return [entry.rows[0] for entry in folded(news, self.outbreaks) if entry_id(entry.rows[0]) not in known]
 
     @cached_property
     def accelerators(self) -> str:
@@ -206,7 +206,7 @@ class WeeklyReport:
     def platform_words(self, backends: Iterable[str]) -> str:
         return phrases.platforms(backends, self.accelerators)
 
-    def entries(self, rows: list[Row]) -> dict[str, list[Problem]]:
+    def entries(self, rows: list[Row]) -> dict[str, list[QueueEntry]]:
         """Ranked rows under their platforms, with each outbreak folded."""
         return {platform: folded(found, self.outbreaks) for platform, found in by_platform(rows).items()}
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from mining.analytics import health
 from mining.analytics.connection import Database
 from mining.analytics.jobs import JobChanges, breaks_of, job_changes
-from mining.analytics.queue import Problem, Queue, by_platform, folded, problem_id, queue, totals_of
+from mining.analytics.queue import Queue, QueueEntry, by_platform, entry_id, folded, queue, totals_of
 from mining.present import charts, queue_notes
 from mining.present import health as health_words
 from mining.records import Row
@@ -40,7 +40,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
         "totals": counted.totals,
         "job_changes": _job_changes(database, filters, rows),
         "stale_sources": health.stale_sources(database),
-        "tabs": {tab: len(set(map(problem_id, filters.of_tab(found.all_rows, tab)))) for tab in TABS},
+        "tabs": {tab: len(set(map(entry_id, filters.of_tab(found.all_rows, tab)))) for tab in TABS},
         "platforms": platforms,
         "trend_periods": _add_trends(database, found, filters.window, platforms),
         "_page": page,
@@ -94,12 +94,12 @@ def _platform(name: str, rows: list[Row], found: Queue, filters: Filters, page: 
     }
 
 
-def _urgency(entry: Problem) -> list[bool]:
+def _urgency(entry: QueueEntry) -> list[bool]:
     """What began within a long window may be over already."""
     return [not any(map(TABS[kind], entry.rows)) for kind in ("active", "new", "returned")]
 
 
-def _entry(entry: Problem, notes: Row) -> Row:
+def _entry(entry: QueueEntry, notes: Row) -> Row:
     """An outbreak's row has the tickets and notes of all its families."""
     first, *others = entry.rows
     about = ("family_id", "title", "incidents", "owner")
