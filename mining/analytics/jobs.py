@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -75,14 +75,20 @@ class JobChanges:
         return bool(self.breaks or self.staying_red or self.recovered)
 
 
-def job_changes(database: Database, selection: Selection | None = None, platform: str | None = None) -> JobChanges:
+def job_changes(
+    database: Database,
+    selection: Selection | None = None,
+    platform: str | None = None,
+    keeps: Callable[[Row], bool] | None = None,
+) -> JobChanges:
     """With no `since`, commit or run: the last 7 days of data. Open the database as of `until` for a past window.
 
     `platform` is a backend, GPU model, architecture or system. A selection of tests selects no job.
+    `keeps` chooses among the rows of `sql/health/changes.sql`.
     """
     selection = selection or Selection()
     filters = dataclasses.asdict(selection) | {"platform": platform, "many": MANY_JOBS}
-    rows = [] if selection.test else database.rows("health/changes", **filters)
+    rows = [] if selection.test else list(filter(keeps, database.rows("health/changes", **filters)))
     earlier = [row for row in rows if not row["turned_red"]]
     return JobChanges(
         breaks=breaks_of(row for row in rows if row["turned_red"]),

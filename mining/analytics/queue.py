@@ -12,6 +12,13 @@ from mining.records import Row
 OPEN_STATES = ("new", "returned", "active")
 # Platforms that name no GPU come last.
 _LAST = {"cpu": 1, "unknown": 2}
+# The lists that `red_jobs` gives, each with the field of `Totals` that counts it.
+_RED_JOB_COUNTS = {
+    "all": "mined_jobs",
+    "unexplained": "unexplained_jobs",
+    "status_only": "status_only_jobs",
+    "unaccounted": "unaccounted_jobs",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +76,7 @@ class Choice:
 class Totals:
     finished_jobs: int
     failed_jobs: int
-    # From stretches whose other jobs are not all stored yet.
+    # Failed jobs that rates leave out, until the passing jobs of their time have been pulled.
     picked_jobs: int
     mined_jobs: int
     unexplained_jobs: int
@@ -78,6 +85,11 @@ class Totals:
     unaccounted_jobs: int
     reports: int
     ungrouped_failures: int
+
+    @property
+    def red_job_counts(self) -> dict[str, int]:
+        """The length of each list that `red_jobs` gives."""
+        return {only: getattr(self, field) for only, field in _RED_JOB_COUNTS.items()}
 
 
 @dataclass(frozen=True)
@@ -138,6 +150,11 @@ def counting(selection: Selection, choice: Choice, rows: list[Row] | None, *, wi
 
 def totals_of(database: Database, counted: Row) -> Totals:
     return Totals(**database.rows("queue/totals", **counted)[0])
+
+
+def red_jobs(database: Database, counted: Row, only: str, limit: int, offset: int = 0) -> list[Row]:
+    """The jobs that `totals_of` counts, the latest first. `only` is a key of `Totals.red_job_counts`."""
+    return database.rows("web/red_jobs", only=only, limit=limit, offset=offset, **counted)
 
 
 def ranked_rows(

@@ -3,20 +3,15 @@
 import dataclasses
 
 from mining.analytics.connection import Database
-from mining.analytics.jobs import JobChanges, breaks_of, job_changes
-from mining.analytics.queue import Queue, Selection, counting, totals_of
+from mining.analytics.jobs import JobChanges, job_changes
+from mining.analytics.queue import Queue, Selection, counting, red_jobs, totals_of
 from mining.cli.output import print_rows, warn
 from mining.present import health, queue_notes
 from mining.records import Row
 from mining.text.figures import joined
 
-# Each with its name in `sql/web/red_jobs.sql`, and the field of Totals that counts it.
-LISTS = {
-    "failed": ("all", "mined_jobs"),
-    "unexplained": ("unexplained", "unexplained_jobs"),
-    "no-reason": ("status_only", "status_only_jobs"),
-    "partly-explained": ("unaccounted", "unaccounted_jobs"),
-}
+# The choices of `--list`, each with the name that `red_jobs` knows it by.
+LISTS = {"failed": "all", "unexplained": "unexplained", "no-reason": "status_only", "partly-explained": "unaccounted"}
 _COLUMNS = "created_at project workflow job_name shard backend family_id unaccounted external_id document_id"
 _TABLE_LIMIT = 50
 _BREAKS_NAMED = 2
@@ -34,7 +29,7 @@ def opening(database: Database, found: Queue) -> list[str]:
     for each in list(filter(health.is_worth_a_line, changes.breaks))[:_BREAKS_NAMED]:
         said = (f"{health.break_title(each)}.", health.break_range(each), health.break_progress(each))
         lines.append(joined(*said, between=" "))
-    unclear = [name for name, (only, count) in LISTS.items() if only != "all" and getattr(found.totals, count)]
+    unclear = [name for name, only in LISTS.items() if only != "all" and found.totals.red_job_counts[only]]
     if unclear:
         command = joined("failmine top", selection != Selection() and "...", f"--list {unclear[0]}", between=" ")
         others = (f"`--list {name}`" for name in unclear[1:])
@@ -46,10 +41,10 @@ def opening(database: Database, found: Queue) -> list[str]:
 
 def print_list(database: Database, found: Queue, name: str, limit: int | None, output_format: str) -> None:
     """The latest first."""
-    (only, count), counted = LISTS[name], _counted(found)
-    total = getattr(totals_of(database, counted), count)
+    only, counted = LISTS[name], _counted(found)
+    total = totals_of(database, counted).red_job_counts[only]
     most = (_TABLE_LIMIT if limit is None and output_format == "table" else limit) or total
-    rows = database.rows("web/red_jobs", only=only, limit=most, offset=0, **counted)
+    rows = red_jobs(database, counted, only, most)
     columns = [key for key in _COLUMNS.split() if output_format != "table" or any(row[key] for row in rows)]
     if rows or output_format != "table":
         print_rows(columns, ([row[key] for key in columns] for row in rows), output_format)
@@ -81,9 +76,4 @@ def _job_changes(database: Database, found: Queue) -> JobChanges:
             return False
         return choice.is_owner(job["owner"]) and not (choice.only_unowned and job["owner"])
 
-    changes = job_changes(database, found.selection)
-    return JobChanges(
-        breaks=breaks_of(job for each in changes.breaks for job in each.jobs if is_chosen(job)),
-        staying_red=list(filter(is_chosen, changes.staying_red)),
-        recovered=list(filter(is_chosen, changes.recovered)),
-    )
+    return job_changes(database, found.selection, keeps=is_chosen)
