@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 )
 @click.option("--at", type=MOMENT, help="Use only jobs created before this.")
 @click.option("--pull", "pulls", is_flag=True, help="First fetch and mine just those jobs, from the configured CI.")
-@click.option("--all", "in_full", is_flag=True, help="List every problem, test and job in the table.")
+@click.option("--all", "in_full", is_flag=True, help="List every cause, test and job in the table.")
 @click.option(
     "--format",
     "output_format",

@@ -1,14 +1,14 @@
 """Lays a verdict out for a terminal, a pull request, a workflow or a program. A log's text stays text in each."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from mining.text.cells import json_ready
 from mining.verdicts import sentences
 from mining.verdicts.records import Attempt, Finding, RedJob, Verdict
-from mining.verdicts.sentences import shortened
+from mining.verdicts.sentences import listed, shortened
 
 # By this a workflow finds its own comment again.
 COMMENT_MARKER = "<!-- failmine verdict -->"
@@ -88,7 +88,7 @@ def as_record(verdict: Verdict) -> dict[str, Any]:
         "compared_at_base": bool(change and change.base_at),
         "red_jobs": len(verdict.jobs),
         "passed_jobs": verdict.passed_jobs,
-        "unfinished_jobs": verdict.unfinished_jobs,
+        "unfinished_jobs": len(verdict.unfinished_jobs),
         "failures": {
             label: sum(len(one.judgements) for one in verdict.findings if one.label == label)
             for label in sentences.LABELS
@@ -122,7 +122,7 @@ def _told(finding: Finding, style: _Style, *, in_full: bool = False) -> list[str
     """A title and its details. What is excused gets fewer."""
     example, most = finding.example, None if in_full else _NAMES_SHOWN
     jobs = [style.link(shortened(job.name, 100), _url_of(job)) for job in finding.jobs[:most] if job.name]
-    in_jobs = f"Job: {_listed(jobs, len(finding.jobs))}" if example.job.stored and jobs else ""
+    in_jobs = f"Job: {listed(jobs, len(finding.jobs))}" if example.job.stored and jobs else ""
     if not example.cause:
         left_over = example.job.unaccounted if example.reason == "unaccounted" else None
         detail = left_over and f"Not explained: {style.literal(shortened(left_over))}"
@@ -132,7 +132,7 @@ def _told(finding: Finding, style: _Style, *, in_full: bool = False) -> list[str
     if is_open:
         lines.append(f"Line {example.cause.error_line}: {style.literal(sentences.error(example.cause))}")
     if tests := [style.literal(shortened(test)) for test in finding.tests[: most if is_open or in_full else 1]]:
-        lines.append(f"Test: {_listed(tests, len(finding.tests))}")
+        lines.append(f"Test: {listed(tests, len(finding.tests))}")
     if is_open and example.changed_file:
         lines.append(f"Changed file: {style.literal(shortened(example.changed_file))}")
     lines += [in_jobs, sentences.reason(finding)]
@@ -142,14 +142,10 @@ def _told(finding: Finding, style: _Style, *, in_full: bool = False) -> list[str
         line = f", line {example.witness_line}" if example.witness_line else ""
         lines.append(f"{sentences.witness_role(finding)}: {sentences.described(witness)}, {link}{source}{line}")
     if tickets := [_ticket(ticket, style) for ticket in finding.tickets[:most]]:
-        lines.append(f"Ticket: {_listed(tickets, len(finding.tickets))}")
+        lines.append(f"Ticket: {listed(tickets, len(finding.tickets))}")
     if finding.owner:
         lines.append(f"Owner: {style.literal(shortened(finding.owner, 50))}")
     return list(filter(None, lines))
-
-
-def _listed(shown: Sequence[str], total: int) -> str:
-    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
 
 
 def _ticket(ticket: str, style: _Style) -> str:

@@ -50,7 +50,7 @@ class Hardware(NamedTuple):
 class Error(NamedTuple):
     """Two failures are the same error if all of this is equal."""
 
-    # None where the lake has never seen the like.
+    # None where the lake has no family for it.
     family_id: str | None
     # The message's first line, without what differs from run to run.
     words: str
@@ -302,8 +302,8 @@ class Verdict:
     passed_jobs: int = 0
     # Among the passed ones.
     passed_on_retry: int = 0
-    # Cancelled, or still running.
-    unfinished_jobs: int = 0
+    # Cancelled, still running, or waiting at a gate.
+    unfinished_jobs: Sequence[Attempt] = ()
     # Where the lake has no job of the name that was given.
     nearest_job_names: Sequence[str] = ()
 

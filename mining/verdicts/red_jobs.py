@@ -29,7 +29,7 @@ class Results:
     red: list[RedJob] = field(default_factory=list)
     passed: int = 0
     passed_on_retry: int = 0
-    unfinished: int = 0
+    unfinished: list[Attempt] = field(default_factory=list)
 
 
 def results_of(database: Database, latest: Sequence[Row], every_push: Sequence[Row]) -> Results:
@@ -43,7 +43,8 @@ def results_of(database: Database, latest: Sequence[Row], every_push: Sequence[R
     results = Results()
     for attempts in _retries(map(attempt_from, rows.values())):
         finished = [one for one in attempts if one.conclusion in FINISHED]
-        results.unfinished += attempts[-1].conclusion not in FINISHED
+        if attempts[-1].conclusion not in FINISHED:
+            results.unfinished.append(attempts[-1])
         jobs = [_job(one, rows[one.document_id], failures[one.document_id]) for one in finished]
         if still_red := list(_uncleared(jobs)):
             before = [one for one in earlier[attempts[0].job] if one.order < attempts[0].order]
@@ -133,7 +134,7 @@ def _stored_gap(row: Row, failures: Sequence[Row]) -> str | None:
         return "not_mined"
     if row["conclusion"] == "timed_out":
         return "timed_out"
-    # An older release took no count of what it had not picked.
+    # An older release did not record whether the causes cover all of a log's failures.
     return "old_rules" if gap == "unaccounted" and row["is_accounted_for"] is None else gap
 
 

@@ -1,7 +1,7 @@
 """Every sentence of a verdict. Only `shortened` text comes from logs; a caller escapes it for where it goes."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from mining.text.cells import terminal_text
@@ -118,6 +118,7 @@ NOT_RETRIED = "The job was retried, but the retry did not get as far as this fai
 # Whatever the size of the change, a verdict lists at most this many findings of each kind.
 MOST_FINDINGS: dict[Label, int] = dict.fromkeys(LABELS, 3) | {"new": 15, "unknown": 8}
 _TEXT_CHARS = 200
+_UNFINISHED_NAMED = 5
 
 
 class Group(NamedTuple):
@@ -140,7 +141,7 @@ def headline(verdict: Verdict) -> str:
         return f"No job is red: {counted(verdict.passed_jobs, 'job')} passed."
     if verdict.answer == "unknown" and all(job.answer != "unknown" for job in verdict.jobs):
         so_far = "No failure so far is this change's." if verdict.jobs else "No job is red so far."
-        return f"Cannot tell yet: {_unfinished(verdict)} {so_far}"
+        return f"Cannot tell yet: no result from {counted(len(verdict.unfinished_jobs), 'job')}. {so_far}"
     if len(verdict.jobs) == len(verdict.findings) == 1 and not verdict.findings[0].example.cause:
         return f"Cannot tell. {reason(verdict.findings[0])}"
     if len(verdict.jobs) > 1:
@@ -154,11 +155,6 @@ def headline(verdict: Verdict) -> str:
         counts = f"of {counted(_failures(verdict.findings), 'failure')}, {counts}"
     opening = {"new": "Probably this change", "unknown": "Cannot tell", "excused": "Not this change"}[verdict.answer]
     return f"{opening}: {counts}."
-
-
-def _unfinished(verdict: Verdict) -> str:
-    state = "was cancelled or is" if verdict.unfinished_jobs == 1 else "were cancelled or are"
-    return f"{counted(verdict.unfinished_jobs, 'job')} {state} still running."
 
 
 def groups(verdict: Verdict, *, in_full: bool = False, at_most: int | None = None) -> list[Group]:
@@ -227,9 +223,18 @@ def notes(verdict: Verdict, literal: Callable[[str], str] = str) -> list[str]:
         said.append(f"{counted(early, 'excused job')} stopped early. What did not run may hide a fault.")
     if verdict.passed_on_retry:
         said.append(f"{counted(verdict.passed_on_retry, 'job')} passed only on retry.")
-    if verdict.unfinished_jobs and any(job.answer in ("new", "unknown") for job in verdict.jobs):
-        said.append(_unfinished(verdict))
-    return said
+    return [*said, *_unfinished(verdict.unfinished_jobs, literal)]
+
+
+def _unfinished(jobs: Sequence[Attempt], literal: Callable[[str], str]) -> Iterator[str]:
+    for heading, is_cancelled in (("Cancelled", True), ("Still running or waiting", False)):
+        names = [job.job_name or job.external_id for job in jobs if (job.conclusion == "cancelled") == is_cancelled]
+        if shown := [literal(shortened(name, 100)) for name in names[:_UNFINISHED_NAMED]]:
+            yield f"{heading}: {listed(shown, len(names))}."
+
+
+def listed(shown: Sequence[str], total: int) -> str:
+    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
 
 
 def shortened(text: str, most: int = _TEXT_CHARS, mark: str = "...") -> str:

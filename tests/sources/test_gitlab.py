@@ -258,3 +258,20 @@ def test_reads_recorded_jobs(gitlab, ci):
     never_started = ci.documents()["152"]
     assert (never_started["conclusion"], never_started["log_status"]) == ("failure", "missing")
     assert not gitlab.asked("/152/trace")
+
+
+def test_a_pipeline_at_a_manual_gate_has_not_ended(gitlab, ci):
+    gitlab.add_merge_request(7, "topic")
+    pipeline = gitlab.add_pipeline(ref="topic", status="manual")
+    gitlab.add_job(pipeline, "lint", "success")
+    gitlab.add_job(pipeline, "optional", "manual", allow_failure=True)
+    gated = [gitlab.add_job(pipeline, name, status) for name, status in (("approve", "manual"), ("cuda", "created"))]
+    ci.pull()
+    assert ci.column("job_name", "state") == [("lint", None), ("approve", "running"), ("cuda", "running")]
+    assert ci.cursor.unfinished == ()
+    gitlab.clock += timedelta(hours=1)
+    for row in (pipeline, *gated):
+        row["status"] = "success"
+    pipeline["updated_at"] = written(gitlab.now)
+    ci.pull()
+    assert ci.column("state", "conclusion") == [(None, "success")] * 3

@@ -36,7 +36,7 @@ def test_a_green_lint_hides_no_other_job_on_github(failmine, github, actions, tm
     for number, code in codes.items():
         assert "cuda" in failmine("verdict", "--pr", number, code=code).out
     for number in (hung, running, queued):
-        assert "1 job was cancelled or is still running" in failmine("verdict", "--pr", number, code=4).out
+        assert "no result from 1 job" in failmine("verdict", "--pr", number, code=4).out
 
 
 def test_the_other_services(failmine, gitlab, pipelines, buildkite, builds, jenkins, jenkins_jobs):

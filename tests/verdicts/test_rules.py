@@ -271,7 +271,9 @@ def test_a_pull_request(lake, name):
 def test_a_job_that_has_not_finished_clears_nothing(lake, name):
     verdict = lake.judge(pull_request=1, project=name)
     assert verdict.exit_code == 4
-    assert headline(verdict).startswith("Cannot tell yet: 1 job was cancelled or is still running.")
+    assert headline(verdict).startswith("Cannot tell yet: no result from 1 job.")
+    state = "Cancelled" if "cancelled" in name else "Still running or waiting"
+    assert as_text(verdict).endswith(f"{state}: {UNFINISHED[name][-1]['job_name']}.")
 
 
 def test_a_cancelled_run_is_replaced_by_the_next_of_its_commit(lake):

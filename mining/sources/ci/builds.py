@@ -44,6 +44,8 @@ class Build:
     whole_id: str | None = None
     # Stands for the jobs that the service does not list yet, or for a build that is red or cancelled without any.
     stand_in: Document | None = None
+    # It counts as finished because it is listed again when it goes on, but it waits at a gate with jobs still to run.
+    is_blocked: bool = False
 
 
 class Unread(NamedTuple):

@@ -16,10 +16,9 @@ def unended_jobs(
         waiting = [*waiting, stand_in]
     for document in waiting:
         if document.conclusion is None:
-            # What the build has ended without, such as a job that waits for a person, did not run.
-            document = (
-                replace(document, conclusion="skipped") if build.is_finished else replace(document, state="running")
-            )
+            # A finished build did without this job. A blocked one still needs every job that may not fail.
+            is_awaited = not build.is_finished or (build.is_blocked and not document.is_allowed_to_fail)
+            document = replace(document, state="running") if is_awaited else replace(document, conclusion="skipped")
         is_needed = is_asked_for or document.pull_request is not None
         if document.external_id in stored or (is_needed and document.conclusion != "skipped"):
             yield replace(document, log_status="missing" if document.conclusion == "failure" else "not_wanted")

@@ -28,8 +28,9 @@ _CONCLUSIONS: dict[str, Conclusion] = {
     "canceled": "cancelled",
     "skipped": "skipped",
 }
-# One that waits for a person shows up in the list again when it goes on.
-_AT_REST = (*_CONCLUSIONS, "manual", "scheduled")
+# It waits for a person or for a delay to end, and shows up in the list again when it goes on.
+_BLOCKED = ("manual", "scheduled")
+_AT_REST = (*_CONCLUSIONS, *_BLOCKED)
 _TIMEOUTS = (
     "job_execution_timeout",
     "stuck_or_timeout_failure",
@@ -171,6 +172,7 @@ class GitLabCiSource(GitLabSource, CiSource):
             dates.parse_time(pipeline["updated_at"]),
             [unlisted] if rows and triggers is None else [gap for child in children for gap in child.gaps],
             stand_in=stand_in,
+            is_blocked=pipeline["status"] in _BLOCKED or any(child.is_blocked for child in children),
         )
 
     def _triggers(self, pipeline_url: str) -> list[Row] | None:
