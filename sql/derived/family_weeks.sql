@@ -13,7 +13,7 @@
 -- previous_trend: The trend of the week before; null in the first week
 -- baseline_rate: The rate over the eight weeks before
 -- q_value: Significance of the change, adjusted for the project's other families; 1 if it is small, null if untested
--- unexposed_jobs: Other trunk attempts of those jobs, which stopped before the family strikes
+-- unexposed_jobs: Other trunk attempts of those jobs, which stopped before they could have had the family
 -- weeks_absent: Weeks without it, just before this one; null in the first week
 -- last_seen: When it was last there on the trunk, in any role, up to the week's end (UTC): the date of a fix
 -- is_news: Whether the trend is a change to tell of; a fix is, once, if it is confirmed within four weeks

@@ -7,7 +7,7 @@
 -- unexplained_jobs: Failed attempts that nothing explains, or that are not mined yet
 -- hours_lost: How long the failed attempts ran
 -- reports: Threads with a failure in a post of this week
--- status_only_jobs: Failed attempts whose log has a status line, but no line that says why
+-- status_only_jobs: Failed attempts whose log gives no reason: it shows that something failed, but not why
 -- unaccounted_jobs: Failed attempts that are not accounted for, the unexplained ones among them
 create view project_weeks as
 with activity as (

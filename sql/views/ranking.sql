@@ -21,9 +21,9 @@
 -- reason: Why it has that state
 -- quiet_days: Days from its latest incident to the end of that project's data
 -- absent_days: For a recent family, how many days it had been away before the last 7
--- clean_jobs: Trunk attempts known to be exposed, in the weeks after its latest trunk failure
+-- clean_jobs: Trunk attempts known to be exposed and accounted for, in the weeks after its latest trunk failure
 -- outbreak_id: The outbreak that it is part of in that project, if any
--- is_status_only: Its logs have only a status line, and no line that says why
+-- is_status_only: Its logs give no reason: they show that something failed, but not why
 create view ranking as
 select platform as backend, * exclude (platform, is_muted, accelerator), accelerator
 from internal.queue('internal.all_time', null)
