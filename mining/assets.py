@@ -1,7 +1,6 @@
 """Finds the files that ship with the package: knowledge files, SQL and DAGs."""
 
 import tomllib
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,9 +15,8 @@ def bundled(folder: Literal["sql", "dags"]) -> Path:
     return installed if installed.is_dir() else PACKAGE.parent / folder
 
 
-@cache
 def knowledge(name: str) -> dict[str, Any]:
-    """A TOML data file, by its path inside the package, such as `platforms/data/gpus.toml`. Callers share it."""
+    """A TOML data file, by its path inside the package, such as `platforms/data/gpus.toml`."""
     try:
         return tomllib.loads((PACKAGE / name).read_text(encoding="utf-8"))
     except tomllib.TOMLDecodeError as error:

@@ -8,6 +8,7 @@ from mining.assets import knowledge
 from mining.patterns import compiled
 
 
+@cache
 def data_file(name: str) -> dict[str, Any]:
     return knowledge(f"signatures/data/{name}.toml")
 

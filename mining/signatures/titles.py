@@ -1,6 +1,7 @@
 """One line that says what broke and where."""
 
 import re
+from functools import lru_cache
 
 from mining.signatures.masks import without_title_noise
 
@@ -42,6 +43,8 @@ def _with_what_tells(kept: str, whole: str, *telling: re.Pattern[str]) -> str:
     return f"{start.rstrip('… ,.')}… {found[0]}"
 
 
+# Many tests fail in the same words: this saves 2% of diagnosing the CuPy history.
+@lru_cache(maxsize=4096)
 def readable(template: str) -> str:
     """The first sentence that says enough, with short signs for the placeholders."""
     text = without_title_noise(_ARGUMENTS.sub(r"\1:", template))

@@ -1,7 +1,7 @@
 """The prefixes that CI services, loggers and launchers put in front of a line, and what they say about it."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import AnyStr, Literal
 
 from mining.assets import knowledge
@@ -80,6 +80,7 @@ def prefixes(learnt: tuple[str, ...] = (), *, quoting: bool = False) -> Prefixes
     return Prefixes(learnt, quoting=quoting)
 
 
+@cache
 def listed_patterns(group: Literal["stamps", "prefixes", "quoting"]) -> tuple[str, ...]:
     return tuple(entry["pattern"] for entry in knowledge(PREFIXES)[group])
 

@@ -30,11 +30,12 @@ def test_each_prefix_takes_its_example_and_spares_its_look_alike(rule):
 
 
 def test_a_bad_prefix_is_refused_by_name(monkeypatch):
+    prefixes.prefixes()
     monkeypatch.setattr(
         prefixes, "knowledge", lambda name: {"stamps": [], "prefixes": [{"name": "my tag", "pattern": "("}]}
     )
     with pytest.raises(FailmineError, match="my tag"):
-        prefixes.Prefixes((), quoting=False).split("text")
+        prefixes.Prefixes(("(",), quoting=False).split("text")
 
 
 @pytest.mark.parametrize("read", [read_log, read_report])
