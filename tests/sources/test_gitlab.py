@@ -275,3 +275,14 @@ def test_a_pipeline_at_a_manual_gate_has_not_ended(gitlab, ci):
     pipeline["updated_at"] = written(gitlab.now)
     ci.pull()
     assert ci.column("state", "conclusion") == [(None, "success")] * 3
+
+
+def test_a_job_that_was_retried_or_may_fail_does_not_explain_a_red_pipeline(gitlab, ci):
+    parent = gitlab.add_pipeline(ref="refs/merge-requests/7/head")
+    child = gitlab.add_pipeline(parent=parent, ref=parent["ref"], status="success")
+    for pipeline in (parent, child):
+        gitlab.add_job(pipeline, "flaky", "failed")
+        gitlab.add_job(pipeline, "flaky", "success")
+    gitlab.add_job(child, "optional", "failed", allow_failure=True)
+    ci.read()
+    assert ("pipeline", "failure") in ci.column("job_name", "conclusion")

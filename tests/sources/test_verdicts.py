@@ -30,12 +30,13 @@ def test_a_green_lint_hides_no_other_job_on_github(failmine, github, actions, tm
     running, run = run_beside_a_green_lint("topic-{}", status="in_progress", conclusion=None)
     github.add_job(run, "cuda", None)
     queued, _ = run_beside_a_green_lint("topic-{}", status="queued", conclusion=None)
+    unapproved, _ = run_beside_a_green_lint("topic-{}", conclusion="action_required")
     configure(tmp_path, actions.settings)
     actions.pull()
     failmine("mine")
     for number, code in codes.items():
         assert "cuda" in failmine("verdict", "--pr", number, code=code).out
-    for number in (hung, running, queued):
+    for number in (hung, running, queued, unapproved):
         assert "no result from 1 job" in failmine("verdict", "--pr", number, code=4).out
 
 

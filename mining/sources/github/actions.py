@@ -24,9 +24,9 @@ from mining.sources.settings import SourceSettings
 
 _SECOND = timedelta(seconds=1)
 _USUAL_RETENTION = timedelta(days=90)
-# Runs that ended like this never had a job.
-_NEVER_STARTED = ("skipped", "action_required")
 _GONE = (404, 410)
+# Such a run may have no log to try.
+_UNRUN = (None, "cancelled", "action_required")
 _CONCLUSIONS: dict[str, Conclusion] = {
     "success": "success",
     "failure": "failure",
@@ -90,7 +90,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
         runs = sorted(self.odd_rows.each(slim, rows), key=lambda run: run["id"])
         latest = {(run["workflow_id"], run["event"]): run for run in runs}
         for run in runs:
-            if run["conclusion"] not in _NEVER_STARTED and self._admits_workflow(run):
+            if run["conclusion"] != "skipped" and self._admits_workflow(run):
                 is_superseded = latest[run["workflow_id"], run["event"]] is not run
                 yield Unread(str(run["id"]), partial(self._build, run, pull, is_superseded=is_superseded))
 
@@ -108,7 +108,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
     def latest(self) -> Iterator[Listed]:
         params = {"branch": only_choice(self.settings.branches), "per_page": PAGE_SIZE}
         rows = self.client.json(self._runs_path, params, shape="workflow_runs")["workflow_runs"]
-        ended = (run for run in self.odd_rows.each(slim, rows) if run["conclusion"] not in (None, "cancelled"))
+        ended = (run for run in self.odd_rows.each(slim, rows) if run["conclusion"] not in _UNRUN)
         return map(self._listed, filter(self._admits, ended))
 
     def probes(self) -> list[Probe]:
@@ -138,7 +138,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
         return Unread(str(run["id"]), partial(self._build, run))
 
     def _admits(self, run: Row) -> bool:
-        has_jobs = run["conclusion"] not in _NEVER_STARTED or was_rerun(run)
+        has_jobs = run["conclusion"] != "skipped" or was_rerun(run)
         return has_jobs and admits(self.settings.branches, run["head_branch"]) and self._admits_workflow(run)
 
     def _admits_workflow(self, run: Row) -> bool:
@@ -188,13 +188,16 @@ class GitHubActionsSource(GitHubSource, CiSource):
         never_ran = not listed and whole.conclusion == "cancelled" and not is_superseded
         stand_in = replace(whole, external_id=f"run-{run['id']}", conclusion="cancelled" if never_ran else None)
         is_finished = run["status"] == "completed" and len(finished) == len(rows)
-        return Build(str(run["id"]), jobs, is_finished, dates.parse_time(run["updated_at"]), gaps, stand_in=stand_in)
+        # A fork's run waits for a maintainer's approval.
+        is_blocked = not listed and run["conclusion"] == "action_required" and not is_superseded
+        changed_at = dates.parse_time(run["updated_at"])
+        return Build(str(run["id"]), jobs, is_finished, changed_at, gaps, stand_in=stand_in, is_blocked=is_blocked)
 
     def _document(self, run: Row, change: Change, job: Row) -> Document:
         started_at = dates.parse_optional_time(job.get("started_at") or job.get("created_at"))
         workflow, attempt = self._workflow(run), job.get("run_attempt") or 1
         conclusion = _CONCLUSIONS.get(job["conclusion"], "skipped") if job["status"] == "completed" else None
-        # GitHub does not show `continue-on-error`, but for the run that passes all the same.
+        # GitHub does not show `continue-on-error`, so it is inferred from a failed job in a run that passed.
         has_run_passed = run["conclusion"] == "success" and attempt == (run["run_attempt"] or 1)
         return Document(
             origin=self.origin,
@@ -267,10 +270,7 @@ def _uploader(artifact: Row, jobs: Sequence[Row]) -> Row | None:
         return str(job["id"]) in words, len(words & _words(job["name"])), has_failed, -ended_at.timestamp()
 
     def was_running(job: Row) -> bool:
-        started_at, ended_at = (
-            dates.parse_optional_time(job["started_at"]),
-            dates.parse_optional_time(job["completed_at"]),
-        )
+        started_at, ended_at = (dates.parse_optional_time(job[key]) for key in ("started_at", "completed_at"))
         return bool(made_at and started_at and ended_at and started_at <= made_at <= ended_at + 5 * _SECOND)
 
     return max(filter(was_running, jobs), key=likelihood, default=None)

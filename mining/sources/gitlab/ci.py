@@ -219,8 +219,12 @@ class GitLabCiSource(GitLabSource, CiSource):
 def _own_conclusion(pipeline: Row, jobs: Sequence[Row], children: Sequence[Build]) -> Conclusion | None:
     """A pipeline is red with no red job where its configuration is broken, or it triggered another project's."""
     stopped = ("failed", "canceled")
-    has_red_job = any(job.get("status") in stopped and not job.get("allow_failure") for job in jobs)
-    has_red_child = any(job.document.conclusion in FAILED_CONCLUSIONS for child in children for job in child.jobs)
+    # Only each job's last attempt can keep a pipeline red.
+    own = {job.get("name"): job for job in jobs}.values()
+    attempts_below = (job.document for child in children for job in child.jobs)
+    below = {(job.run_id, job.job_name): job for job in attempts_below}.values()
+    has_red_job = any(job.get("status") in stopped and not job.get("allow_failure") for job in own)
+    has_red_child = any(job.conclusion in FAILED_CONCLUSIONS and not job.is_allowed_to_fail for job in below)
     is_unexplained = pipeline["status"] in stopped and not (has_red_job or has_red_child)
     return _CONCLUSIONS[pipeline["status"]] if is_unexplained else None
 
