@@ -1,14 +1,12 @@
 """`failmine family`."""
 
-import getpass
-import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mining import dates
-from mining.cli.options import MOMENT, format_option, lake_options
+from mining.cli.options import MOMENT, by_option, confirming_options, format_option, is_confirmed, lake_options
 from mining.cli.output import print_rows, say, warn
 from mining.cli.progress import shown_progress
 from mining.text.figures import counted
@@ -26,31 +24,14 @@ _LISTED = (
 _NAMES_SHOWN = 5
 
 _family_argument = click.argument("family_id", metavar="ID")
-_alone_option = click.option("--alone", "is_alone", is_flag=True, help="Not the other families of its outbreak.")
-
-
-def _login() -> str:
-    try:
-        return getpass.getuser()
-    except (OSError, KeyError):
-        # A container may run as a user id that has no name.
-        return "unknown"
-
-
-by_option = click.option(
-    "--by",
-    metavar="NAME",
-    envvar="FAILMINE_USER",
-    default=_login,
-    help="Who makes the change [default: FAILMINE_USER or your login].",
-)
+_alone_option = click.option("--alone", "is_alone", is_flag=True, help="Only this family, not its whole outbreak.")
 
 
 @click.group()
 def family() -> None:
     """Correct families, and keep track of the work on them.
 
-    Corrections are stored in the lake and bind every later run. A unique prefix of an id is enough.
+    Corrections are stored in the lake and apply to every later run. A unique prefix of an id is enough.
 
     \b
     failmine family link 3fa2 https://tracker.example.com/BUG-17
@@ -63,7 +44,7 @@ def family() -> None:
 @by_option
 @lake_options
 def merge(config: "Config", kept: str, joining: tuple[str, ...], by: str) -> None:
-    """Merge other families into family A. Their ids still resolve.
+    """Merge other families into family A. Their old ids then lead to A.
 
     \b
     failmine family merge 3fa2 91c0 d47e
@@ -78,11 +59,10 @@ def merge(config: "Config", kept: str, joining: tuple[str, ...], by: str) -> Non
 @_family_argument
 @click.argument("signatures", metavar="[SIGNATURE]...", nargs=-1)
 @click.option("--job", metavar="NAME", help="Failures of these jobs: a whole name, part of one, or an RE2 pattern.")
-@click.option("--test", metavar="NAME", help="Failures of these tests, likewise.")
+@click.option("--test", metavar="NAME", help="Failures of these tests: a whole id, part of one, or an RE2 pattern.")
 @click.option("--since", type=MOMENT, help="Failures from this time on.")
 @click.option("--near", metavar="TEXT", help="Failures with this text just before or after them in the log.")
-@click.option("--dry-run", is_flag=True, help="Only show what would move.")
-@click.option("--yes", is_flag=True, help="Do not ask first. A script is never asked.")
+@confirming_options
 @by_option
 @lake_options
 def split(config: "Config", family_id: str, by: str, dry_run: bool, yes: bool, **given: Any) -> None:
@@ -102,11 +82,8 @@ def split(config: "Config", family_id: str, by: str, dry_run: bool, yes: bool, *
     _tell_share("To move", leaving)
     _tell_share("To stay", staying)
     if chosen.unsearched:
-        warn(f"{chosen.unsearched:,} of those that stay have no log any more, so only their excerpts were searched.")
-    is_asked = not yes and sys.stdin.isatty() and sys.stdout.isatty()
-    if dry_run or (is_asked and not click.confirm("Split them off?")):
-        say("Nothing was changed.")
-    else:
+        warn(f"The logs of {chosen.unsearched:,} failures that stay are gone, so only their excerpts were searched.")
+    if is_confirmed("Split them off?", dry_run=dry_run, yes=yes):
         _tell(correct.split(config, family_id, wanted, by=by))
 
 
@@ -180,7 +157,7 @@ def unmute(config: "Config", family_id: str, by: str) -> None:
 @by_option
 @lake_options
 def reopen(config: "Config", family_id: str, by: str) -> None:
-    """Take back that a family was resolved, and those that were resolved together with it.
+    """Reopen a resolved family, and the families that were resolved together with it.
 
     \b
     failmine family reopen 3fa2

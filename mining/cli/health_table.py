@@ -26,7 +26,7 @@ _OPTIONS = (
         help="Only those in this state; may be repeated [default: all but retired].",
     ),
     click.option("--project", help="Only this project."),
-    click.option("--job", help="Only jobs whose name holds this text, or fits this pattern with *."),
+    click.option("--job", help="Only these jobs: a whole name, part of one, or a pattern with *."),
     click.option("--branch", help="Only this trunk branch."),
     click.option("--platform", help="Only this backend, GPU model, architecture or system, such as rocm or H100."),
     click.option("--by-gpu", is_flag=True, help="One table with a column for each GPU model."),

@@ -20,11 +20,11 @@ _SHOWN_IN_A_TABLE = 50
 
 @click.command()
 @click.argument("family")
-@click.option("--context", type=click.IntRange(0, 1000), default=3, show_default=True, help="Lines on each side.")
-@click.option("--since", type=MOMENT, help="From here, such as 2026-01-31 or 7d.")
-@click.option("--until", type=MOMENT, help="Up to here, excluded.")
+@click.option("--context", type=click.IntRange(0, 1000), default=3, show_default=True, help="Lines before and after.")
+@click.option("--since", type=MOMENT, help="From this time, such as 2026-01-31 or 7d.")
+@click.option("--until", type=MOMENT, help="Before this time.")
 @click.option("--project", help="Only this project.")
-@click.option("--job", metavar="TEXT", help="Only the job of this name, or else jobs with this in their name.")
+@click.option("--job", metavar="TEXT", help="Only this job: its whole name, or part of it.")
 @click.option(
     "--limit", type=click.IntRange(min=1), help=f"The most rows [default: {_SHOWN_IN_A_TABLE} in a table, else all]."
 )

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
 import functools
+import getpass
+import sys
 from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
@@ -8,7 +10,7 @@ from typing import Any
 import click
 
 from mining import dates
-from mining.cli.output import FORMATS
+from mining.cli.output import FORMATS, say
 
 Command = Callable[..., Any]
 
@@ -58,3 +60,35 @@ class _Typed(click.ParamType):  # type: ignore[type-arg]
 
 MOMENT = _Typed("when", dates.parse_moment)
 WEEK = _Typed("week", dates.parse_week)
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        # A container may run as a user id that has no name.
+        return "unknown"
+
+
+by_option = click.option(
+    "--by",
+    metavar="NAME",
+    envvar="FAILMINE_USER",
+    default=_login,
+    help="Who makes the change [default: FAILMINE_USER or your login].",
+)
+
+
+def confirming_options(command: Command) -> Command:
+    """Adds --dry-run and --yes, for `is_confirmed`."""
+    dry_run = click.option("--dry-run", is_flag=True, help="Only show what would change.")
+    yes = click.option("--yes", is_flag=True, help="Do not ask first. A script is never asked.")
+    return dry_run(yes(command))
+
+
+def is_confirmed(question: str, *, dry_run: bool, yes: bool) -> bool:
+    is_asked = not yes and sys.stdin.isatty() and sys.stdout.isatty()
+    if dry_run or (is_asked and not click.confirm(question)):
+        say("Nothing was changed.")
+        return False
+    return True

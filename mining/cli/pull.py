@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def backfill_options(command: Command) -> Command:
     """Adds --since and --until."""
-    since = click.option("--since", type=MOMENT, help="Backfill from here, such as 2026-01-31 or 7d. No cursor moves.")
-    until = click.option("--until", type=MOMENT, help="Backfill up to here, excluded. No cursor moves.")
+    since = click.option("--since", type=MOMENT, help="Pull the past from this time, such as 2026-01-31 or 7d.")
+    until = click.option("--until", type=MOMENT, help="Pull the past up to this time.")
     return since(until(command))
 
 
@@ -34,7 +34,7 @@ def pull(
     """Fetch what is new into the lake.
 
     A target is a file, folder, archive, service URL or the name of a configured source. With none, every configured
-    source is pulled.
+    source is pulled. --since and --until do not change where the next ordinary pull begins.
 
     \b
     failmine pull path/to/logs

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("words", nargs=-1, required=True)
 @click.option("--logs", "in_logs", is_flag=True, help="Search the stored text for the phrase, and list the lines.")
-@click.option("--since", type=MOMENT, help="With --logs: from here [default: the last 7 days that have text].")
-@click.option("--until", type=MOMENT, help="With --logs: up to here, excluded.")
+@click.option("--since", type=MOMENT, help="With --logs: from this time [default: the last 7 days that have text].")
+@click.option("--until", type=MOMENT, help="With --logs: before this time.")
 @click.option("--project", help="Only this project.")
 @click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True, help="The most rows.")
 @format_option
@@ -97,7 +97,7 @@ def _tell_lines(found: "TextSearch", output_format: str) -> None:
     warn(
         joined(
             f"Found in {len(found.lines):,} of {counted(found.searched, 'text')}{since}.",
-            found.unread and f"--limit left {found.unread:,} older ones unread.",
+            found.unread and f"{found.unread:,} older ones were not searched: raise --limit.",
             found.dropped and f"Retention has dropped {found.dropped:,} more.",
             between=" ",
         )

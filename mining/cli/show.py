@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @format_option
 @lake_options
 def show(config: "Config", family: str, in_full: bool, only_ticket: bool, output_format: str) -> None:
-    """Tell all about one family.
+    """Show all that is known about one family.
 
     An example, when it began, the platforms, jobs and tests that have it, and what is not known yet.
 

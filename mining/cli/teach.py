@@ -1,12 +1,10 @@
 """`failmine teach`."""
 
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from mining.cli.family import by_option
-from mining.cli.options import lake_options
+from mining.cli.options import by_option, confirming_options, is_confirmed, lake_options
 from mining.cli.output import say, warn
 from mining.cli.progress import shown_progress
 from mining.text.figures import counted
@@ -21,9 +19,8 @@ _CAUSES_SHOWN = 5
 @click.command()
 @click.argument("document")
 @click.option("--line", type=click.IntRange(min=1), required=True, metavar="N", help="The line, counted from 1.")
-@click.option("--noise", "is_noise", is_flag=True, help="Such a line is never a cause.")
-@click.option("--dry-run", is_flag=True, help="Only show what would change.")
-@click.option("--yes", is_flag=True, help="Do not ask first. A script is never asked.")
+@click.option("--noise", "is_noise", is_flag=True, help="Teach the opposite: such a line is never a cause.")
+@confirming_options
 @by_option
 @lake_options
 def teach(config: "Config", document: str, line: int, is_noise: bool, dry_run: bool, yes: bool, by: str) -> int:
@@ -42,9 +39,7 @@ def teach(config: "Config", document: str, line: int, is_noise: bool, dry_run: b
     with shown_progress() as progress:
         preview = teaching.preview(config, lesson, progress)
     _tell(preview)
-    is_asked = not yes and sys.stdin.isatty() and sys.stdout.isatty()
-    if dry_run or (is_asked and not click.confirm("Teach it?")):
-        say("Nothing was changed.")
+    if not is_confirmed("Teach it?", dry_run=dry_run, yes=yes):
         return 0
     with shown_progress() as progress:
         made, mined = teaching.teach(config, lesson, by=by, progress=progress)

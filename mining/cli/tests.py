@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--test", help="Only tests whose id holds this text, or fits this pattern with *.")
+@click.option("--test", help="Only these tests: a whole id, part of one, or a pattern with *.")
 @click.option(
     "--skip-list",
     "runner",
@@ -49,7 +49,7 @@ def tests(
     from mining.lake.lake import Lake
 
     if runner and (states or by_gpu or limit or output_format != "table"):
-        raise click.UsageError("--skip-list has a form of its own: leave out --state, --by-gpu, --limit and --format")
+        raise click.UsageError("--skip-list prints its own format: leave out --state, --by-gpu, --limit and --format")
     selection, most = Selection(since=None, until=None, **filters), most_rows(limit, output_format)
     with reading_views(Lake.open(config.location), config.views) as database:
         if runner:

@@ -28,15 +28,15 @@ _ROWS = {"family": ("family",), "error_code": ("code", "error_code"), "category"
 
 @click.command()
 @click.option("--since", type=MOMENT, help="Start of the window: 24h, 7d, yesterday, 2026-01-31 or 2026-W05.")
-@click.option("--until", type=MOMENT, help="End of the window, excluded.")
+@click.option("--until", type=MOMENT, help="End of the window. Jobs at or after it are left out.")
 @click.option("--project", metavar="NAME", help="Only this project.")
 @click.option("--branch", metavar="NAME", help="Only jobs on this branch.")
 @click.option("--commit", metavar="SHA", help="Only jobs at this commit; its start is enough.")
 @click.option("--run", metavar="ID", help="Only the jobs of this run.")
-@click.option("--job", metavar="TEXT", help="Only jobs whose name holds this text, or fits this pattern with *.")
-@click.option("--test", metavar="TEXT", help="Only tests whose id holds this text, or fits this pattern with *.")
+@click.option("--job", metavar="TEXT", help="Only these jobs: a whole name, part of one, or a pattern with *.")
+@click.option("--test", metavar="TEXT", help="Only these tests: a whole id, part of one, or a pattern with *.")
 @click.option("--active", "only_active", is_flag=True, help="Only families that are new, active or returned.")
-@click.option("--owner", metavar="NAME", help="Only families that this owner has.")
+@click.option("--owner", metavar="NAME", help="Only the families of this owner.")
 @click.option("--unowned", "only_unowned", is_flag=True, help="Only families that have no owner.")
 @click.option("--new", "only_new", is_flag=True, help="Only families first seen since --since, or in the last 7 days.")
 @click.option("--all", "with_non_gpu", is_flag=True, help="Also families that are unrelated to a GPU.")
@@ -51,7 +51,7 @@ _ROWS = {"family": ("family",), "error_code": ("code", "error_code"), "category"
     "--list",
     "jobs",
     type=click.Choice(["failed", "unexplained", "no-reason", "partly-explained"]),
-    help="List the jobs behind one of the headline's counts, in place of families.",
+    help="List these jobs in place of families.",
 )
 @click.option(
     "--limit",

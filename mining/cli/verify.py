@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--quick", is_flag=True, help="Check files' sizes only, without reading them against their checksums.")
-@click.option("--repair", "repairs", is_flag=True, help="First give up the files that are missing or damaged.")
+@click.option("--quick", is_flag=True, help="Check only the sizes of files, not their checksums.")
+@click.option("--repair", "repairs", is_flag=True, help="First remove the missing or damaged files from the lake.")
 @partial(lake_options, upgrades=False)
 def verify(config: "Config", quick: bool, repairs: bool) -> int:
     """Check the lake for missing or damaged files, and say what to do.

@@ -1,4 +1,7 @@
-"""Finds a failure again after its document was edited or mined under other rules."""
+"""Finds a failure again after its document was edited or mined under other rules.
+
+An anchor records where a failure was, so that a correction can find that failure again.
+"""
 
 import re
 from collections import defaultdict

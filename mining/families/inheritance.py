@@ -57,10 +57,10 @@ def hand_on(history: IdHistory, clusters: Iterable[str], moves: Iterable[Move], 
     return _renamed(history, clusters, renamed, vanished)
 
 
-def lend(history: IdHistory, flows: Mapping[tuple[str, str], int], fresh: Collection[str]) -> IdHistory:
+def hand_on_by_estimate(history: IdHistory, flows: Mapping[tuple[str, str], int], fresh: Collection[str]) -> IdHistory:
     """The history once each family has given its id to the fresh cluster where most of its errors would go today.
 
-    `flows` counts documents from a family to a cluster. They are estimates, so no id is retired on their word.
+    `flows` counts documents from a family to a cluster. The counts are estimates, so no family loses its id.
     """
     free = set(fresh) - history.inherited.keys() - history.retired.keys()
     taken = _matched(pair for pair in largest_flows(flows) if pair[1] in free)

@@ -38,7 +38,7 @@ def _learnt(replay: Replay, correction: Correction, changes: Sequence[Change], f
 
 
 def _found(anchors: Iterable[Anchor], finder: FailureFinder, changes: Sequence[Change]) -> list[Anchor]:
-    """After an edit, an anchor with no wording can be found only by the signature that its own has become."""
+    """The rules may have changed since, so each anchor is also looked up by its new signatures."""
     became = defaultdict(list)
     for old, new in sorted(changes):
         became[old].append(new)

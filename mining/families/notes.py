@@ -72,7 +72,7 @@ def why_unplaced(
         (split,) = (split for split in replay.splits if split.correction is correction)
         wordings = {anchor.wording for anchor in correction.other_anchors}
         if split.shared and "" not in wordings and wordings <= split.staying.marks:
-            return f"new rules cannot tell its sides apart, so later failures stay in {family_id}"
+            return f"new rules cannot tell the two families apart, so later failures stay in {family_id}"
         return None
     if correction.action == "merge" and replay.live_id(str(correction.other_family_id)) != family_id:
         return "under new rules it would join two families that were split on purpose"

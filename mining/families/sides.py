@@ -1,4 +1,7 @@
-"""The two sides of a merge or split, as they are known under every set of rules so far."""
+"""The two sides of a merge or split, as they are known under every set of rules so far.
+
+A merge's sides are the two families that it joined. A split's are the failures that stayed and those that left.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -83,7 +83,7 @@ Pulled = Document | Checkpoint | Gap | Unchanged
 
 @dataclass(frozen=True)
 class Context:
-    """What the pipeline lends a source."""
+    """What the pipeline gives a source to work with."""
 
     limits: Limits = field(default_factory=Limits)
     progress: Progress = field(default_factory=Progress)

@@ -33,7 +33,7 @@ class _Place(NamedTuple):
 
 
 def sources_at(target: str, configured: Sequence[SourceSettings], progress: Progress) -> list[SourceSettings]:
-    """A configured source is used where it is the same one, and lends its token where it is on the same service."""
+    """A configured source of the same project is used as it is. One on the same service supplies the token."""
     address = _parsed(target)
     shown = address.base(address.path)
     place = next(filter(None, (read(address) for read in _READERS)), None)

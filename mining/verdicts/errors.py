@@ -15,7 +15,7 @@ from mining.verdicts.records import Cause, Error
 
 FailureRow = Mapping[str, Any]
 
-# The machine's fault or a service's, which strikes whatever job is running.
+# The machine's fault or a service's, which fails whatever job is running.
 INFRASTRUCTURE = frozenset({"infrastructure", "network", "hardware"})
 # Any number of unrelated faults end in these, so only the same test is the same failure.
 _EXHAUSTION = frozenset({"out_of_memory", "host_memory", "killed", "timeout", "hang", "collective", "network"})

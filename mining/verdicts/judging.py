@@ -173,15 +173,15 @@ class _Judge:
         return self._once(("other tests", anywhere), lambda: self._peers.among(self._in_one_test(cause)))
 
     def _moves_between_tests(self, cause: Cause) -> bool:
-        """Whether the error has struck several tests, and the trunk is known to have this one.
+        """Whether the error has failed several tests, and the trunk is known to have this one.
 
         Logs name only the tests that fail. So the test has failed there, or its file is not among the changed ones.
         """
         peers, tests = self._peers, self._in_one_test(cause)
-        struck = self._once(
-            ("struck", cause.error.anywhere), lambda: {tests[one.document_id][0] for one in self._other_tests(cause)}
+        failed_tests = self._once(
+            ("tests", cause.error.anywhere), lambda: {tests[one.document_id][0] for one in self._other_tests(cause)}
         )
-        if len(struck) < 2:
+        if len(failed_tests) < 2:
             return False
         is_untouched = bool(self._paths) and not self._paths.touching(cause)
         if is_untouched and (cause.suite in peers.trunk_suites or not peers.lists_suites):
@@ -196,7 +196,7 @@ class _Judge:
         )
 
     def _hit_by_outage(self, cause: Cause) -> list[Attempt]:
-        """In any job. A full disk strikes whatever test is running, but a network error may be its test's own."""
+        """In any job. A full disk fails whatever test is running, but a network error may be its test's own."""
 
         def work() -> list[Attempt]:
             is_generic = cause.category in GENERIC

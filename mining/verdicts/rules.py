@@ -25,7 +25,7 @@ class Evidence:
     is_guess: bool = False
     is_in_test: bool = False
     is_infrastructure: bool = False
-    # Such as running out of memory outside any test: the same words there may be any other problem.
+    # Such as running out of memory outside any test: the same words there may come from an unrelated fault.
     is_vague: bool = False
     # The change edits a file of the error's stack, or its test.
     is_touched: bool = False

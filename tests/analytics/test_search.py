@@ -55,7 +55,7 @@ def test_the_text_is_searched_in_a_window(failmine, ids):
     assert "since 2026-02-24" in recent.err
     everything = ("search", "--logs", "tried to allocate", "--since", "2025-12-01")
     assert [row["external_id"] for row in failmine(*everything, "--format", "jsonl").rows] == ["memory", "memory-old"]
-    assert "older ones unread" in failmine(*everything, "--limit", 1).err
+    assert "older ones were not searched" in failmine(*everything, "--limit", 1).err
 
 
 def test_logs_lists_each_occurrence_with_clean_context(failmine, ids):

@@ -1,4 +1,4 @@
-from mining.families.inheritance import IdHistory, Move, hand_on, lend
+from mining.families.inheritance import IdHistory, Move, hand_on, hand_on_by_estimate
 
 
 def moved(old_id, new_id, times=1, same=True):
@@ -44,4 +44,4 @@ def test_old_aliases_follow_a_second_change():
 
 def test_an_id_is_lent_only_to_a_fresh_cluster_that_takes_most_of_its_family():
     flows = {("A", "X"): 5, ("A", "Y"): 1, ("B", "X"): 2, ("C", "D"): 9}
-    assert lend(IdHistory(), flows, "XY") == IdHistory({"X": "A"}, {"X": "A"})
+    assert hand_on_by_estimate(IdHistory(), flows, "XY") == IdHistory({"X": "A"}, {"X": "A"})

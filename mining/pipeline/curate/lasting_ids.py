@@ -9,7 +9,7 @@ from mining.config import Config
 from mining.digests import digest
 from mining.families.anchors import Anchor, FailureFinder
 from mining.families.corrections import Correction, Example
-from mining.families.inheritance import IdHistory, Move, hand_on, largest_flows, lend
+from mining.families.inheritance import IdHistory, Move, hand_on, hand_on_by_estimate, largest_flows
 from mining.lake.lake import Lake
 from mining.lake.schema.corrections import OVERRIDES, SIGNATURE_CHANGES, SPLIT_FAILURES
 from mining.lake.schema.failures import FAILURES
@@ -101,7 +101,7 @@ def _with_ids_lent(lake: Lake, memory: Memory, changes: Mapping[str, str], docum
         if cluster_id not in fresh and cluster_id not in memory.history.vanished:
             today = members[changes.get(signature_id, signature_id)]
             flows[memory.history.id_of(cluster_id), today.cluster_id] += documents[signature_id]
-    history = lend(memory.history, flows, fresh)
+    history = hand_on_by_estimate(memory.history, flows, fresh)
     heirs = {family_id: history.id_of(cluster_id) for family_id, cluster_id in largest_flows(flows)}
     recurs_in = {family_id: heir for family_id, heir in heirs.items() if heir != family_id}
     return dataclasses.replace(memory, history=history, recurs_in=recurs_in)
