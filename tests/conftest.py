@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,3 +65,24 @@ def builds_only_on_request(request, monkeypatch):
     """A lake that is read once or twice is quicker without its build: its readers compute the few tables they need."""
     if not request.node.get_closest_marker("builds"):
         monkeypatch.setattr(derived, "build", lambda database: False)
+
+
+@pytest.fixture(scope="session")
+def _built(tmp_path_factory):
+    return tmp_path_factory.mktemp("lakes"), {}
+
+
+@pytest.fixture
+def lake_from(failmine, _built):
+    """Fills ./lake with `build(failmine)` and gives its result. Each is built once, and then copied."""
+    folder, results = _built
+
+    def fill(build):
+        if build in results:
+            shutil.copytree(folder / f"{build.__module__}.{build.__name__}", "lake")
+        else:
+            results[build] = build(failmine)
+            shutil.copytree("lake", folder / f"{build.__module__}.{build.__name__}")
+        return results[build]
+
+    return fill

@@ -37,9 +37,7 @@ def open_views(
         limit = max(_FRUGAL_BYTES, size * _FRUGAL_BYTES_A_DOCUMENT)
         threads = f"least(current_setting('threads'), {_FRUGAL_THREADS})"
         database.connection.execute(f"set memory_limit = '{limit}B'; set threads = {threads}")
-    with lake_errors():
-        place = derived.place_of(database)
-    database.built = place if derived.is_built(place) else None
+    database.built = derived.found_for(database)
     return database
 
 

@@ -19,7 +19,7 @@ from mining.digests import digest
 from mining.lake.location import Location
 from mining.lake.schema.spec import TableSpec
 from mining.warehouse import catalog
-from mining.warehouse.database import STORED, Database
+from mining.warehouse.database import STORED, Database, lake_errors
 
 FOLDER = "_derived"
 # Written last, with each file's digest.
@@ -27,7 +27,7 @@ _MARKER = "built.json"
 _INPUTS = "build/inputs"
 
 
-def place_of(database: Database) -> Location:
+def _place_of(database: Database) -> Location:
     """Where the build for this database's snapshot and settings belongs."""
     files = {spec: database.snapshot(spec).files for spec in _tables_read()}
     # A time that leaves out no row asks for the present.
@@ -37,15 +37,24 @@ def place_of(database: Database) -> Location:
     return database.lake.location / FOLDER / digest(version(), repr(settings), *names)
 
 
-def is_built(place: Location) -> bool:
+def found_for(database: Database) -> Location | None:
+    """The build that this database can read, if there is one."""
+    if not (database.lake.location / FOLDER).names():
+        return None
+    with lake_errors():
+        place = _place_of(database)
+    return place if _is_built(place) else None
+
+
+def _is_built(place: Location) -> bool:
     return (place / _MARKER).exists()
 
 
 def build(database: Database) -> bool:
     """True if it was not there yet. Two runs may build the same at once, as they write the same rows."""
-    place = place_of(database)
-    if is_built(place):
+    if database.built:
         return False
+    place = _place_of(database)
     database.define(catalog.derived_tables())
     digests = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,7 +91,7 @@ def damaged_builds(lake: Location) -> Iterator[Location]:
             yield place
         else:
             # The marker is deleted first, so a build that still has it was not just being deleted.
-            if any(digest((place / name).read_bytes() or b"") != digests[name] for name in digests) and is_built(place):
+            if any(digest((place / name).read_bytes() or b"") != digests[name] for name in digests) and _is_built(place):
                 yield place
 
 

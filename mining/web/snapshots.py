@@ -41,7 +41,7 @@ class Snapshot:
 
     def serves(self) -> bool:
         """False once the lake has changed, or mining has built what this would have to compute."""
-        if not self.database.built and derived.is_built(derived.place_of(self.database)):
+        if not self.database.built and derived.found_for(self.database):
             return False
         return time.monotonic() < self.kept_until or self.database.is_current()
 

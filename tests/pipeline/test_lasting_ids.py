@@ -38,7 +38,11 @@ def aliases(failmine):
 
 
 @pytest.fixture
-def ids(failmine):
+def ids(lake_from):
+    return lake_from(three_families)
+
+
+def three_families(failmine):
     mine(
         failmine,
         *(job("tile", TILE), job("tile 2", TILE), job("layout", TILE_AGAIN)),

@@ -15,7 +15,11 @@ URL = "https://tracker.example.com/kiln/7"
 
 
 @pytest.fixture
-def ids(failmine):
+def ids(lake_from):
+    return lake_from(known_errors)
+
+
+def known_errors(failmine):
     mine(
         failmine,
         job("memory", OUT_OF_MEMORY, runner_labels=["mi300"], created_at="2026-02-01"),
