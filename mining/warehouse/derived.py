@@ -91,7 +91,9 @@ def damaged_builds(lake: Location) -> Iterator[Location]:
             yield place
         else:
             # The marker is deleted first, so a build that still has it was not just being deleted.
-            if any(digest((place / name).read_bytes() or b"") != digests[name] for name in digests) and _is_built(place):
+            if any(digest((place / name).read_bytes() or b"") != digests[name] for name in digests) and _is_built(
+                place
+            ):
                 yield place
 
 

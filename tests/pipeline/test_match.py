@@ -35,7 +35,7 @@ def test_a_known_error_comes_with_its_history_and_how_it_was_resolved(failmine, 
     Path("job.log").write_text(traceback(OUT_OF_MEMORY.replace("20.00 MiB", "3.10 GiB"), "elsewhere"))
     before = sorted(Path("lake").rglob("*"))
     said = failmine("match", "job.log").out
-    for words in ("Seen before", ids["memory"], "rocm 1", "2026-02-01 to 2026-03-04", "BUG-1", URL, "[closed, fixed]"):
+    for words in ("Seen before", ids["memory"], "ROCm 1", "2026-02-01 to 2026-03-04", "BUG-1", URL, "[closed, fixed]"):
         assert words in said
     assert sorted(Path("lake").rglob("*")) == before
 

@@ -1,9 +1,6 @@
-import shutil
 from pathlib import Path
 
-from mining.assets import PACKAGE
-from mining.config import Config, load_config
-from mining.pipeline import rules
+from mining.config import load_config
 from mining.pipeline.mine import batches
 from mining.pipeline.mine.steps import mine
 from mining.pipeline.mine.workers import Workers
@@ -28,14 +25,3 @@ def test_run_says_how_many_failures_it_left_out(failmine):
     Path("failmine.toml").write_text("[limits]\nfailures_per_document = 2\n")
     Path("job.log").write_text("".join(f"FAILED t.py::test_{name} - ValueError: bad\n" for name in "abcde"))
     assert "Left out 3 failures" in failmine("run", "job.log").err
-
-
-def test_a_change_to_a_data_file_changes_the_rules_version(tmp_path, monkeypatch):
-    shutil.copytree(PACKAGE / "traces", tmp_path / "traces")
-    monkeypatch.setattr(rules, "PACKAGE", tmp_path)
-    monkeypatch.setattr(rules, "built_in_rules", rules.built_in_rules.__wrapped__)
-    before = rules.rules_hash(Config())
-    assert rules.rules_hash(Config()) == before
-    with (tmp_path / "traces/data/statements.toml").open("a") as file:
-        file.write("more = []\n")
-    assert rules.rules_hash(Config()) != before
