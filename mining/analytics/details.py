@@ -11,10 +11,10 @@ from mining.records import Row
 # Rows by topic, the most telling first.
 Details = dict[str, list[Row]]
 
-# Each is a statement in `sql/details/`. The second lot needs jobs.
+# Each is a statement in `sql/details/`. `_OF_JOBS` is asked only of families that have failed a job.
 _OF_ANY = ("rankings", "states", "weeks", "notes", "linked_jobs", "retired_ids")
 _OF_JOBS = ("flakiness", "onsets", "outbreak", "suspect_runners", "runner_evidence")
-# Long to read, and of no use to the reader of one week.
+# Slow to compute, and not shown in a weekly report.
 _OF_ALL_TIME = ("weeks", "linked_jobs")
 # The columns of `sql/details/failures.sql` that hold ids, for rows of `example.sql`.
 _SAMPLES = ("examples", "reproductions", "logs")

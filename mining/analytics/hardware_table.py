@@ -68,6 +68,7 @@ def name_without_hardware(row: Row) -> str:
     return _without_hardware(row["job_name"] or "", row["backend"] == "cpu")
 
 
+# Every test repeats its job's name: 0.1 µs each in place of 44.
 @lru_cache(maxsize=8192)
 def _without_hardware(name: str, is_on_cpu: bool) -> str:
     from mining.platforms.gpus import catalogue

@@ -51,7 +51,7 @@ _ROWS = {"family": ("family",), "error_code": ("code", "error_code"), "category"
     "--list",
     "jobs",
     type=click.Choice(["failed", "unexplained", "no-reason", "partly-explained"]),
-    help="List these jobs in place of families.",
+    help="List failed jobs in place of families: all of them, or those that are not fully explained.",
 )
 @click.option(
     "--limit",

@@ -78,8 +78,8 @@ class Correction:
             side: tuple(Anchor(**anchor) for anchor in found) for side, found in json.loads(row["anchors"]).items()
         }
         condition = Condition.from_json(row["condition"]) if row["condition"] else None
-        lists = {"examples": json.loads(row["examples"]), "outbreak_family_ids": row["outbreak_family_ids"]}
-        fields = {**row, **sides, "condition": condition, **{name: tuple(lists[name] or ()) for name in lists}}
+        fields = {**row, **sides, "condition": condition, "examples": tuple(json.loads(row["examples"]) or ())}
+        fields["outbreak_family_ids"] = tuple(row["outbreak_family_ids"] or ())
         if row["lesson"]:
             lesson = Lesson.from_row(row)
             fields |= {"lesson": lesson, "value": f"{lesson.claim} in {lesson.project}: {lesson.text}"}

@@ -105,6 +105,7 @@ def nearest(known: pa.Table, wanted: pa.Table, limit: int, least_score: float) -
 
 
 def _founders(new: pa.Table) -> pa.Table:
+    """Each signature starts a cluster of its own."""
     clusters = pc.utf8_slice_codeunits(new["signature_id"], 0, _CLUSTER_ID_DIGITS)
     nobody = pa.nulls(len(new))
     return pa.table([new["signature_id"], new["hard_key"], clusters, nobody, nobody, [[]] * len(new)], schema=_MEMBERS)
@@ -117,7 +118,7 @@ def _together(known: pa.Table, new: pa.Table) -> pa.Table:
 def _first_with_headline(
     texts: pa.ChunkedArray, start: int, keys: NDArray[np.int32], has_stack: NDArray[np.bool_]
 ) -> NDArray[np.intp]:
-    """From `start` on, each row's first forerunner with its key and headline, where one of the two has no stack.
+    """From `start` on, the first earlier row with each row's key and headline, where one of the two has no stack.
 
     A short message scores too little against itself with a stack, though all that both have is equal.
     """

@@ -54,6 +54,7 @@ def is_a_finding(row: FailureRow) -> bool:
     return not (row["test_id"] or row["is_gpu"] or row["category"] in _ENDS_ITS_PROCESS or len(row["frames"] or ()) > 1)
 
 
+# Witnesses repeat their messages: 0.1 µs each in place of 26.
 @lru_cache(maxsize=4096)
 def details_in(message: str) -> frozenset[str]:
     """The versions and host names in its first line."""

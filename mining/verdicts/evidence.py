@@ -42,7 +42,7 @@ class _Commit:
 
 
 class Comparison:
-    """One error, held against the attempts of `jobs`, which are some of the shards that `peers` has.
+    """One error, compared with the attempts of `jobs`, which are some of the shards that `peers` has.
 
     `own` is the change's first attempt that had the error.
     """

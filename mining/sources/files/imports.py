@@ -172,7 +172,7 @@ class Importer:
         yield from export.warnings.values()
 
     def finish(self, reports: JunitFiles) -> Iterator[Document | Gap]:
-        """The jobs that only their tests' rows tell of."""
+        """The jobs that have no row of their own, only rows for their tests."""
         for export, place, job in list(self._tested.values()):
             if job.fields:
                 yield from export.guarded(place, self._documents(export, place, job.fields, reports))

@@ -127,7 +127,7 @@ class GitHubIssuesSource(GitHubSource):
 
         def closers() -> str:
             if not (issues and self.client.has_token):
-                raise Doubt("not tried: it takes an issue, and a token")
+                raise Doubt("not tried: this needs a token and at least one issue")
             self._ask(_CLOSER_QUERY, issues[0])
             return "GraphQL says what closed an issue"
 
