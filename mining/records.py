@@ -79,6 +79,10 @@ class Document:
     # For a pull request's job: the branch that it is to be merged into, and the files that it changes.
     target_branch: str | None = None
     changed_paths: tuple[str, ...] = ()
+    # The pull request's own commit, where `commit` is a trial merge of it into the target branch.
+    head_commit: str | None = None
+    # Only on a row that stands for a whole run: the ids of the runs that it started, and of theirs.
+    child_runs: tuple[str, ...] = ()
     # True where the pipeline passes even if this job fails.
     is_allowed_to_fail: bool | None = None
     # True where the source's owner declares that it holds every job, so that a pass read from a log counts.

@@ -75,7 +75,8 @@ def change_of(
     started_at = latest[0]["created_at"] if is_stored else question.at or dates.now()
     base = question.base or (None if on_trunk else _stated(telling, "base_commit"))
     project = names[0]["project"] if names else question.project or ""
-    commits = {row["commit"] for row in rows if row["is_asked"] or not on_trunk} - {None, base}
+    own = [row for row in rows if row["is_asked"] or not on_trunk]
+    commits = {row[column] for row in own for column in ("commit", "tested_commit")} - {None, base}
     branches = database.rows(
         "verdicts/branches",
         project=project,

@@ -111,14 +111,15 @@ def test_child_pipelines_that_end_or_are_retried_after_their_parent(gitlab, ci):
     child = gitlab.add_pipeline(at=ago(days=2), parent=parent, status="running")
     gitlab.add_job(gitlab.add_pipeline(parent=parent, project=2), "another project's", "failed")
     job = gitlab.add_job(child, "test", "running")
-    assert ci.pull().stored == 0
+    ci.pull()
+    assert ci.column("conclusion", "child_runs") == [("skipped", [str(child["id"])])]
     job["status"] = child["status"] = "failed"
     assert ci.pull().stored == 1
     gitlab.clock += timedelta(hours=1)
     child["updated_at"] = written(gitlab.now)
     gitlab.add_job(child, "test", "success")
     ci.pull()
-    assert ci.column("attempt", "conclusion") == [(1, "failure"), (2, "success")]
+    assert ci.column("attempt", "conclusion") == [(1, "failure"), (2, "success"), (None, "skipped")]
     assert len(gitlab.asked("/trace")) == 1
 
 
@@ -127,10 +128,10 @@ def test_a_pipeline_listed_twice_in_one_pull_has_its_log_fetched_once(gitlab, ci
     child = gitlab.add_pipeline(parent=gitlab.add_pipeline())
     gitlab.add_job(child, "test", "failed")
     ci.pull()
-    assert (ci.column("text"), len(gitlab.asked("/trace"))) == (["boom\n"], 1)
+    assert (ci.column("text"), len(gitlab.asked("/trace"))) == (["boom\n", None], 1)
 
 
-@pytest.mark.parametrize(("name", "stored", "gaps"), [("bridges", 2, {}), (None, 1, {"children_unlisted": 1})])
+@pytest.mark.parametrize(("name", "stored", "gaps"), [("bridges", 3, {}), (None, 1, {"children_unlisted": 1})])
 def test_children_on_an_older_server_and_on_one_that_lists_none(gitlab, ci, name, stored, gaps):
     gitlab.trigger_list = name
     parent = gitlab.add_pipeline(at=ago(days=1))

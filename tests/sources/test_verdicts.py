@@ -2,7 +2,11 @@
 
 from datetime import timedelta
 
+from mining.analytics.connection import reading_views
+from mining.lake.lake import Lake
 from mining.pipeline.pull.runs import pull_runs
+from mining.verdicts.asking import verdict_on_jobs
+from mining.verdicts.records import Question
 from tests.sources.fake_jenkins import MULTIBRANCH, PIPELINE
 from tests.sources.pulling import ago, configure
 
@@ -66,3 +70,43 @@ def test_the_other_services(failmine, gitlab, pipelines, buildkite, builds, jenk
     assert "cuda" in failmine("verdict", "--pr", 7, code=3).out
     assert "allowed" in failmine("verdict", "--pr", 8).out.lower()
     assert "CUDA" in failmine("verdict", "--pr", 9, code=3).out
+
+
+def test_no_gitlab_pipeline_hides_anothers_red_job(failmine, gitlab, pipelines):
+    def add_pipeline(minutes_ago, job, status, commit=None, **fields):
+        pipeline = gitlab.add_pipeline(at=gitlab.now - timedelta(minutes=minutes_ago), status=status, **fields)
+        own_error = NEW.replace("tile", f"tile_{chr(ord('a') + len(gitlab.pipelines))}")
+        gitlab.add_job(pipeline, job, status, own_error, commit=commit)
+        return pipeline
+
+    def add_merged_result(number, minutes_ago, status, sha):
+        merge = {"parent_ids": ["base", f"head{number}"]}
+        add_pipeline(minutes_ago, "cuda", status, merge, ref=f"refs/merge-requests/{number}/merge", sha=sha)
+
+    gitlab.clock = None
+    add_pipeline(300, "cuda", "success", sha="base")
+    # The children share a job's name, and the green one starts after the red one has ended.
+    parent = add_pipeline(90, "lint", "success")
+    child = add_pipeline(80, "plan", "success", parent=parent)
+    add_pipeline(70, "cuda", "failed", parent=child)
+    add_pipeline(60, "cuda", "success", parent=parent)
+    for number, branch_minutes, on_branch, merged in ((7, 50, "failed", "success"), (8, 30, "success", "failed")):
+        gitlab.add_merge_request(number, f"topic{number}", sha=f"head{number}")
+        add_pipeline(branch_minutes, "cuda", on_branch, ref=f"topic{number}", sha=f"head{number}")
+        add_merged_result(number, 40, merged, f"merge{number}")
+    # An earlier push is over, and a second trial merge of one push is a retry.
+    gitlab.add_merge_request(9, "topic9", sha="head9")
+    add_pipeline(60, "cuda", "failed", ref="topic9", sha="earlier")
+    add_merged_result(9, 40, "failed", "first")
+    add_merged_result(9, 20, "success", "second")
+
+    assert pull_runs(pipelines.config, pull_request=7).ok
+    assert pipelines.column("commit", "head_commit") == [("head7", None), ("merge7", "head7")]
+    pipelines.pull()
+    failmine("mine")
+    with reading_views(Lake.open(pipelines.config.location)) as database:
+        questions = [{"run": str(parent["id"])}, {"pull_request": 7}, {"pull_request": 8}, {"commit": "merge8"}]
+        for question in questions:
+            verdict = verdict_on_jobs(database, Question(**question))
+            assert (verdict.exit_code, [job.name for job, _ in verdict.jobs]) == (3, ["cuda"]), question
+        assert verdict_on_jobs(database, Question(pull_request=9)).answer == "passed"

@@ -22,7 +22,9 @@ _FLUSH_DOCUMENTS = 50_000
 _TEXT_COLUMNS = ("text_id", "text_bytes", "text_dropped", "log_status")
 # A service does not repeat all that it once said. Each column is kept while the new row still has the value beside it.
 _KEPT_WHILE = {
-    **dict.fromkeys(("pull_request", "base_commit", "target_branch", "changed_paths"), ("kind", "ci_job")),
+    **dict.fromkeys(
+        ("pull_request", "base_commit", "head_commit", "target_branch", "changed_paths"), ("kind", "ci_job")
+    ),
     "fixed_by": ("state", "closed"),
     "duplicate_of": ("resolution", "duplicate"),
 }

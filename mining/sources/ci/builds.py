@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -46,6 +46,21 @@ class Build:
     stand_in: Document | None = None
     # It counts as finished because it is listed again when it goes on, but it waits at a gate with jobs still to run.
     is_blocked: bool = False
+    # The ids of the runs that it started, and of theirs. Their jobs are among `jobs`.
+    child_runs: tuple[str, ...] = ()
+
+    def children_row(self) -> Document | None:
+        """Stores `child_runs`. The jobs cannot: a child that is read by itself does not name its parent."""
+        if not (self.stand_in and self.child_runs):
+            return None
+        return replace(
+            self.stand_in,
+            external_id=f"{self.stand_in.external_id}-children",
+            child_runs=self.child_runs,
+            conclusion="skipped",
+            changed_paths=(),
+            log_status="not_wanted",
+        )
 
 
 class Unread(NamedTuple):

@@ -18,6 +18,7 @@ class Change(NamedTuple):
     base_commit: str | None = None
     target_branch: str | None = None
     changed_paths: tuple[str, ...] = ()
+    head_commit: str | None = None
 
     def as_its_branch_says(self) -> "Change":
         if queued := _MERGE_QUEUE.fullmatch(self.branch or ""):

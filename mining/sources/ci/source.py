@@ -232,6 +232,8 @@ class CiSource(HttpSource):
         jobs = [job for job in build.jobs if self._is_wanted(job) and build.whole_id not in stored]
         waiting = [job.document for job in jobs if job.document.conclusion is None]
         yield from unended_jobs(build, waiting, stored, is_asked_for=self.selection is not None)
+        if children := build.children_row():
+            yield children
         for job in jobs:
             if job.document.conclusion and job.document.external_id not in busy:
                 yield from self._steps_of_job(build, job, stored, busy, has_build_failed=has_failed)

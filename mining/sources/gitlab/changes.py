@@ -26,8 +26,9 @@ class Changes:
         change = Change(pipeline["sha"], pipeline["ref"], commit.get("author_name"))
         if found := _MERGE_REQUEST_REF.fullmatch(pipeline["ref"]):
             # Except on `head`, it ran on a merge of the target branch with the change.
-            base = None if found[2] == "head" else next(iter(commit.get("parent_ids") or ()), None)
-            change = change._replace(pull_request=int(found[1]), base_commit=base)
+            parents = iter(() if found[2] == "head" else commit.get("parent_ids") or ())
+            base, head = next(parents, None), next(parents, None)
+            change = change._replace(pull_request=int(found[1]), base_commit=base, head_commit=head)
         elif (named := change.as_its_branch_says()).pull_request or self._is_trunk(change.branch):
             # Such a name is a mirror's, and its number is GitHub's.
             return named

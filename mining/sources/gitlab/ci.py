@@ -84,7 +84,9 @@ class GitLabCiSource(GitLabSource, CiSource):
                 continue
             if selection.pull_request:
                 rows = self.client.rows(f"{url}/merge_requests/{selection.pull_request}/pipelines", PAGE, allow=(404,))
-                rows = [row for row in rows if row["sha"] == max(rows, key=lambda row: row["id"])["sha"]]
+                # A merged-result pipeline and a branch's test one push under two commits.
+                latest = {row["ref"]: row["sha"] for row in sorted(rows, key=lambda row: row["id"])}
+                rows = [row for row in rows if row["sha"] == latest[row["ref"]]]
             else:
                 commit = self.client.json(f"{url}/repository/commits/{selection.commit}", shape="id", allow=(404,))
                 rows = self.client.rows(f"{url}/pipelines", {"sha": commit["id"], **PAGE}) if commit else []
@@ -161,7 +163,8 @@ class GitLabCiSource(GitLabSource, CiSource):
 
         jobs = list(self.odd_rows.each(job_of, rows))
         triggers = self._triggers(url) if depth < _DEEPEST_CHILD else []
-        children = [self._build(project, child, depth + 1) for child in self._children(pipeline, triggers or [])]
+        started = self._children(pipeline, triggers or [])
+        children = [self._build(project, child, depth + 1) for child in started]
         jobs += [job for child in children for job in child.jobs]
         stand_in = replace(whole, conclusion=_own_conclusion(pipeline, rows, children))
         unlisted = Gap("children_unlisted", f"GitLab does not list the child pipelines of {pipeline['web_url']}")
@@ -173,6 +176,7 @@ class GitLabCiSource(GitLabSource, CiSource):
             [unlisted] if rows and triggers is None else [gap for child in children for gap in child.gaps],
             stand_in=stand_in,
             is_blocked=pipeline["status"] in _BLOCKED or any(child.is_blocked for child in children),
+            child_runs=(*(str(row["id"]) for row in started), *(run for child in children for run in child.child_runs)),
         )
 
     def _triggers(self, pipeline_url: str) -> list[Row] | None:
