@@ -25,6 +25,7 @@ _FEW_WORDS, _SHARE_OF_FEW, _SHARE_OF_MANY = 3, 0.99, 0.6
 _WORD = re.compile(r"[^\W_]+")
 _NUMBER = re.compile(r"\b(?:\d+|0x[\da-f]+)\b")
 _ID_START = re.compile(r"[\da-f]{4,}")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _TEXTS_AT_ONCE = 500
 
 
@@ -171,7 +172,8 @@ def _checked(words: str) -> str:
 
 def _first_hit(text: str, phrase: str) -> tuple[int, str, int] | None:
     """The number and text of the first line that has the phrase, and how often the whole text has it."""
-    lowered = text.lower()
+    # A compiler or a test runner may change colour in the middle of the phrase.
+    lowered = (_COLOUR.sub("", text) if "\x1b" in text else text).lower()
     if (place := lowered.find(phrase)) < 0:
         return None
     breaks = lowered.count("\n", 0, place)

@@ -49,6 +49,7 @@ def lake(tmp_path_factory):
         nights(history, results, results, "states")
     nights(history, "before", "X", "states", first_day=-2)
     nights(history, "no passes", "XXXX", "red only")
+    nights(history, "stopped failing", "XXXX", "red only", first_day=-30)
     _add_names(history)
     _add_breaks(history)
     nights(history, "rerun", "..XXX", "order")
@@ -129,7 +130,7 @@ def test_a_red_job_has_its_streak_commits_and_cause(database):
 
 
 def test_nothing_is_called_broken_where_no_passes_are_stored(database):
-    assert health_of(database, "red only")["no passes"]["state"] == "unknown"
+    assert [row["state"] for row in health_of(database, "red only").values()] == ["unknown"] * 2
     assert not job_changes(database, Selection(project="red only"))
 
 

@@ -10,7 +10,7 @@ from tests.verdicts.logs import pytest_log
 def ids(failmine):
     stamped = "".join(
         f"2026-03-03T10:00:0{second}.0000000Z {line}\n"
-        for second, line in enumerate(["\x1b[32mwarming up\x1b[0m", *traceback(ILLEGAL_ACCESS, "scan").splitlines()])
+        for second, line in enumerate(["\x1b[32mwarming\x1b[0m up", *traceback(ILLEGAL_ACCESS, "scan").splitlines()])
     )
     mine(
         failmine,
@@ -53,6 +53,7 @@ def test_the_text_is_searched_in_a_window(failmine, ids):
         ("memory", 4, OUT_OF_MEMORY, ids["memory"])
     ]
     assert "since 2026-02-24" in recent.err
+    assert [row["line"] for row in failmine("search", "--logs", "warming up", "--format", "jsonl").rows] == [1]
     everything = ("search", "--logs", "tried to allocate", "--since", "2025-12-01")
     assert [row["external_id"] for row in failmine(*everything, "--format", "jsonl").rows] == ["memory", "memory-old"]
     assert "older ones were not searched" in failmine(*everything, "--limit", 1).err
