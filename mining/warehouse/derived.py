@@ -17,6 +17,7 @@ import duckdb
 from mining import dates
 from mining.digests import digest
 from mining.lake.location import Location
+from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.spec import TableSpec
 from mining.warehouse import catalog
 from mining.warehouse.database import STORED, Database, lake_errors
@@ -32,7 +33,9 @@ def _place_of(database: Database) -> Location:
     files = {spec: database.snapshot(spec).files for spec in _tables_read()}
     # A time that leaves out no row asks for the present.
     as_of = database.as_of if any(database.has_later_rows(*table) for table in files.items()) else None
-    settings = (database.settings.of_the_build, as_of, database.run(_INPUTS).fetchall())
+    times = [file.spans.get("created_at") for file in files[DOCUMENTS]]
+    newest = max(span[1] for span in times if span) if times and all(times) else None
+    settings = (database.settings.of_the_build, as_of, database.run(_INPUTS, newest=newest).fetchall())
     names = (f"{spec.name}/{file.name}" for spec, its_files in files.items() for file in its_files)
     return database.lake.location / FOLDER / digest(version(), repr(settings), *names)
 

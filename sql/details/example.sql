@@ -8,9 +8,10 @@ select
     coalesce(documents.image, diagnoses.image) as image,
     coalesce(tracker_url, internal.repository_url(url)) as repository_url
 from own
-left join (select document_id, url, image, title as document_title from stored.documents) as documents
-    using (document_id)
-left join (select document_id, image from stored.diagnoses) as diagnoses using (document_id)
+left join (
+    select document_id, url, image, title as document_title from stored.documents semi join own using (document_id)
+) as documents using (document_id)
+left join (select document_id, image from stored.diagnoses semi join own using (document_id)) as diagnoses using (document_id)
 left join (
     select project, mode(internal.repository_url(url)) as tracker_url from stored.documents
     where kind = 'report' and project in (select project from own)

@@ -49,6 +49,7 @@ def test_built_tables_have_the_rows_and_types_of_those_computed_in_memory(failmi
                 assert fetch(built, query) == fetch(computed, query), name
         assert not fetch(built, "select * from duckdb_tables()")
     assert is_built(as_of=at(60))
+    assert is_built(as_of=at(7))
     assert not is_built(as_of=at(3))
 
 
