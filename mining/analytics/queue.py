@@ -77,7 +77,7 @@ class Totals:
     finished_jobs: int
     failed_jobs: int
     # Failed jobs that rates leave out, until the passing jobs of their time have been pulled.
-    picked_jobs: int
+    jobs_not_in_rates: int
     mined_jobs: int
     unexplained_jobs: int
     status_only_jobs: int
@@ -154,7 +154,7 @@ def totals_of(database: Database, counted: Row) -> Totals:
 
 def red_jobs(database: Database, counted: Row, only: str, limit: int, offset: int = 0) -> list[Row]:
     """The jobs that `totals_of` counts, the latest first. `only` is a key of `Totals.red_job_counts`."""
-    return database.rows("web/red_jobs", only=only, limit=limit, offset=offset, **counted)
+    return database.rows("queue/red_jobs", only=only, limit=limit, offset=offset, **counted)
 
 
 def ranked_rows(

@@ -62,9 +62,10 @@ class FamilyWords:
         yield "kind", joined(family.category.replace("_", " "), family.error_code, family.is_gpu and "a GPU error")
         yield "incidents", phrases.jobs_and_reports(family.failed_jobs, family.reports) or "none"
         others = [row for row in self._topics["roles"] if row["role"] in ROLES]
+        seen = dict.fromkeys(map(minute, (family.first_seen, family.last_seen)))
         facts = {
             "not counted": joined(*(f"{row['failures']:,} {ROLES[row['role']]}" for row in others), between="; "),
-            "seen": family.first_seen and f"{minute(family.first_seen)} to {minute(family.last_seen)} UTC",
+            "seen": family.first_seen and f"{joined(*seen, between=' to ')} UTC",
             "owner": family.owner,
             "tickets": joined(*family.tickets),
             "fixed by": joined(*noted["fixes"]),
@@ -78,7 +79,7 @@ class FamilyWords:
     def outbreak(self) -> Iterator[Line]:
         members = self._topics["outbreak"]
         for row in members[:1]:
-            yield Sentence(phrases.outbreak(row), url=row["compare_url"], link="Compare")
+            yield Sentence(phrases.began_together(row), url=row["compare_url"], link="Compare")
         others = [row for row in members if row["family_id"] != self._summary.family_id]
         yield from ((row["family_id"], row["title"]) for row in others[: self._limit])
         yield from self._more(others, "family", "families")
@@ -127,9 +128,11 @@ class FamilyWords:
     def onsets(self) -> Iterator[Line]:
         """Only those of its latest episode: an older one would send someone to bisect the wrong commits."""
         onsets = [row for row in self._topics["onsets"] if row["is_current"]]
-        for row in onsets[: self._limit]:
-            yield Sentence(phrases.onset(row, with_gap=False), url=row["compare_url"], link="Compare")
-        yield from self._more(onsets, "job")
+        alike = _at_the_same_commits(onsets) if self._limit else [[row] for row in onsets]
+        for row, *others in alike[: self._limit]:
+            said = phrases.onset(row, with_gap=False, other_jobs=len(others))
+            yield Sentence(said, url=row["compare_url"], link="Compare")
+        yield from self._more(alike, "commit range")
         if onsets and day(self._summary.first_seen) < day(onsets[0]["first_on_trunk"]):
             yield f"Before it reached the trunk, a report or another branch had it on {day(self._summary.first_seen)}."
         if any(row["last_good_commit"] for row in onsets) and all(
@@ -235,6 +238,15 @@ def excerpt(row: Row) -> str:
 def without_prefixes(excerpt: str) -> str:
     """Time stamps and rank tags would take half of a narrow screen."""
     return textwrap.dedent("\n".join(split_prefix(line)[2] for line in re.split("[\r\n]", excerpt))).strip("\n")
+
+
+def _at_the_same_commits(onsets: list[Row]) -> list[list[Row]]:
+    alike: dict[object, list[Row]] = {}
+    for number, row in enumerate(onsets):
+        commits = row["first_bad_commit"] and phrases.commit_range(row)
+        key = (row["project"], row["branch"], bool(row["came_back"]), commits or number, *phrases.changes(row))
+        alike.setdefault(key, []).append(row)
+    return list(alike.values())
 
 
 def _in_project(text: str, row: Row, rows: Sequence[Row]) -> str:

@@ -33,9 +33,15 @@ def job_name(row: Row) -> str:
 
 
 def states(counts: Mapping[str, int], noun: str) -> str:
-    """As "12 jobs: 2 broken, 10 passing"."""
-    each = (f"{counts[state]:,} {state}" for state in STATES if state in counts)
-    return joined(counted(sum(counts.values()), noun), joined(*each), between=": ")
+    """As "12 jobs: 2 broken, 10 passing (and 3 retired)". Lists leave the retired out, so the total does too."""
+    live = {state: counts[state] for state in STATES if state in counts and state != "retired"}
+    retired = counts.get("retired")
+    if retired and not live:
+        return counted(retired, f"retired {noun}")
+    each = joined(*(f"{count:,} {state}" for state, count in live.items()))
+    return joined(counted(sum(live.values()), noun), each, between=": ") + (
+        f" (and {retired:,} retired)" if retired else ""
+    )
 
 
 def standing(row: Row) -> str:
@@ -61,10 +67,10 @@ def commits(row: Row) -> str:
 
 
 def cause(row: Row) -> str:
-    """Empty for what has never failed."""
+    """Empty where none of the latest runs failed: a cause is looked for only in those."""
     if row["family_id"]:
         return f"{row['family_id']} {phrases.shortened(row['title'], _NAME_CHARS)}" + " (muted)" * bool(row["is_muted"])
-    return NO_CAUSE if row["failed_runs"] else ""
+    return NO_CAUSE if {"X", "v"} & set(row["results"]) else ""
 
 
 def in_a_cell(rows: Sequence[Row]) -> str:
@@ -77,19 +83,27 @@ def in_a_cell(rows: Sequence[Row]) -> str:
 
 
 def changes(found: JobChanges) -> Sentence | None:
-    """As "55 trunk jobs are red, 10 of them newly; 14 recovered. No cause was found for 50."."""
-    red, new = [*found.turned_red, *found.staying_red], len(found.turned_red)
-    if not red and not found.recovered:
+    """As "55 trunk jobs are red: 10 turned red and 45 stayed red. No cause found for 50 of them."."""
+    new, old = len(found.turned_red), len(found.staying_red)
+    if not (new or old or found.recovered):
         return None
-    size = f"{counted(len(red), 'trunk job is', 'trunk jobs are')} red" if red else "No trunk job is red"
-    if new == len(red) > 0:
-        size = f"{counted(new, 'trunk job')} turned red"
-    elif red:
-        size += f", {new:,} of them newly" if new else ", as before"
-    counts = joined(size, found.recovered and f"{len(found.recovered):,} recovered", between="; ")
-    unexplained = sum(not job["family_id"] for job in red)
-    why = unexplained and (NO_CAUSE if unexplained == len(red) else f"No cause found for {unexplained:,} of the red.")
-    return Sentence(joined(f"{counts}.", why, between=" "), hint="See `failmine jobs`.")
+    if new and old:
+        size = f"{new + old:,} trunk jobs are red: {new:,} turned red and {old:,} stayed red."
+    elif new:
+        size = f"{counted(new, 'trunk job')} turned red and {'is' if new == 1 else 'are'} still red."
+    else:
+        size = f"{counted(old, 'trunk job')} stayed red." if old else "No trunk job is red."
+    recovered = found.recovered and f"{counted(len(found.recovered), 'other job' if new or old else 'job')} recovered."
+    said = joined(size, no_cause_for([*found.turned_red, *found.staying_red]), recovered, between=" ")
+    return Sentence(said, hint="See `failmine jobs`.")
+
+
+def no_cause_for(jobs: Sequence[Row]) -> str:
+    """Empty where each has one."""
+    unexplained = sum(not job["family_id"] for job in jobs)
+    if not unexplained:
+        return ""
+    return NO_CAUSE if unexplained == len(jobs) else f"No cause found for {unexplained:,} of them."
 
 
 def break_title(found: Break) -> str:
@@ -117,7 +131,13 @@ def break_range(found: Break) -> str:
 
 def break_progress(found: Break) -> str:
     size, red, flaky = len(found.jobs), len(found.red_jobs), sum(job["was_flaky"] for job in found.jobs)
-    left = f"{red:,} still red." if red else "None is red now."
+    left = (
+        f"{red:,} {'is' if red == 1 else 'are'} still red."
+        if red
+        else "It is no longer red."
+        if size == 1
+        else "None is red now."
+    )
     known = "It was flaky before." if size == 1 else f"{flaky:,} {'was' if flaky == 1 else 'were'} flaky before."
     return joined(red < size and left, flaky and known, between=" ")
 
@@ -178,11 +198,9 @@ def hardware_of_row(row: Row) -> str:
 
 def hardware(kind: str, backend: str) -> str:
     """For what `hardware_of` gives."""
-    return (
-        phrases.platform(backend, kind)
-        if backend == "other" and kind.islower() and kind != backend
-        else phrases.platform(kind)
-    )
+    if backend == "other" and kind.islower() and kind != backend:
+        return phrases.platform(backend, kind)
+    return "Unknown" if kind == "unknown" else phrases.platform(kind)
 
 
 def _platforms(jobs: Iterable[Row]) -> str:

@@ -17,7 +17,6 @@ EMPTY_LAKE = "The lake is empty. Fill it with `failmine run FOLDER_OR_URL`, or t
 SCOPE_MARKS = {"specific": "only here", "never_ran_elsewhere": "ran nowhere else"}
 STATUS_ONLY = "log gives no reason"
 FLAKINESS = {"flaky": "flaky", "broken": "broken", "machine": "points to the machine"}
-TRENDS = {"returned": "came back", "too_few": "too few to tell"}
 # In the order in which they are listed and coloured.
 PLATFORMS = {
     "cuda": "CUDA",
@@ -26,7 +25,7 @@ PLATFORMS = {
     "mps": "MPS",
     "other": "Other accelerator",
     "cpu": "CPU",
-    "unknown": "Unknown",
+    "unknown": "Unknown platform",
 }
 # With fewer jobs, one job moves a percentage by more than five points.
 FEWEST_FOR_PERCENT = 20
@@ -37,10 +36,10 @@ _TITLE_CHARS = 110
 _SHORT_COMMIT = 12
 _PACKAGES_NAMED = 5
 _STATES = {
-    "first_seen": "first seen in the last 7 days",
-    "off_trunk": "seen in the last 7 days, but only on pull requests or other branches",
-    "other_role": "seen in the last 7 days, but not as the cause of a failure",
-    "recent": "seen in the last 7 days",
+    "first_seen": "first seen in the last 7 days of data",
+    "off_trunk": "seen in the last 7 days of data, but only on pull requests or other branches",
+    "other_role": "seen in the last 7 days of data, but not as the cause of a failure",
+    "recent": "seen in the last 7 days of data",
     "after_absence": "seen again after {absent}",
     "after_fix": "it had been fixed, and came back",
     "after_resolve": "it was marked as resolved, and has since failed on later code",
@@ -56,17 +55,19 @@ job_name = shown_name
 
 def platform(name: str, accelerator: str | None = None) -> str:
     """A backend as its vendor spells it. Any other name, such as a GPU model's, stays as it is."""
-    return platforms([name], accelerator) if name == "other" and accelerator else PLATFORMS.get(name, name)
+    return joined(*_accelerators(accelerator)) if name == "other" and accelerator else PLATFORMS.get(name, name)
 
 
 def platforms(backends: Iterable[str], accelerator: str | None = None) -> str:
     """To follow "on". `accelerator` names the backend `other`."""
-    other = joined(*(_ACCELERATORS.get(each, each[:1].upper() + each[1:]) for each in (accelerator or "").split(", ")))
-    names, wanted = (
-        PLATFORMS | {"other": other or "another accelerator", "unknown": "an unknown platform"},
-        set(backends),
-    )
-    return listed([name for backend, name in names.items() if backend in wanted])
+    names = {backend: [name] for backend, name in PLATFORMS.items()}
+    names |= {"other": _accelerators(accelerator) or ["another accelerator"], "unknown": ["an unknown platform"]}
+    wanted = set(backends)
+    return listed([name for backend, own in names.items() if backend in wanted for name in own])
+
+
+def _accelerators(names: str | None) -> list[str]:
+    return [_ACCELERATORS.get(each, each[:1].upper() + each[1:]) for each in (names or "").split(", ") if each]
 
 
 def accelerators(rows: Iterable[Row]) -> str:
@@ -158,7 +159,7 @@ def short_rate(row: Row) -> str:
 
 
 def trend_name(trend: str) -> str:
-    return TRENDS.get(trend, trend)
+    return "too few to tell" if trend == "too_few" else trend
 
 
 def week(row: Row, *, has_jobs: bool) -> str:
@@ -171,7 +172,7 @@ def week(row: Row, *, has_jobs: bool) -> str:
         jobs = joined(share(row["failed_jobs"], row["total_jobs"], "attempt"), before)
     short = row["unexposed_jobs"] and f"{counted(row['unexposed_jobs'], 'other run')} stopped too early to tell"
     said = joined(jobs, row["reports"] and counted(row["reports"], "report"), short, between="; ")
-    nothing = "none of its jobs ran" if has_jobs else "no report"
+    nothing = "no run of its jobs is stored" if has_jobs else "no report"
     is_told = row["trend"] == "falling" or (row["trend"] != "too_few" and row["failed_jobs"] + row["reports"] > 0)
     trend = is_told and f"{trend_name(row['trend'])} in"
     when = joined(trend, week_name(row["week"]), row["is_partial"] and "so far", between=" ")
@@ -215,9 +216,10 @@ def missing(gap: str, log_statuses: Mapping[str, int]) -> str:
     return STATUS_ONLY if gap == "status_only" else "some failures are not named"
 
 
-def onset(row: Row, *, with_gap: bool = True) -> str:
-    """For a row of `family_onsets`. Its `compare_url` is left to the caller."""
-    place = joined(job_name(row) or row["project"], row["branch"], between=" on ")
+def onset(row: Row, *, with_gap: bool = True, other_jobs: int = 0) -> str:
+    """For a row of `family_onsets`, and others that began like it. Its `compare_url` is left to the caller."""
+    jobs = joined(job_name(row) or row["project"], other_jobs and counted(other_jobs, "other job"), between=" and ")
+    place = joined(jobs, row["branch"], between=" on ")
     if row["last_good_at"]:
         facts = joined(commit_range(row) or f"last good run {minute(row['last_good_at'])}", *changes(row))
         return f"{'Came back' if row['came_back'] else 'Began'} {minute(row['onset_at'])} in {place}: {facts}."
@@ -245,5 +247,9 @@ def changes(row: Row) -> Iterator[str]:
 
 def outbreak(row: Row) -> str:
     """For a row of `outbreaks`. Its `compare_url` is left to the caller."""
-    began = f"Outbreak: {row['families']:,} families began together on {day(row['onset_at'])}"
+    return f"Outbreak: {began_together(row)}"
+
+
+def began_together(row: Row) -> str:
+    began = f"{row['families']:,} families began together on {day(row['onset_at'])}"
     return joined(began, commit_range(row), between="; ") + "."

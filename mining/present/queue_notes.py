@@ -13,7 +13,7 @@ from mining.text.figures import counted, joined, minute
 _CHOICES_SHOWN = 5
 
 
-def headline(found: Queue) -> str:
+def headline(found: Queue, *, is_brief: bool = False) -> str:
     """It accounts for every job within the filters, whether or not its family is listed. An outbreak counts once."""
     totals, rows = found.totals, [row for row in found.all_rows if not row["is_muted"]]
     groups = f"{size(rows)}, {len({entry_id(row) for row in rows if row['is_new']}):,} new"
@@ -22,8 +22,9 @@ def headline(found: Queue) -> str:
         return f"{reports}: {groups}"
     unclear = totals.status_only_jobs and f"{totals.status_only_jobs:,} whose {phrases.STATUS_ONLY}"
     partly = totals.unaccounted_jobs and f"{totals.unaccounted_jobs:,} only partly explained"
+    doubts = () if is_brief else (unclear, partly)
     size_of_all = joined(counted(totals.failed_jobs, "failed job"), totals.reports and reports, between=" and ")
-    return f"{size_of_all}: {joined(groups, f'{totals.unexplained_jobs:,} unexplained', unclear, partly)}"
+    return f"{size_of_all}: {joined(groups, f'{totals.unexplained_jobs:,} unexplained', *doubts)}"
 
 
 def size(rows: list[Row]) -> str:
@@ -83,8 +84,8 @@ def _caveats(found: Queue, rows: list[Row]) -> Iterator[str]:
         yield f"Not mined yet: {counted(unmined, 'failed job')}. Run `failmine mine`."
     elif totals.ungrouped_failures:
         yield f"Not in a family yet: {counted(totals.ungrouped_failures, 'failure')}. Run `failmine mine`."
-    if rows and totals.picked_jobs:
-        jobs = counted(totals.picked_jobs, "job")
+    if rows and totals.jobs_not_in_rates:
+        jobs = counted(totals.jobs_not_in_rates, "job")
         yield f"Rates and trends leave out {jobs} until the passing jobs of that time have been pulled."
     elif rows and all(row["rate"] is None for row in rows):
         why = gaps.why("no_passes") if totals.failed_jobs else "only jobs have them, and these are reports"

@@ -77,7 +77,7 @@ def _contents(totals: Row) -> Iterator[Line]:
         f"{totals['passed_jobs']:,} passed, {totals['failed_jobs']:,} failed",
         others and f"{others:,} cancelled, skipped or undecided",
     )
-    families = f"{phrases.families(totals['families'])}, {totals['ranked_families']:,} of them causes"
+    families = f"{phrases.families(totals['families'])}, of which {totals['ranked_families']:,} caused an incident"
     facts = {
         "documents": joined(f"{totals['documents']:,}", span, undated),
         "jobs": totals["jobs"] and f"{totals['jobs']:,}: {outcomes}",

@@ -59,17 +59,15 @@ def _for_staying_red(report: WeeklyReport, jobs: list[Row]) -> Iterator[Action]:
     for backend in dict.fromkeys(job["backend"] for job in jobs):
         own = [job for job in jobs if job["backend"] == backend]
         unexplained, oldest = sum(not job["family_id"] for job in own), own[0]
-        size = joined(
-            counted(len(own), "job"), backend != "unknown" and f"on {report.platform_words([backend])}", between=" "
-        )
+        where = backend != "unknown" and f"on {phrases.platforms([backend], phrases.accelerators(own))}"
+        size = joined(counted(len(own), "job"), where, between=" ")
         since = f"{'Red' if len(own) == 1 else 'The oldest has been red'} since {day(oldest['began_at'])}"
-        no_cause = health.NO_CAUSE if unexplained == len(own) else f"No cause found for {unexplained:,}."
         causes = Counter(job["title"] for job in own if job["family_id"]).most_common(1)
         usual = [f"Usual cause: {phrases.shortened(title)}." for title, _ in causes if unexplained < len(own) / 2]
         yield Action(
             verb="Fix or retire",
             title=f"{size} that stayed red",
-            facts=joined(f"{since}: {health.named(own)}.", *usual, unexplained and no_cause, between=" "),
+            facts=joined(f"{since}: {health.named(own)}.", *usual, health.no_cause_for(own), between=" "),
             owner=_owner(own),
             weight=round(sum(map(runs_in_week, own))),
         )

@@ -113,7 +113,7 @@ def _born(row: Row, explorer: Explorer) -> str:
 
 def _problem(problem: QueueEntry, explorer: Explorer) -> str:
     row, others = problem.rows[0], [other["family_id"] for other in problem.rows[1:]]
-    size = f"{counted(row['failed_jobs'], 'trunk job')} on {phrases.platforms(row['backends'])}"
+    size = f"{counted(row['failed_jobs'], 'trunk job')} on {phrases.platforms(row['backends'], row['accelerator'])}"
     more = len(others) > _IDS_NAMED and f"{len(others) - _IDS_NAMED:,} more"
     facts = joined(
         f"{joined(_name(row['project']), size, between=': ')} since {minute(row['began_at'])} UTC.",

@@ -59,7 +59,12 @@ def charts_of(report: WeeklyReport) -> list[Chart]:
         chart("Share of jobs that failed", "share"),
         chart("Reported failures a week", "reports"),
     )
-    return [each for each in every if each.series][:2]
+    return [each for each in every if _has_a_line(each) or (each.series and not each.is_share)][:2]
+
+
+def _has_a_line(chart: Chart) -> bool:
+    """A lone dot shows no trend."""
+    return any(sum(value is not None for value in values) > 1 for values in chart.series.values())
 
 
 @cache

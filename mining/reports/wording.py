@@ -219,15 +219,16 @@ def _failed(failed: int, total: int, *, has_rate: bool) -> str:
 def _changes(report: WeeklyReport) -> str:
     counts = [f"{len(found):,} {phrases.trend_name(trend)}" for trend in CHANGES if (found := report.changed(trend))]
     said = counts and f"Families since last week: {listed(counts)}."
+    off_trunk = sum(row["reason"] == "off_trunk" for row in report.sightings)
+    elsewhere = off_trunk and f"{phrases.families(off_trunk, 'new')} appeared only on pull requests or other branches."
     totals = report.totals
     unseen = max(totals.unaccounted_jobs, totals.unexplained_jobs + totals.status_only_jobs)
     if unseen > _MUCH_UNSEEN * totals.failed_jobs:
         jobs = counted(unseen, "job that is", "jobs that are")
-        return joined(said, f"A new failure could be hidden in the {jobs} not fully explained.", between=" ")
+        return joined(said, elsewhere, f"A new failure could be hidden in the {jobs} not fully explained.", between=" ")
     new = "No family is new on the trunk" if totals.total_jobs else "No family is new"
-    return said or (
-        f"{new}." if _is_untested(report) or not report.ranking else f"{new}, and none clearly rose or fell."
-    )
+    calm = f"{new}." if _is_untested(report) or not report.ranking else f"{new}, and none clearly rose or fell."
+    return joined(said or calm, elsewhere, between=" ")
 
 
 def _is_untested(report: WeeklyReport) -> bool:

@@ -1,11 +1,13 @@
 """Turns a screen's data into a page or into JSON. Templates escape every value, so text from logs stays text."""
 
 import dataclasses
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
 import jinja2
+from markupsafe import Markup, escape
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
@@ -13,7 +15,7 @@ from mining import dates
 from mining.assets import PACKAGE
 from mining.present import health, match_words, templating
 from mining.text import figures
-from mining.text.cells import json_ready
+from mining.text.cells import json_ready, terminal_text
 from mining.verdicts import sentences
 from mining.web.filters import DIMENSIONS, ORDERS
 from mining.web.visits import DAYS, Data
@@ -63,6 +65,14 @@ def _test_name(test_id: str) -> str:
     return name if len(name) <= _TEST_CHARS_SHOWN else f"{name[:_TEST_CHARS_SHOWN]}…"
 
 
+def _with_causes_linked(text: str, family_ids: Iterable[str], root: str) -> Markup:
+    linked = escape(terminal_text(text))
+    for family_id in dict.fromkeys(family_ids):
+        link = Markup('<a class="id" href="{0}/families/{1}">{1}</a> ').format(root, family_id)
+        linked = linked.replace(f"{family_id} ", link, 1)
+    return linked
+
+
 def _ago(moment: datetime | None) -> str:
     """The date, once that says more."""
     if moment is None or not timedelta(0) <= (age := dates.now() - moment) < timedelta(days=14):
@@ -78,5 +88,5 @@ def _environment() -> jinja2.Environment:
     environment = templating.environment(PACKAGE / "web" / "templates")
     environment.globals.update(health=health, match_words=match_words, sentences=sentences)
     environment.globals.update(DAYS=DAYS, DIMENSIONS=DIMENSIONS, ORDERS=ORDERS)
-    environment.filters.update(ago=_ago, size=size, test_name=_test_name)
+    environment.filters.update(ago=_ago, size=size, test_name=_test_name, with_causes_linked=_with_causes_linked)
     return environment

@@ -117,6 +117,7 @@ sized as (
         passed_at,
         count(distinct document) as failed_jobs,
         list_sort(list(distinct backend)) as backends,
+        array_to_string(list_sort(list(distinct accelerator)), ', ') as accelerator,
         max(created_at) as seen_until,
         arg_min(document, (created_at, document)) as first_document,
         arg_min(url, (created_at, document)) as url

@@ -1,5 +1,6 @@
 -- One row per run of failures that the selected runs began, continued or ended: the columns of internal.noted_spells.
 -- With no window, commit or run, the last 7 days of each project's data are selected.
+-- A break is whole, even where the window starts in the middle of its night.
 -- is_red is at the end of the selection. One that both began and ended there is left out, unless $many began together.
 with starts as (
     select
@@ -7,13 +8,17 @@ with starts as (
         $commit is not null or $run is not null as is_of_one_run,
         coalesce(
             $since::timestamptz,
-            if(is_of_one_run, null, (least(max(last_run_at), $until::timestamptz)::date - 6)::timestamptz)
+            if(is_of_one_run, null, least(max(last_run_at), $until::timestamptz) - interval 168 hours)
         ) as since
     from internal.job_states
     group by project
 ),
 
-selected as (
+lines as (
+    select line from internal.job_states where $job is null or job in (select job from internal.jobs_named($job))
+),
+
+within as (
     select line, spell, is_of_one_run, bool_or(place = spell) as has_begun, bool_or(not failed) as has_ended
     from internal.job_runs
     join starts using (project)
@@ -21,7 +26,23 @@ selected as (
         and ($since is null or created_at >= $since::timestamptz)
         and internal.is_within(created_at, project, since, $until, $project)
         and internal.is_selected(branch, commit, run_id, $branch, $commit, $run)
-        and ($job is null or line in (select line from internal.job_states semi join internal.jobs_named($job) using (job)))
+        and ($job is null or line in (from lines))
+    group by all
+),
+
+begun_with_them as (
+    select line, spell, false, true, coalesce(ended_at < coalesce($until::timestamptz, 'infinity'), false)
+    from internal.red_spells
+    semi join lines using (line)
+    where passes_before > 0 and began_at < coalesce($until::timestamptz, 'infinity') and break in (
+        select break from within join internal.red_spells using (line, spell)
+        where has_begun and passes_before > 0 and not is_of_one_run
+    )
+),
+
+selected as (
+    select line, spell, is_of_one_run, bool_or(has_begun) as has_begun, bool_or(has_ended) as has_ended
+    from (from within union all from begun_with_them)
     group by all
 )
 

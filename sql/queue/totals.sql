@@ -1,4 +1,5 @@
 -- One row: the jobs and reports within the filters, and how many of them are explained.
+-- A job is unexplained, status-only or unaccounted for, but never two of those.
 -- Only mined jobs can be chosen by a test, a platform or families.
 with chosen as materialized (
     select document_id, thread_id, signature_id, kind, is_primary, category, confidence
@@ -15,7 +16,7 @@ select
 from (
     select
         coalesce(sum(attempts), 0)::bigint as finished_jobs,
-        coalesce(sum(attempts) filter (is_picked), 0)::bigint as picked_jobs,
+        coalesce(sum(attempts) filter (is_picked), 0)::bigint as jobs_not_in_rates,
         coalesce(sum(attempts) filter (failed), 0)::bigint as failed_jobs
     from internal.selected_attempts($since, $until, $project, $branch, $commit, $run, $job)
 ), (
@@ -29,6 +30,9 @@ from (
     from chosen
 ), (
     select count(*) as unaccounted_jobs
-    from (select document_id from chosen where is_primary and kind = 'ci_job' and category <> 'unexplained')
+    from (
+        select document_id from chosen
+        where is_primary and kind = 'ci_job' and category <> 'unexplained' and confidence is distinct from 'status_only'
+    )
     semi join internal.unaccounted_jobs using (document_id)
 );

@@ -100,6 +100,10 @@ def _add_breaks(history):
     nights(history, "muted", "...........XXX", "breaks", cause="dd-muted")
     history.rule("note", "dd-muted", "dd-muted", is_muted=True)
     history.rule("note", "cc-owned", "cc-owned", owner="kernels")
+    for hour in range(1, 6):
+        for day, faults in enumerate(((), ["unexplained"], ())):
+            history.job(at(day=day, hour=hour), *faults, name=f"at {hour}", commit=f"0{day}abc", project="one night")
+    nights(history, "long green", "X" + "." * 50, "long ago", cause="ee-old", first_day=-40)
     for name in "abc":
         nights(history, name, "..X" if name != "c" else ".XX", "no commits", commit=None)
 
@@ -183,14 +187,38 @@ def test_jobs_that_turn_red_at_one_commit_are_one_break(database):
     assert health.break_title(one) == "6 jobs turned red on 2026-01-15 (ROCm)"
     assert [sentence.in_terminal for sentence in health.break_facts(one)][:3] == [
         "Commits: last good 09abc, first bad 10abc. https://github.com/a/b/compare/09abc...10abc",
-        "5 still red.",
+        "5 are still red.",
         "Cause: bb-oom Title of bb-oom (2 jobs). No cause found in 4 jobs.",
     ]
     assert health.staying_red(found.staying_red) == "never stayed red: 14 runs since 2026-01-05, with no known pass."
     assert health.recovered(found.recovered) == "1 job recovered: mended."
     assert health.changes(found).text == (
-        "6 trunk jobs are red, 5 of them newly; 1 recovered. No cause found for 4 of the red."
+        "6 trunk jobs are red: 5 turned red and 1 stayed red. No cause found for 4 of them. 1 other job recovered."
     )
+
+
+def test_a_window_that_starts_in_the_middle_of_a_night_has_its_whole_break(database):
+    found = job_changes(database, Selection(project="one night", since=at(day=1, hour=4)))
+    assert [len(each.jobs) for each in found.breaks] == [5]
+    assert not found.recovered
+
+
+def test_the_default_window_is_the_explorers(database):
+    week = Selection(project="breaks", since=at(day=13, hour=6) - timedelta(days=7))
+    assert job_changes(database, Selection(project="breaks")) == job_changes(database, week)
+
+
+def test_a_failure_too_old_to_be_looked_at_is_not_said_to_have_no_cause(database):
+    row = health_of(database, "long ago")["long green"]
+    assert row["failed_runs"] == 1
+    assert health.cause(row) != health.NO_CAUSE
+
+
+def test_a_total_of_jobs_is_as_long_as_their_list():
+    assert (
+        health.states({"retired": 3, "passing": 2, "broken": 1}, "job") == "3 jobs: 1 broken, 2 passing (and 3 retired)"
+    )
+    assert health.states({"retired": 3}, "job") == "3 retired jobs"
 
 
 def test_without_commits_a_break_is_one_night(database):

@@ -55,7 +55,7 @@ def test_an_outbreak_counts_once_and_a_status_line_is_counted_apart(database):
 
 
 def test_top_and_show_present_an_outbreak_as_one_and_rows_keep_each_family(failmine, folder):
-    said = "Outbreak: 5 families began together on 2026-01-19; last good aaa111, first bad bbb222. "
+    said = "5 families began together on 2026-01-19; last good aaa111, first bad bbb222. "
     said += "https://github.com/example/app/compare/aaa111...bbb222"
     table = failmine("top", "--lake", folder).out
     assert table.count(said) == 1

@@ -51,7 +51,7 @@ def test_the_page_tells_what_the_sample_plants(visit, demo):
     expect(page.locator("#actions li").last).to_contain_text("mi355x / unit turned red")
     expect(page.locator("#unexplained")).to_contain_text("mi355x")
     expect(page.locator("#platforms tbody tr")).to_contain_text(["CUDA", "ROCm", "XPU", "MPS", "CPU"])
-    expect(page.locator("#changes .badge")).to_contain_text(["new", "new", "came back", "rising", "fixed"])
+    expect(page.locator("#changes .badge")).to_contain_text(["new", "new", "returned", "rising", "fixed"])
     expect(page.locator("#changes")).to_contain_text("driver changed from 572.83 to 581.15")
     expect(page.locator("#runners tbody tr")).to_contain_text(["a10g-05"])
     expect(page.locator("#week")).to_contain_text("never seen in CI")

@@ -45,7 +45,7 @@ def test_the_summary_gives_the_weeks_figures_and_leaves_what_is_unknown_to_one_p
         "The errors fall into 2 families, on CUDA. No cause was found for 1 failed job.",
         "CUDA: 5 of 20 failed (25%); last week 1 of 10 failed.",
         "Families since last week: 1 new. A new failure could be hidden in the 1 job that is not fully explained.",
-        "No trunk job is red; 1 recovered.",
+        "No trunk job is red. 1 job recovered.",
     ]
     assert "Whether a runner is at fault: the jobs do not name their runners." in wording.unknowns(week)[-1]
 
@@ -62,7 +62,32 @@ def test_no_percentage_rests_on_a_handful_of_jobs(week):
     assert wording.platform_move(week, cuda) == ""
     assert wording.platform_move(week, replace(cuda, previous_total_jobs=20)) == "up 20 points"
     assert phrases.rate(week.ranking[0] | {"failed_jobs": 1, "total_jobs": 1, "rate": 1.0}) == "1 of 1"
-    assert pages.charts_of(week)[1].series == {"cuda": [None, 25]}
+    assert not any(chart.is_share for chart in pages.charts_of(week)), "only one week has enough jobs"
+    enough = [row | {"total_jobs": 20} for row in week.platform_weeks]
+    assert pages.charts_of(replace(week, platform_weeks=enough))[1].series == {"cuda": [5, 25]}
+
+
+def test_the_summary_counts_a_family_that_is_new_only_off_the_trunk(week):
+    off_trunk = week.ranking[0] | {"state": "new", "reason": "off_trunk"}
+    said = wording.summary(replace(week, changes=[], ranking=[off_trunk]))[3]
+    assert said.startswith("1 new family appeared only on pull requests or other branches.")
+
+
+def test_jobs_where_a_family_began_at_the_same_commits_share_a_line(week):
+    family = week.families[week.ranking[0]["family_id"]]
+    known = {"is_current": True, "last_good_at": week.end, "last_good_commit": "aaa", "first_bad_commit": "bbb"}
+    first = family.first("onsets") | known
+    onsets = [first, first | {"job_name": "second"}, first | {"job_name": "third", "first_bad_commit": "ccc"}]
+    family = replace(family, details=family.details | {"onsets": onsets})
+    together, apart, *_ = FamilyWords(family, 5).onsets()
+    assert " and 1 other job" in together.text
+    assert apart.text.endswith("first bad ccc.")
+    assert "second" in list(FamilyWords(family, None).onsets())[1].text
+
+
+def test_accelerators_are_named_one_by_one():
+    assert phrases.platforms(["other", "cuda"], "gaudi, tpu") == "CUDA, Gaudi and TPU"
+    assert phrases.platform("other", "gaudi, tpu") == "Gaudi, TPU"
 
 
 def test_what_is_resolved_is_nothing_to_do_and_what_never_reached_the_trunk_can_wait(week):

@@ -21,6 +21,7 @@ def write(folder):
     _add_week(history)
     _add_long_trunk(history)
     _add_texts(history)
+    _add_doubts(history)
     history.write(folder)
     build_answers(Config(lake=str(folder)))
     return folder
@@ -49,6 +50,16 @@ def _add_week(history):
         "note", "dd", "dd", owner="Ana", notes=["2026-05-26 ana: Old news", "2026-05-27 ana: Asked the vendor"]
     )
     history.rule("note", "muted", "muted", is_muted=True)
+
+
+def _add_doubts(history):
+    """At the last commit but one, a job breaks while a flaky one fails once more. The last has doubtful logs."""
+    for day, (steady, flaky) in enumerate(zip(".......XX", ".X.X.X.X.", strict=True)):
+        run = {"project": "doubts", "commit": sha(day)}
+        history.job(at(19, day), *["broke"] * (steady == "X"), name="steady", **run)
+        history.job(at(19, day), *["flake"] * (flaky == "X"), name="flaky", **run)
+    for name, cause in (("vague", fault("vague", confidence="status_only")), ("cut", "cut")):
+        history.job(at(19, 8), cause, name=name, **run, shows={"is_accounted_for": False, "unaccounted": "a step"})
 
 
 def _add_long_trunk(history):

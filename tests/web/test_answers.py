@@ -43,6 +43,18 @@ def test_unexplained_jobs_are_listed_apart(site):
     assert site.json(site.log_path("silent"))["line_count"] is None
 
 
+def test_teaching_counts_the_jobs_that_have_no_log(site):
+    assert site.json("/teach")["jobs_without_log"] == 1
+    assert "1 job with no stored log" in site.get("/teach").text
+
+
+def test_pull_requests_are_counted_and_paged(site):
+    found = site.json("/verdict", days="all")["pull_requests"]
+    assert found[0]["total"] == len(found)
+    assert site.json("/verdict", days="all", page=2)["pull_requests"] == []
+    assert site.json("/verdict", until="2026-01-01")["pull_requests"] == []
+
+
 def test_a_family_has_the_details_of_show_and_every_occurrence(site, failmine):
     family = site.json(site.family_path("unit-19"))
     (shown,) = failmine("show", family["family_id"], "--format", "jsonl", "--lake", site.lake).rows

@@ -71,6 +71,20 @@ def test_the_queue_has_the_jobs_that_turned_red_even_with_no_cause(forged):
     assert changed(job="CI / unit")[0] == ["unit"]
 
 
+def test_a_job_whose_log_gives_no_reason_is_not_also_counted_as_partly_explained(forged):
+    for only, name in (("status_only", "vague"), ("unaccounted", "cut")):
+        found = forged.json("/jobs", project="doubts", only=only)
+        assert (found["total"], [job["job_name"] for job in found["jobs"]]) == (1, [name])
+
+
+def test_the_grid_and_the_queue_tell_of_the_same_break_and_the_queue_links_its_cause(forged):
+    title = "steady turned red on 2026-05-25 (CUDA)"
+    assert forged.json("/grid", project="doubts")["changes"][0]["headings"] == [title]
+    page = forged.get("/?project=doubts").text
+    assert title in page
+    assert 'Cause: <a class="id" href="/families/broke">broke</a>' in page
+
+
 def test_a_familys_occurrences_take_a_jobs_name_as_it_is_shown(forged):
     assert [forged.json("/families/dd", job=name)["total_occurrences"] for name in ("ci / unit-long", "unit")] == [2, 1]
 

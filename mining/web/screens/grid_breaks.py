@@ -44,16 +44,22 @@ def changes_on(database: Database, where: Row, jobs: list[Row]) -> list[Change]:
             onsets[row["place"]].append(row)
     changes = []
     for place in sorted({*spells, *onsets}):
-        breaks = [each for each in breaks_of(spells[place]) if onsets[place] or _lasted(each)]
+        breaks = breaks_of(job for each in breaks_of(spells[place]) for job in _telling(each, onsets[place]))
         if breaks or onsets[place]:
             changes.append(_change(place, breaks, onsets[place]))
     return changes
 
 
-def _lasted(found: Break) -> bool:
+def _telling(found: Break, onsets: list[Row]) -> list[Row]:
     """A few jobs that failed once, or that keep changing anyway, say nothing about the commit."""
-    is_lasting = any(job["is_red"] or job["red_runs"] > 1 for job in found.jobs)
-    return len(found.jobs) >= MANY_JOBS or (is_lasting and not found.is_flaky)
+    if len(found.jobs) >= MANY_JOBS:
+        return found.jobs
+    begun = {row["family_id"] for row in onsets}
+    return [
+        job
+        for job in found.jobs
+        if job["family_id"] in begun or (not job["was_flaky"] and (job["is_red"] or job["red_runs"] > 1))
+    ]
 
 
 def _change(place: int, breaks: list[Break], onsets: list[Row]) -> Change:

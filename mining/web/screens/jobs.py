@@ -1,17 +1,16 @@
 """The red jobs that the queue counts under the same filters, each with the failure that best explains it."""
 
-from mining.analytics.queue import ranked_rows, totals_of
+from mining.analytics.queue import ranked_rows, red_jobs, totals_of
 from mining.present import phrases
 from mining.web.filters import filters_of
 from mining.web.snapshots import Snapshot
 from mining.web.visits import Data, Fields, Visit, page_of
 
-# Each with the field of Totals that counts it.
 _TABS = {
-    "all": ("All", "mined_jobs"),
-    "unexplained": ("Unexplained", "unexplained_jobs"),
-    "status_only": (phrases.STATUS_ONLY.capitalize(), "status_only_jobs"),
-    "unaccounted": ("Partly explained", "unaccounted_jobs"),
+    "all": "All",
+    "unexplained": "Unexplained",
+    "status_only": phrases.STATUS_ONLY.capitalize(),
+    "unaccounted": "Partly explained",
 }
 _PAGE_SIZE = 100
 
@@ -26,13 +25,13 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
     families = ranked_rows(database, filters.selection, filters.choice.dimension) if filters.needs_rows else []
     counted = filters.counted(families) | {"runner": fields.text("runner")}
     totals = totals_of(database, counted)
-    counts = {name: getattr(totals, field) for name, (_, field) in _TABS.items()}
+    counts = totals.red_job_counts
     return filters.for_page(snapshot) | {
         "total": counts[tab],
         "tabs": counts,
         "unmined_jobs": 0 if fields.text("runner") else totals.failed_jobs - totals.mined_jobs,
-        "jobs": database.rows("web/red_jobs", only=tab, limit=page.size, offset=page.offset, **counted),
+        "jobs": red_jobs(database, counted, tab, page.size, page.offset),
         "_tab": tab,
-        "_tabs": {name: text for name, (text, _) in _TABS.items()},
+        "_tabs": _TABS,
         "_page": page,
     }

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from mining.analytics import health
 from mining.analytics.connection import Database
-from mining.analytics.jobs import JobChanges, breaks_of, job_changes
+from mining.analytics.jobs import job_changes
 from mining.analytics.queue import Queue, QueueEntry, by_platform, entry_id, folded, queue, totals_of
 from mining.present import charts, queue_notes
 from mining.present import health as health_words
@@ -36,6 +36,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
     counted = _as_listed(database, found, filters, rows)
     return filters.for_page(snapshot) | {
         "headline": queue_notes.headline(counted),
+        "_heading": queue_notes.headline(counted, is_brief=True),
         "notes": queue_notes.notes(found if filters.tab == "all" else counted),
         "totals": counted.totals,
         "job_changes": _job_changes(database, filters, rows),
@@ -64,7 +65,6 @@ def _job_changes(database: Database, filters: Filters, rows: list[Row]) -> Row |
         selection = dataclasses.replace(selection, since=window.since or window.oldest)
     if choice.dimension == "project" and choice.platform:
         selection = dataclasses.replace(selection, project=choice.platform)
-    found = job_changes(database, selection, None if choice.dimension == "project" else choice.platform)
     families = {row["family_id"] for row in rows}
 
     def is_chosen(job: Row) -> bool:
@@ -73,11 +73,8 @@ def _job_changes(database: Database, filters: Filters, rows: list[Row]) -> Row |
             return is_wanted and not (filters.tab == "unowned" and job["owner"])
         return job["family_id"] in families
 
-    chosen = JobChanges(
-        breaks=breaks_of(job for each in found.breaks for job in each.jobs if is_chosen(job)),
-        staying_red=list(filter(is_chosen, found.staying_red)),
-        recovered=list(filter(is_chosen, found.recovered)),
-    )
+    platform = None if choice.dimension == "project" else choice.platform
+    chosen = job_changes(database, selection, platform, keeps=is_chosen)
     return vars(chosen) | {"headline": health_words.changes(chosen)} if chosen else None
 
 

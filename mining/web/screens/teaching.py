@@ -67,4 +67,5 @@ def _endings(snapshot: Snapshot, fields: Fields) -> Data:
     counted = filters.counted(families) | {"runner": fields.text("runner")}
     groups = database.rows("web/endings", examples=_JOBS_OF_A_GROUP, limit=page.size, offset=page.offset, **counted)
     totals = {name: groups[0][name] if groups else 0 for name in ("total", "total_jobs")}
-    return filters.for_page(snapshot) | totals | {"groups": groups, "_page": page}
+    without_log = database.rows("web/without_log", **counted)[0]
+    return filters.for_page(snapshot) | totals | without_log | {"groups": groups, "_page": page}

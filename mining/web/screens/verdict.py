@@ -4,7 +4,7 @@ from mining.verdicts import formats
 from mining.verdicts.asking import verdict_on_jobs
 from mining.verdicts.records import Question, Verdict
 from mining.web.snapshots import Snapshot
-from mining.web.visits import Data, Fields, Visit, window_of
+from mining.web.visits import Data, Fields, Visit, page_of, window_of
 
 _PULL_REQUESTS = 50
 
@@ -16,11 +16,10 @@ def verdict_screen(visit: Visit) -> Data:
         data = {"_projects": snapshot.projects}
         if question.pull_request or question.run or question.commit:
             return data | told(verdict_on_jobs(snapshot.database, question))
-        since = window_of(visit.fields, snapshot.projects, "30").since
-        recent = snapshot.database.rows(
-            "web/pull_requests", since=since, project=question.project, limit=_PULL_REQUESTS
-        )
-        return data | {"pull_requests": recent}
+        window, page = window_of(visit.fields, snapshot.projects, "30"), page_of(visit.fields, _PULL_REQUESTS)
+        within = {"since": window.since, "until": window.until, "project": question.project}
+        recent = snapshot.database.rows("web/pull_requests", limit=page.size, offset=page.offset, **within)
+        return data | {"pull_requests": recent, "window": window, "_page": page}
 
     return visit.snapshots.read(screen)
 

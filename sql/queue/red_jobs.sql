@@ -11,7 +11,8 @@ with page as materialized (
         and case $only
             when 'unexplained' then category = 'unexplained'
             when 'status_only' then category <> 'unexplained' and confidence = 'status_only'
-            when 'unaccounted' then category <> 'unexplained' and document_id in (select document_id from internal.unaccounted_jobs)
+            when 'unaccounted' then category <> 'unexplained' and confidence is distinct from 'status_only'
+                and document_id in (select document_id from internal.unaccounted_jobs)
             else true
         end
     order by created_at desc nulls last, failure_id
@@ -21,7 +22,7 @@ with page as materialized (
 select
     document_id, created_at, project, job_name, workflow, shard, external_id, branch, commit, pull_request, runner, backend,
     accelerator, if(category = 'unexplained', null, family_id) as family_id, title, category, confidence, message,
-    unaccounted
+    if(confidence = 'status_only', null, unaccounted) as unaccounted
 from internal.placed_failures
 left join (select family_id, title from internal.family_notes) using (family_id)
 left join internal.unaccounted_jobs using (document_id)
