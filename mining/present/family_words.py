@@ -132,7 +132,8 @@ class FamilyWords:
         for row, *others in alike[: self._limit]:
             said = phrases.onset(row, with_gap=False, other_jobs=len(others))
             yield Sentence(said, url=row["compare_url"], link="Compare")
-        yield from self._more(alike, "commit range")
+        if left := sum(map(len, alike[self._limit :])) if self._limit else 0:
+            yield More(f"and {counted(left, 'more job')}")
         if onsets and day(self._summary.first_seen) < day(onsets[0]["first_on_trunk"]):
             yield f"Before it reached the trunk, a report or another branch had it on {day(self._summary.first_seen)}."
         if any(row["last_good_commit"] for row in onsets) and all(
@@ -242,9 +243,9 @@ def without_prefixes(excerpt: str) -> str:
 
 def _at_the_same_commits(onsets: list[Row]) -> list[list[Row]]:
     alike: dict[object, list[Row]] = {}
-    for number, row in enumerate(onsets):
-        commits = row["first_bad_commit"] and phrases.commit_range(row)
-        key = (row["project"], row["branch"], bool(row["came_back"]), commits or number, *phrases.changes(row))
+    for row in onsets:
+        commits = phrases.commit_range(row) or (minute(row["last_good_at"]), minute(row["onset_at"]))
+        key = (row["project"], row["branch"], bool(row["came_back"]), commits, *phrases.changes(row))
         alike.setdefault(key, []).append(row)
     return list(alike.values())
 

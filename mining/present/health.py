@@ -55,7 +55,11 @@ def standing(row: Row) -> str:
         return f"{failed}." if row["failed_runs"] or retried else f"Green in {counted(row['runs'], 'run')}."
     since = f"since {day(row['red_since'])}"
     if row["state"] == "unknown":
-        return f"Red in {counted(row['red_streak'], 'stored run')} {since}. Passing runs may be missing."
+        span = joined(
+            *dict.fromkeys(map(day, (row["red_since"], row.get("last_failed_at") or row["last_run_at"]))),
+            between=" to ",
+        )
+        return f"Red in {counted(row['red_streak'], 'stored run')}, {span}. Passing runs may be missing."
     if row["failed_runs"] == row["runs"]:
         return f"No known pass: red in {counted(row['red_streak'], 'run')} {since}."
     return joined(f"Red in {counted(row['red_streak'], 'run')} {since}", commits(row), between="; ") + "."
@@ -64,6 +68,11 @@ def standing(row: Row) -> str:
 def commits(row: Row) -> str:
     good, bad = row["last_good_commit"], row["first_bad_commit"]
     return f"{good[:_SHORT_COMMIT]} had passed before" if good and good == bad else phrases.commit_range(row)
+
+
+def cause_label(row: Row) -> str:
+    """A green job's family is that of its recent failures, not of all that `standing` counts."""
+    return "Cause:" if row["red_streak"] else "Recent cause:"
 
 
 def cause(row: Row) -> str:
@@ -83,12 +92,12 @@ def in_a_cell(rows: Sequence[Row]) -> str:
 
 
 def changes(found: JobChanges) -> Sentence | None:
-    """As "55 trunk jobs are red: 10 turned red and 45 stayed red. No cause found for 50 of them."."""
+    """As "55 trunk jobs are red (10 turned red, 45 stayed red). No cause found for 50 of them."."""
     new, old = len(found.turned_red), len(found.staying_red)
     if not (new or old or found.recovered):
         return None
     if new and old:
-        size = f"{new + old:,} trunk jobs are red: {new:,} turned red and {old:,} stayed red."
+        size = f"{new + old:,} trunk jobs are red ({new:,} turned red, {old:,} stayed red)."
     elif new:
         size = f"{counted(new, 'trunk job')} turned red and {'is' if new == 1 else 'are'} still red."
     else:

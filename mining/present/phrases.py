@@ -185,9 +185,11 @@ def flakiness(row: Row, *, with_gap: bool = True) -> str:
     moved = row["passed_elsewhere"] and f"{row['passed_elsewhere']:,} of them only on another machine"
     retries = row["retried"] and joined(f"{passed:,} of {counted(row['retried'], 'retried job')} then passed", moved)
     survived = row["survived_jobs"] and f"{counted(row['survived_jobs'], 'job')} had the error and went on"
-    streak = row["longest_streak"] > 1 and f"it failed {row['longest_streak']:,} trunk commits in a row"
+    streak = row["longest_streak"] > 1 and f"it has failed as many as {row['longest_streak']:,} trunk commits in a row"
     if gap := gaps.of_flakiness(row):
-        stored = row["longest_streak"] > 2 and f"It is in {row['longest_streak']:,} stored runs in a row."
+        stored = (
+            row["longest_streak"] > 2 and f"It has been in as many as {row['longest_streak']:,} stored runs in a row."
+        )
         return joined(retries and sentence(retries), stored, with_gap and gap, between=" ")
     flaps = row["reason"] == "flapping" and "it keeps coming and going from commit to commit"
     facts = joined(row["verdict"] == "broken" and streak, flaps, retries, survived, between="; ")

@@ -115,4 +115,7 @@ def window_of(fields: Fields, projects: list[Row], default_days: str = "7") -> W
         return Window(since, until, None, oldest, newest)
     is_narrow = fields.text("commit") or fields.text("run") or not any(row["newest_job"] for row in chosen)
     days = fields.choice("days", DAYS, "all" if is_narrow else default_days)
-    return Window(newest - timedelta(days=int(days)) if newest and days != "all" else None, None, days, oldest, newest)
+    if newest and days != "all":
+        # To the minute, as the page shows it, so that the same time typed anywhere else selects the same jobs.
+        since = newest.replace(second=0, microsecond=0) - timedelta(days=int(days))
+    return Window(since, None, days, oldest, newest)

@@ -8,7 +8,7 @@ with starts as (
         $commit is not null or $run is not null as is_of_one_run,
         coalesce(
             $since::timestamptz,
-            if(is_of_one_run, null, least(max(last_run_at), $until::timestamptz) - interval 168 hours)
+            if(is_of_one_run, null, date_trunc('minute', least(max(last_run_at), $until::timestamptz)) - interval 168 hours)
         ) as since
     from internal.job_states
     group by project

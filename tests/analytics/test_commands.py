@@ -142,7 +142,7 @@ def test_show_tells_the_whole_story_of_a_family(run):
         "https://ci.example/1 | index out of bounds",
         "CUDA 3 failed jobs, in 4 attempts",
         "new in 2026-W07: 3 of 4 attempts",
-        "Broken: it failed 3 trunk commits in a row.",
+        "Broken: it has failed as many as 3 trunk commits in a row.",
         "last good good0000, first bad bad10000, driver changed from 550 to 570.",
         "commit bad30000 with driver 570 pytest -k gather",
         "sig-dd-broken 3 failures; the first of its kind",

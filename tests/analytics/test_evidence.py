@@ -237,7 +237,7 @@ def test_a_guessed_pass_counts_only_in_a_complete_set(one):
 @pytest.mark.parametrize(
     ("project", "verdict", "words"),
     [
-        ("workflows", "broken", "Broken: it failed 6 trunk commits in a row."),
+        ("workflows", "broken", "Broken: it has failed as many as 6 trunk commits in a row."),
         ("shards", "broken", "Broken"),
         ("one-machine", "machine", "4 of 4 retried jobs then passed, 4 of them only on another machine"),
         ("any-machine", "flaky", "Flaky"),
@@ -245,7 +245,11 @@ def test_a_guessed_pass_counts_only_in_a_complete_set(one):
         ("red-retry", "flaky", "1 of 1 retried job"),
         ("noise", "unknown", "Cannot tell"),
         ("dead-retry", "unknown", "Cannot tell"),
-        ("mended", "unknown", "It is in 28 stored runs in a row. Cannot tell whether it is flaky: no passing job"),
+        (
+            "mended",
+            "unknown",
+            "It has been in as many as 28 stored runs in a row. Cannot tell whether it is flaky: no passing job",
+        ),
     ],
 )
 def test_flakiness_needs_an_exposed_retry_of_the_same_job(one, project, verdict, words):

@@ -49,6 +49,8 @@ def lake(tmp_path_factory):
         nights(history, results, results, "states")
     nights(history, "before", "X", "states", first_day=-2)
     nights(history, "no passes", "XXXX", "red only")
+    nights(history, "long ago", "XXXX", "two red")
+    nights(history, "lately", "     X", "two red")
     nights(history, "stopped failing", "XXXX", "red only", first_day=-30)
     _add_names(history)
     _add_breaks(history)
@@ -138,6 +140,12 @@ def test_nothing_is_called_broken_where_no_passes_are_stored(database):
     assert not job_changes(database, Selection(project="red only"))
 
 
+def test_where_no_passes_are_stored_the_latest_failure_comes_first(database):
+    later, longer = job_rows(database, Selection(project="two red"))
+    assert health.standing(later).startswith("Red in 1 stored run, 2026-01-10.")
+    assert health.standing(longer).startswith("Red in 4 stored runs, 2026-01-05 to 2026-01-08.")
+
+
 def test_an_old_commit_a_cancelled_run_and_a_pull_request_end_no_streak(database):
     assert health_of(database, "order")["rerun"]["results"] == "...XXX"
 
@@ -193,7 +201,7 @@ def test_jobs_that_turn_red_at_one_commit_are_one_break(database):
     assert health.staying_red(found.staying_red) == "never stayed red: 14 runs since 2026-01-05, with no known pass."
     assert health.recovered(found.recovered) == "1 job recovered: mended."
     assert health.changes(found).text == (
-        "6 trunk jobs are red: 5 turned red and 1 stayed red. No cause found for 4 of them. 1 other job recovered."
+        "6 trunk jobs are red (5 turned red, 1 stayed red). No cause found for 4 of them. 1 other job recovered."
     )
 
 
@@ -210,7 +218,7 @@ def test_the_default_window_is_the_explorers(database):
 
 def test_a_failure_too_old_to_be_looked_at_is_not_said_to_have_no_cause(database):
     row = health_of(database, "long ago")["long green"]
-    assert row["failed_runs"] == 1
+    assert (row["failed_runs"], health.cause_label(row)) == (1, "Recent cause:")
     assert health.cause(row) != health.NO_CAUSE
 
 

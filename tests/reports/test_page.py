@@ -177,3 +177,8 @@ def test_a_served_report_links_to_its_families_and_logs(browser, demo):
                 page.locator(".card[open]").get_by_role("link", name=link).first.click(no_wait_after=True)
             assert answered.value.status == 200
             page.close()
+
+
+def test_on_a_phone_no_column_of_the_platforms_is_out_of_view(visit, demo_page):
+    box = visit(demo_page, width=390).locator("#platforms").bounding_box()
+    assert box["x"] + box["width"] <= 390

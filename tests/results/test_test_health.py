@@ -214,7 +214,7 @@ def test_real_ctest_skips_exactly_those_named(tmp_path, flaky):
 def test_the_command_lists_the_worst_first(failmine, lake):
     tests = ("tests", "--lake", lake.location.uri, "--job", "MI355X")
     lines = failmine(*tests, "--limit", "1").out.splitlines()
-    assert lines[0].startswith("6 tests: 1 broken, 1 failing, 3 flaky, 1 retired")
+    assert lines[0].startswith("5 tests: 1 broken, 1 failing, 3 flaky (and 1 retired)")
     assert lines[3].split()[:4] == ["broken", BROKEN, "MI355X", "tests/test_ops.py::test_add_scalar"]
     assert lines[4].strip().startswith("Red in 3 runs since 2026-01-12; last good c6, first bad c7. Cause: ")
     assert [row["failed_runs"] for row in failmine(*tests, "--state", "retired", "--format", "jsonl").rows] == [3]

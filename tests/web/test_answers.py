@@ -1,12 +1,14 @@
 """What each screen answers as JSON, held against the command line's answer."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
 from mining.config import load_config
 from mining.lake.lake import Lake
 from mining.present import phrases
+from mining.web.visits import Fields, window_of
 from tests.made_up import ILLEGAL_ACCESS, job, mine, report, traceback
 from tests.web.history import BROKEN_FROM, COMMITS, commit, line_of, long_log
 from tests.web.serving import serving
@@ -35,6 +37,12 @@ def test_the_queue_opens_on_the_last_week_of_data_and_a_past_window_as_it_stood(
     assert old not in {row["family_id"] for row in problems(site.json("/"))}
     past = problems(site.json("/", until="2026-03-06", project="kiln"))
     assert [(row["family_id"], row["state"], row["incidents"]) for row in past] == [(old, "active", 2)]
+
+
+def test_a_window_starts_at_the_minute_that_the_page_shows():
+    newest = datetime(2026, 4, 28, 6, 0, 5, tzinfo=UTC)
+    projects = [{"project": "kiln", "newest_job": newest, "newest": newest, "oldest": None}]
+    assert window_of(Fields([]), projects).since == datetime(2026, 4, 21, 6, tzinfo=UTC)
 
 
 def test_unexplained_jobs_are_listed_apart(site):
