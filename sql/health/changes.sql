@@ -1,7 +1,8 @@
 -- One row per run of failures that the selected runs began, continued or ended: the columns of internal.noted_spells.
 -- With no window, commit or run, the last 7 days of each project's data are selected.
 -- A break is whole, even where the window starts in the middle of its night.
--- is_red is at the end of the selection. One that both began and ended there is left out, unless $many began together.
+-- is_red is at the end of the selection. One that both began and ended there is left out, unless $many began together
+-- in its last week: a long window is not for listing every break that is over.
 with starts as (
     select
         project,
@@ -9,7 +10,8 @@ with starts as (
         coalesce(
             $since::timestamptz,
             if(is_of_one_run, null, date_trunc('minute', least(max(last_run_at), $until::timestamptz)) - interval 168 hours)
-        ) as since
+        ) as since,
+        least(max(last_run_at), $until::timestamptz) - interval 8 days as last_week_from
     from internal.job_states
     group by project
 ),
@@ -27,7 +29,8 @@ within as (
         and internal.is_within(created_at, project, since, $until, $project)
         and internal.is_selected(branch, commit, run_id, $branch, $commit, $run)
         and ($job is null or line in (from lines))
-    group by all
+    group by line, spell, is_of_one_run
+    having is_of_one_run or not (has_begun and has_ended) or bool_or(created_at >= last_week_from)
 ),
 
 begun_with_them as (

@@ -24,15 +24,15 @@ children as materialized (
 roots as (select project, child_run, arg_max(parent_run, size) as root_run from children group by all),
 
 -- A job that a comment or another workflow started carries the trunk's commit, whatever it tests.
-heads as materialized (
-    select distinct project, pull_request, commit
+heads as not materialized (
+    select project, pull_request, commit
     from attempts
     where pull_request is not null and commit <> coalesce(base_commit, '')
         and coalesce(event, '') not in ('issue_comment', 'workflow_run', 'repository_dispatch')
 ),
 
 named as materialized (
-    select document_id, project, pull_request, commit
+    select document_id, stored_at, project, pull_request, commit
     from attempts
     where coalesce($run, $commit) is not null
         and ($run is null or run_id = $run or (project, run_id) in (
@@ -49,14 +49,18 @@ pull_requests as materialized (
     select project, pull_request from attempts where pull_request = $pull_request
 ),
 
-belonging as (
-    select document_id from named
+their_commits as materialized (select distinct project, commit from heads semi join pull_requests using (project, pull_request)),
+
+belonging as materialized (
+    select document_id, stored_at from named
     union
-    select document_id from attempts semi join pull_requests using (project, pull_request)
+    select document_id, stored_at from attempts semi join pull_requests using (project, pull_request)
     union
-    select document_id from attempts semi join (from heads semi join pull_requests using (project, pull_request))
-        using (project, commit)
-)
+    select document_id, stored_at from attempts semi join their_commits using (project, commit)
+),
+
+-- The time adds nothing, but lets DuckDB skip the other files.
+chosen as materialized (from attempts semi join belonging using (document_id, stored_at))
 
 select
     coalesce($run, $commit) is null or document_id in (select document_id from named) as is_asked,
@@ -74,11 +78,10 @@ select
     is_accounted_for, unaccounted, failures_left_out, stage_reached, tests_finished, suites_ran,
     (own.backend, own.backend_is_weak, own.gpu_arch, own.gpu_model, own.os) as own_platform,
     (shared.backend, shared.backend_is_weak, shared.gpu_arch, shared.gpu_model, shared.os) as job_platform
-from attempts
-semi join belonging using (document_id)
+from chosen as attempts
 left join roots on roots.project = attempts.project and child_run = run_id
 left join internal.renamed_jobs on renamed_jobs.job_key = attempts.job_key
-left join stored.diagnoses as own using (document_id)
+left join (from stored.diagnoses semi join belonging using (document_id)) as own using (document_id)
 left join internal.job_platforms as shared on shared.job_key = attempts.job_key
 cross join internal.trunks
 order by created_at, attempt, document_id;

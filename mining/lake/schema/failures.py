@@ -30,7 +30,7 @@ COLUMNS: Columns = {
     "is_primary": ("BOOLEAN", "True for the one failure that best explains the document"),
     "confidence": ("VARCHAR", "For a primary failure: high, medium, low, or status_only if no line says why"),
     "runner_up_ids": ("VARCHAR[]", "For a primary failure of low confidence: the next two candidates"),
-    "stage": ("VARCHAR", "Where in the job it struck: setup, build, collection or test; null if unknown"),
+    "stage": ("VARCHAR", "Where in the job it happened: setup, build, collection or test; null if unknown"),
     "suite": ("VARCHAR", "The test's file, class or CTest name, as suites_ran lists it"),
     "step": ("VARCHAR", "The step as the service names it, else the step, command or builder that was running"),
     "process": ("VARCHAR", "The rank, worker or container that printed it, where the log names one"),
