@@ -63,7 +63,7 @@ def print_strips(rows: Sequence["Row"], heading: str, name_of: Callable[["Row"],
         say_wrapped(joined(*(row[name] for name in places), name_of(row), between=": "), lead)
         if row["state"] != "passing":
             owner = row["owner"] and phrases.owner(row["owner"])
-            cause = "Cause: " * bool(row["family_id"]) + health.cause(row)
+            cause = f"{health.cause_label(row)} " * bool(row["family_id"]) + health.cause(row)
             say_wrapped(joined(health.standing(row), owner, cause, between=" "), " " * 9)
 
 

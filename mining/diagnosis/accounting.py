@@ -36,6 +36,8 @@ def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | N
     """The first thing that failed and that no error covers, in words."""
     if document.log_status in ("cut", "undecoded"):
         return "part of the log is missing" if document.log_status == "cut" else "part of the log did not decode"
+    if document.log_status in ("missing", "expired", "not_wanted") and not document.steps:
+        return "its log is not stored"
     gaps = (
         *_steps(document, choice, outline),
         *_counts(choice),

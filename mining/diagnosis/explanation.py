@@ -18,7 +18,7 @@ _CONFIDENCE: dict[Confidence, str] = {
     "high": "high: a known format states it, and nothing shows that the job got over it",
     "medium": "medium: a tool calls it an error just before the end, or the job died of it",
     "low": "low: it is the best of weak candidates",
-    "status_only": "status only: the log says that something failed, but not why",
+    "status_only": "no reason: the log says that something failed, but not why",
 }
 
 

@@ -287,3 +287,17 @@ def test_many_items_make_one_bounded_message_in_which_text_stays_text(findings):
     assert len(message) < 4000
     assert not [live for live in ("<", ">", "@here", "](", "://evil") if live in message]
     assert not any(later)
+
+
+def test_the_first_alert_tells_of_an_export_that_continued_the_project_under_a_new_name(tmp_path):
+    history = History()
+    for day in range(9):
+        history.job(at(day=day), source="earlier", commit=f"c{day}", stored_at=pulled_at(0))
+    history.job(at(day=9), "tonight", source="later", commit="c9", stored_at=pulled_at(2))
+    for source, night in (("earlier", 0), ("later", 2)):
+        history.pull(source, pulled_at(night), purpose="first")
+    morning = pulled_at(2) + timedelta(hours=6)
+    memory = Memory(began_at=morning, checked_at=morning)
+    with reading_views(history.write(tmp_path)) as database:
+        alert, _ = unsaid(find(database, memory, set()), memory, morning)
+    assert "Title of tonight" in str(alert)

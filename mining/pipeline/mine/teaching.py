@@ -60,7 +60,9 @@ class Preview:
     def moves(self) -> list[tuple[str, int]]:
         """What the changed documents' main cause was, commonest first."""
         was = (
-            "the same main cause, but in doubt or beside other causes" if each.before == each.after else each.before
+            "this main cause already; only its certainty or its other causes change"
+            if each.before == each.after
+            else each.before
             for each in self.changed
         )
         return Counter(each or UNEXPLAINED for each in was).most_common()

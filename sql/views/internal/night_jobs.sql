@@ -20,7 +20,7 @@ continuations as (
     select pull_id, project, max(created_at) as continues_from
     from spans
     join stored.documents on kind = 'ci_job' and documents.stored_at < started_at and created_at < started_at
-    where started_at > began_at and started_at > checked_at - interval 168 hours
+    where started_at > began_at - interval 24 hours and started_at > checked_at - interval 168 hours
         and (purpose = 'request' or purpose = 'first' and source_type = 'files')
     group by all
 )
