@@ -65,6 +65,7 @@ def assert_equals_an_undisturbed_run(failmine, lake):
     failmine("verify", "--lake", lake)
 
 
+@pytest.mark.builds
 def test_every_command_answers_as_on_the_disk(failmine, github, lake):
     Path("new.log").write_text(traceback(ERRORS[1]))
     used = set()
@@ -79,6 +80,8 @@ def test_every_command_answers_as_on_the_disk(failmine, github, lake):
     on_both("family", "merge", first, second)
     for command in (
         ["top"],
+        ["jobs", "--format", "csv"],
+        ["tests", "--format", "csv"],
         ["sql", "from failures order by all"],
         ["match", "new.log"],
         ["show", second],
@@ -87,6 +90,8 @@ def test_every_command_answers_as_on_the_disk(failmine, github, lake):
     ):
         there, here = on_both(*command)
         assert there.out == here.out != ""
+    (taught,) = failmine.sql("from failures where is_primary order by document_id limit 1")
+    on_both("teach", taught["document_id"], "--line", taught["error_line"])
     for command in (["mine", "--all"], ["report"], ["redact"], ["compact"], ["verify"]):
         on_both(*command)
     assert all("ci" in outcome.out for outcome in on_both("status"))

@@ -76,7 +76,7 @@ def test_the_alert_follows_each_night_and_even_one_that_failed(airflow, failmine
     configure('[[sources]]\nname = "lost"\ntype = "files"\npath = "no such folder"\n')
     assert airflow(run, "failmine_nightly", environment=chat).state == "failed"
     ((request, _),) = httpserver.log
-    assert request.json["text"].startswith("failmine: 1 new\n")
+    assert request.json["text"].startswith("failmine: 1 new family\n")
 
 
 @pytest.mark.slow
