@@ -9,7 +9,8 @@ with totals as (
         max(seen_at) over so_far as last_seen,
         is_partial,
         sum(hits) over recent as recent_hits,
-        sum(weighted) over recent as recent_weighted,
+        -- An attempt that could hide the family says nothing on either side of the fix.
+        sum(greatest(weighted - blind, hits)) over recent as recent_weighted,
         sum(trials) over recent as recent_trials,
         sum(blind) over recent as recent_blind,
         max(if(is_hit, week, null)) over so_far as hit_in,
