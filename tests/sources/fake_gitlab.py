@@ -129,8 +129,15 @@ class FakeGitLab(FakeService):
 
     @route(rf"{PROJECT}/repository/commits/(\w+)")
     def commit(self, request, project, start):
-        commits = ({"id": row["sha"]} for row in self.pipelines.values() if row["sha"].startswith(start))
-        return next(commits, Response(404))
+        for number, pipeline in self.pipelines.items():
+            if pipeline["sha"].startswith(start):
+                stated = next((job["commit"] for job in self.jobs[number] if job.get("commit")), {})
+                return {"id": pipeline["sha"], "parent_ids": stated.get("parent_ids", [])}
+        return Response(404)
+
+    @route(rf"{PROJECT}/repository/commits/(\w+)/merge_requests")
+    def list_requests_of_commit(self, request, project, sha):
+        return self.paged(request, [row for row in self.merge_requests.values() if row["sha"] == sha], default=20)
 
     @route(rf"{PROJECT}/jobs/(\d+)")
     def job(self, request, project, number):

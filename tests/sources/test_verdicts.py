@@ -102,11 +102,15 @@ def test_no_gitlab_pipeline_hides_anothers_red_job(failmine, gitlab, pipelines):
 
     assert pull_runs(pipelines.config, pull_request=7).ok
     assert pipelines.column("commit", "head_commit") == [("head7", None), ("merge7", "head7")]
+    merge_of_earlier_push = {"parent_ids": ["base", "earlier8"]}
+    add_pipeline(200, "cuda", "failed", merge_of_earlier_push, ref="refs/merge-requests/8/merge", sha="stale")
+    assert pull_runs(pipelines.config, commit="head8").ok
+    assert sorted(pipelines.column("commit")) == ["head7", "head8", "merge7", "merge8"]
     pipelines.pull()
     failmine("mine")
     with reading_views(Lake.open(pipelines.config.location)) as database:
         questions = [{"run": str(parent["id"])}, {"pull_request": 7}, {"pull_request": 8}, {"commit": "merge8"}]
-        for question in questions:
+        for question in (*questions, {"commit": "head8"}):
             verdict = verdict_on_jobs(database, Question(**question))
             assert (verdict.exit_code, [job.name for job, _ in verdict.jobs]) == (3, ["cuda"]), question
         assert verdict_on_jobs(database, Question(pull_request=9)).answer == "passed"

@@ -40,6 +40,17 @@ class Changes:
         rows = self._rows(f"{project_url}/merge_requests/{number}/diffs")
         return tuple(sorted({row[side] for row in rows for side in ("old_path", "new_path")}))
 
+    def trial_merges_of(self, project_url: str, commit: str) -> list[Row]:
+        """The pipelines that tested it merged into a target branch. GitLab lists them under that merge's commit."""
+        commits = f"{project_url}/repository/commits"
+        return [
+            pipeline
+            for request in self._rows(f"{commits}/{commit}/merge_requests")
+            for pipeline in self._rows(f"{project_url}/merge_requests/{request['iid']}/pipelines")
+            if (found := _MERGE_REQUEST_REF.fullmatch(pipeline["ref"])) and found[2] != "head"
+            if commit in self._row(f"{commits}/{pipeline['sha']}").get("parent_ids", ())[1:]
+        ]
+
     def _completed(self, change: Change, project_url: str, pipeline: Row, number: int | None) -> Change:
         url = f"{project_url}/merge_requests"
         request = self._row(f"{url}/{number}") if number else self._of_branch(url, pipeline)

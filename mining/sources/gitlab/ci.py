@@ -90,6 +90,7 @@ class GitLabCiSource(GitLabSource, CiSource):
             else:
                 commit = self.client.json(f"{url}/repository/commits/{selection.commit}", shape="id", allow=(404,))
                 rows = self.client.rows(f"{url}/pipelines", {"sha": commit["id"], **PAGE}) if commit else []
+                rows += self._changes.trial_merges_of(url, commit["id"]) if commit else []
             yield from (self.again(f"{project}/{row['id']}") for row in rows)
 
     def linked(self, address: str) -> Unread | None:
