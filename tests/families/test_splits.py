@@ -151,7 +151,8 @@ def test_a_night_reads_only_the_new_logs(failmine, source, monkeypatch):
 def test_it_says_when_logs_could_not_be_searched(failmine, source):
     drop_logs(failmine)
     mine(failmine, failing("odd 2", **ODD))
-    assert "2 of those that stay have no log" in failmine("family", "split", source, "--near", "Capturing").err
+    split = failmine("family", "split", source, "--near", "Capturing")
+    assert "The logs of 2 failures that stay are gone" in split.err
 
 
 def test_bad_input_is_refused_by_name_and_changes_nothing(failmine, source):
