@@ -87,10 +87,11 @@ class GitLabCiSource(GitLabSource, CiSource):
                 # A merged-result pipeline and a branch's test one push under two commits.
                 latest = {row["ref"]: row["sha"] for row in sorted(rows, key=lambda row: row["id"])}
                 rows = [row for row in rows if row["sha"] == latest[row["ref"]]]
+            elif commit := self.client.json(f"{url}/repository/commits/{selection.commit}", shape="id", allow=(404,)):
+                rows = self.client.rows(f"{url}/pipelines", {"sha": commit["id"], **PAGE})
+                rows += self._changes.trial_merges_of(url, commit["id"])
             else:
-                commit = self.client.json(f"{url}/repository/commits/{selection.commit}", shape="id", allow=(404,))
-                rows = self.client.rows(f"{url}/pipelines", {"sha": commit["id"], **PAGE}) if commit else []
-                rows += self._changes.trial_merges_of(url, commit["id"]) if commit else []
+                continue
             yield from (self.again(f"{project}/{row['id']}") for row in rows)
 
     def linked(self, address: str) -> Unread | None:
