@@ -41,7 +41,7 @@ class Database:
     """Views, macros and `stored.` tables are made when a statement first needs them. Threads may share `rows`.
 
     With `as_of`, documents of that time or later are left out, with what was mined from them.
-    A derived table is computed in memory, unless `built` names a folder that has its rows.
+    A derived table is computed in memory, unless `built` names a file that has its rows.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Database:
         self.as_of = as_of
         self.connection = connection or _new_engine()
         self.settings = settings
-        self.built: Location | None = None
+        self.built: Mapping[str, Location] = {}
         self._snapshots: dict[TableSpec, Snapshot] = {}
         self._defined: set[str] = set()
         self._lock = threading.RLock()
@@ -152,7 +152,7 @@ class Database:
         if not (file and file.is_derived):
             return file.statement if file else None
         if self.built:
-            return f"create view {name} as {file_scan(self.connection, self.built / f'{name}.parquet')}"
+            return f"create view {name} as {file_scan(self.connection, self.built[name])}"
         self.connection.execute(f'create table computed."{name}" as {file.query}')
         return f'create view {name} as from computed."{name}"'
 

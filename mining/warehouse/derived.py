@@ -23,7 +23,7 @@ from mining.warehouse import catalog
 from mining.warehouse.database import STORED, Database, lake_errors
 
 FOLDER = "_derived"
-# Written last, with each file's digest.
+# Written last, with each file's name and digest.
 _MARKER = "built.json"
 _INPUTS = "build/inputs"
 
@@ -40,33 +40,42 @@ def _place_of(database: Database) -> Location:
     return database.lake.location / FOLDER / digest(version(), repr(settings), *names)
 
 
-def found_for(database: Database) -> Location | None:
-    """The build that this database can read, if there is one."""
+def found_for(database: Database) -> dict[str, Location]:
+    """Each table's file in the build that this database can read. Empty if there is no such build."""
     if not (database.lake.location / FOLDER).names():
-        return None
+        return {}
     with lake_errors():
         place = _place_of(database)
-    return place if _is_built(place) else None
+    return {name.partition("-")[0]: place / name for name in _digests_in(place) or ()}
 
 
-def _is_built(place: Location) -> bool:
-    return (place / _MARKER).exists()
+def _digests_in(place: Location) -> dict[str, str] | None:
+    """By file name. Empty while the build is unfinished, and None if its marker is damaged."""
+    try:
+        return dict(json.loads((place / _MARKER).read_bytes() or "{}"))
+    except (ValueError, TypeError):
+        return None
 
 
 def build(database: Database) -> bool:
-    """True if it was not there yet. Two runs may build the same at once, as they write the same rows."""
+    """True if it was not there yet.
+
+    Two runs may build the same rows at once, in different orders. Files are named for their bytes, so that neither
+    replaces one that the other's marker lists, or that a reader has open.
+    """
     if database.built:
         return False
     place = _place_of(database)
     database.define(catalog.derived_tables())
     digests = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for name in catalog.derived_tables():
-            file = Path(scratch, f"{name}.parquet")
-            database.connection.sql(f"from {name}").to_parquet(str(file), compression="zstd")
+        for table in catalog.derived_tables():
+            file = Path(scratch, "table.parquet")
+            database.connection.sql(f"from {table}").to_parquet(str(file), compression="zstd")
             data = file.read_bytes()
-            (place / file.name).write_bytes(data)
-            digests[file.name] = digest(data)
+            name = f"{table}-{digest(data)}.parquet"
+            (place / name).write_bytes(data)
+            digests[name] = digest(data)
     (place / _MARKER).write_bytes(json.dumps(digests).encode())
     return True
 
@@ -88,16 +97,13 @@ def delete(place: Location) -> None:
 
 def damaged_builds(lake: Location) -> Iterator[Location]:
     for place in (lake / FOLDER / name for name in (lake / FOLDER).names()):
-        try:
-            digests = json.loads((place / _MARKER).read_bytes() or "{}")
-        except ValueError:
+        digests = _digests_in(place)
+        is_whole = digests is not None and all(
+            digest((place / name).read_bytes() or b"") == expected for name, expected in digests.items()
+        )
+        # The marker is deleted first, so a build that still has it was not just being deleted.
+        if not is_whole and (place / _MARKER).exists():
             yield place
-        else:
-            # The marker is deleted first, so a build that still has it was not just being deleted.
-            if any(digest((place / name).read_bytes() or b"") != digests[name] for name in digests) and _is_built(
-                place
-            ):
-                yield place
 
 
 @cache

@@ -34,7 +34,7 @@ def ranked(*trunk_branches):
 
 def is_built(*trunk_branches, **options):
     with opened(*trunk_branches, **options) as database:
-        return database.built is not None
+        return bool(database.built)
 
 
 def test_built_tables_have_the_rows_and_types_of_those_computed_in_memory(failmine, story):  # noqa: F811
@@ -87,6 +87,22 @@ def test_a_damaged_build_is_named_by_verify_and_costs_nothing(failmine):
     assert "nothing is lost" in failmine("verify", code=1).out
     failmine("verify", "--repair")
     assert ranked() == first
+
+
+def test_two_runs_that_build_at_once_leave_a_whole_build(failmine, story):  # noqa: F811
+    shutil.copytree(story, "lake", ignore=shutil.ignore_patterns(derived.FOLDER))
+    with opened() as first, opened() as second:
+        # As DuckDB's threads may, the second gets the same rows in another order.
+        second.define(["family_weeks"])
+        second.execute("create or replace table computed.family_weeks as from family_weeks order by all desc")
+        derived.build(first)
+        (marker,) = FOLDER.rglob("built.json")
+        of_the_first = marker.read_bytes()
+        derived.build(second)
+    assert marker.read_bytes() != of_the_first
+    assert not list(derived.damaged_builds(Location.parse("lake")))
+    marker.write_bytes(of_the_first)
+    assert not list(derived.damaged_builds(Location.parse("lake")))
 
 
 def test_a_run_leaves_a_report_alone_until_its_data_changes(failmine):
