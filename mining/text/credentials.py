@@ -18,7 +18,7 @@ SECRETS = "text/data/secrets.toml"
 # A longer value is judged by its start, so that a line full of names takes linear time.
 _JUDGED_BYTES = 300
 _CONTEXT_BYTES, _LINK_BYTES, _QUOTED_BYTES = 200, 400, 20_000
-_SHORTEST, _SHORTEST_TOKEN, _SHORTEST_WORD = 4, 6, 8
+_SHORTEST, _SHORTEST_TOKEN, _SHORTEST_WORD, _SHORTEST_KEY = 4, 6, 8, 14
 
 # A quote closes a value only where something ends, since the value may hold quotes itself.
 _AFTER_QUOTE = rb"(?:[\s,;:)\]}>/&|.\\]|$)"
@@ -37,6 +37,13 @@ _KIND_OF_CHARACTER = re.compile(rb"[0-9]+|[A-Z]?[a-z]+|[A-Z]+|[_+-]")
 _WORDS = re.compile(rb"[A-Za-z_][A-Za-z_.-]*")
 _CALL = re.compile(rb"[A-Za-z_][\w.:]*(?:[(\[<]|->)")
 _IN_TEST_ID = re.compile(rb"(?:::|\btest)[\w.]*\[[^\s\]]*$", re.IGNORECASE)
+_PHRASE = re.compile(
+    rb"""(%s(?: %s){1,11})(?=[ \t"']*(?:[\r\n]|$)|[ \t]+#\s|[,;&] ?[\w ]{1,30}[=:])"""
+    % ((rb"""(?!#\s)[^\s=|(){}\[\]<>:;,"'`]++""",) * 2)
+)
+_ONE_TOKEN = re.compile(rb"(?!_Z)[\w+/-]+={0,2}")
+_WORD_OF_A_NAME = re.compile(rb"[A-Za-z][a-z]{0,2}?(?:[aeiou]+[b-df-hj-np-tv-z]{1,2})+[aeiouy]?(?![a-z])")
+_DIGEST = re.compile(rb"[0-9a-f-]+")
 
 Link = Literal["assigned", "labelled", "near"]
 
@@ -84,7 +91,8 @@ def looks_random(value: bytes) -> bool:
 def _secret_after(text: bytes, name_start: int, linked: re.Match[bytes], link: Link) -> tuple[int, int] | None:
     at = _WRAPPING.match(text, linked.end()).end()  # type: ignore[union-attr]
     start, end, is_quoted = _value_at(text, at, at + _JUDGED_BYTES)
-    if end - start < _SHORTEST:
+    phrase = None if is_quoted else _PHRASE.match(text, at, at + _JUDGED_BYTES)
+    if end - start < _SHORTEST and not phrase:
         return None
     pair = _Pair(
         before=text[max(name_start - _CONTEXT_BYTES, 0) : name_start].rpartition(b"\n")[2],
@@ -96,7 +104,9 @@ def _secret_after(text: bytes, name_start: int, linked: re.Match[bytes], link: L
         ends_line=bool(_LINE_END.match(text, end)),
         starts_sentence=bool(_NEXT_WORD.match(text, end)),
     )
-    if not _is_secret(pair):
+    if phrase and _is_passphrase(pair, phrase[1]):
+        return phrase.span(1)
+    if end - start < _SHORTEST or not _is_secret(pair):
         return None
     return (start, end) if end < at + _JUDGED_BYTES // 2 else _value_at(text, at, len(text))[:2]
 
@@ -121,6 +131,8 @@ def _is_secret(pair: _Pair) -> bool:
     is_working_folder = pair.name.lower() == b"pwd" and value.startswith(b"/")
     if is_working_folder or words.other_value.match(value):
         return False
+    if pair.name.lower() == b"key":
+        return _is_secret_key(pair)
     if looks_random(value):
         return True
     if pair.link == "near" or words.reference.match(value) or _IN_TEST_ID.search(pair.before):
@@ -131,6 +143,38 @@ def _is_secret(pair: _Pair) -> bool:
         return pair.is_quoted or _is_bare_secret(pair)
     is_token = words.token_name.search(pair.name) and len(value) >= _SHORTEST_TOKEN and not words.count.fullmatch(value)
     return bool(is_token) and (b" " not in value if pair.is_quoted else _is_bare_token(pair))
+
+
+def _is_passphrase(pair: _Pair, phrase: bytes) -> bool:
+    """Several words without quotes. A first word that looks random is the whole secret."""
+    words = _words()
+    if not words.phrase_name.search(pair.name) or not words.setting_context.search(pair.before):
+        return False
+    if pair.link == "near" and not pair.before.endswith(b"ENV "):
+        return False
+    is_other = (
+        words.other_name.search(pair.name) or words.other_value.match(phrase) or words.reference.match(pair.value)
+    )
+    return not (
+        is_other or looks_random(pair.value) or words.shell_context.search(pair.before) or words.message.search(phrase)
+    )
+
+
+def _is_secret_key(pair: _Pair) -> bool:
+    """Names are made of words, and a cache's keys are digests, which are in one letter case."""
+    value = pair.value
+    if pair.link == "near" or b"cache" in pair.before.lower() or not _ONE_TOKEN.fullmatch(value):
+        return False
+    if _DIGEST.fullmatch(value):
+        return looks_random(value) and bool(_words().key_context.search(pair.before))
+    pieces = re.split(rb"[_/-]", value)
+    return any(map(_is_scrambled, pieces if any(map(_WORD_OF_A_NAME.fullmatch, pieces)) else [b"".join(pieces)]))
+
+
+def _is_scrambled(value: bytes) -> bool:
+    in_words = sum(map(len, _WORD_OF_A_NAME.findall(value)))
+    is_mixed = not (value.islower() or value.isupper())
+    return len(value) >= _SHORTEST_KEY and is_mixed and 2 * in_words <= len(value) and looks_random(value)
 
 
 def _is_bare_secret(pair: _Pair) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 _DISGUISE = re.compile(
     # Looking ahead for the first byte makes the search several times quicker.
     rb"(?=[\x1b\x00\\^\[&%\xe2\xc2])(?:"
-    rb"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\([AB0]|\x00"
+    rb"\x1b\[[0-9;?]{0,40}[A-Za-z]|\x1b\([AB0]|\x00|\x1b_bk;t=\d{1,16}\x07"
     # A colour code whose escape byte was spelled out or lost.
     rb"|\\{1,15}(?:x1[bB]|033|u001[bB]|e)\[[0-9;]{0,40}[mK]|\^\[\[[0-9;]{0,40}[mK]|\[\d[0-9;]{0,40}m"
     rb"|\\{1,15}(?P<escaped>[\"'/nrt])|\\{1,15}u00(?P<hex>[0-7][0-9a-fA-F])"
