@@ -190,8 +190,9 @@ class Table:
         return values if isinstance(values, pa.Array) else pa.array(list(values), self.schema.field(column).type)
 
     def _joined(self, parts: Iterable[pa.Table], columns: Sequence[str] | None) -> pa.Table:
-        empty = self.schema.empty_table().select(list(columns or self.spec.columns))
-        return pa.concat_tables([empty, *parts])
+        found = list(parts)
+        fields = map(self.schema.field, columns or self.spec.columns)
+        return pa.concat_tables(found) if found else pa.schema(fields).empty_table()
 
 
 def _without(rows: pa.Table, column: str, values: pa.Array) -> pa.Table:

@@ -58,12 +58,12 @@ class Database:
         self.settings = settings
         self.built: Mapping[str, Location] = {}
         self._snapshots: dict[TableSpec, Snapshot] = {}
+        self._macros = _macros(settings)
         self._defined: set[str] = set()
         self._lock = threading.RLock()
         self.connection.execute(
             "set TimeZone = 'UTC'; set enable_progress_bar = false; set parquet_metadata_cache = true;"
             "create schema stored; create schema computed; create schema internal; create schema queries;"
-            f"{_macros(settings)};"
             f"create macro internal.as_of() as {sql_text(as_of.isoformat()) if as_of else 'null'}::timestamptz"
         )
 
@@ -127,7 +127,8 @@ class Database:
 
     def narrow(self, spec: TableSpec, files: Sequence[DataFile]) -> None:
         """From now on the table shows only these files."""
-        self.connection.execute(f"create or replace view stored.{spec.name} as {self._scan(spec, files)}")
+        scan = self._scan(spec, files)
+        self.connection.execute(f"create or replace view stored.{spec.name} with (defer_binding) as {scan}")
         self._defined.add(f"stored.{spec.name}")
 
     def is_current(self) -> bool:
@@ -148,6 +149,8 @@ class Database:
     def _definition(self, name: str) -> str | None:
         if spec := STORED.get(name):
             return f"create view {name} as {self._scan(spec, self.snapshot(spec).files)}"
+        if macro := self._macros.get(name):
+            return f"create macro {name}{macro}"
         file = catalog.definition_of(name)
         if not (file and file.is_derived):
             return file.statement if file else None
@@ -177,8 +180,8 @@ def reading(lake: Lake, tables: Iterable[TableSpec] = ()) -> Iterator[Database]:
             connection.execute(f"use memory; detach {name}")
 
 
-def _macros(settings: ViewSettings) -> str:
-    """Each pattern is a constant in them, so that DuckDB compiles it once."""
+def _macros(settings: ViewSettings) -> dict[str, str]:
+    """The parameters and body of each macro of the settings. Patterns are constants, so each is compiled once."""
     name = "job_name"
     for pattern in settings.ignore_in_job_names:
         name = f"regexp_replace({name}, {sql_text(pattern)}, '', 'g')"
@@ -187,11 +190,11 @@ def _macros(settings: ViewSettings) -> str:
         patterns = (("job_name", rule.job), ("test_id::varchar", rule.test))
         matches = " and ".join(f"regexp_matches({text}, {sql_text(each)})" for text, each in patterns if each)
         owners += f"when {matches} then {sql_text(rule.owner)} "
-    return (
-        f"create macro internal.trunk_branches() as [{', '.join(map(sql_text, settings.trunk_branches))}]::varchar[];"
-        f"create macro internal.lasting_name(job_name) as {name};"
-        f"create macro internal.owner_by_rule(job_name, test_id) as case {owners}when false then '' end"
-    )
+    return {
+        "internal.trunk_branches": f"() as [{', '.join(map(sql_text, settings.trunk_branches))}]::varchar[]",
+        "internal.lasting_name": f"(job_name) as {name}",
+        "internal.owner_by_rule": f"(job_name, test_id) as case {owners}when false then '' end",
+    }
 
 
 def _new_engine() -> duckdb.DuckDBPyConnection:

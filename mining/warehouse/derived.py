@@ -6,8 +6,8 @@ memory what is not there. Any build can be deleted at any time.
 
 import json
 import tempfile
-from collections.abc import Iterator
-from datetime import timedelta
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -26,6 +26,8 @@ FOLDER = "_derived"
 # Written last, with each file's name and digest.
 _MARKER = "built.json"
 _INPUTS = "build/inputs"
+# The rows of `_INPUTS`, by a digest of what they came from. A run asks three times or more, and each takes 25 ms.
+_inputs_read: dict[str, object] = {}
 
 
 def _place_of(database: Database) -> Location:
@@ -35,9 +37,21 @@ def _place_of(database: Database) -> Location:
     as_of = database.as_of if any(database.has_later_rows(*table) for table in files.items()) else None
     times = [file.spans.get("created_at") for file in files[DOCUMENTS]]
     newest = max(span[1] for span in times if span) if times and all(times) else None
-    settings = (database.settings.of_the_build, as_of, database.run(_INPUTS, newest=newest).fetchall())
-    names = (f"{spec.name}/{file.name}" for spec, its_files in files.items() for file in its_files)
-    return database.lake.location / FOLDER / digest(version(), repr(settings), *names)
+    settings = (database.settings.of_the_build, as_of, _inputs_of(database, newest))
+    return database.lake.location / FOLDER / digest(version(), repr(settings), *_file_names(database, files))
+
+
+def _inputs_of(database: Database, newest: datetime | None) -> object:
+    used = catalog.in_order_of_need(catalog.sources_in(catalog.statement(_INPUTS)))
+    names = _file_names(database, (spec for name, spec in STORED.items() if name in used))
+    key = digest(repr((database.settings, database.as_of, newest)), *names)
+    if key not in _inputs_read:
+        _inputs_read[key] = database.run(_INPUTS, newest=newest).fetchall()
+    return _inputs_read[key]
+
+
+def _file_names(database: Database, tables: Iterable[TableSpec]) -> list[str]:
+    return [f"{spec.name}/{file.name}" for spec in tables for file in database.snapshot(spec).files]
 
 
 def found_for(database: Database) -> dict[str, Location]:

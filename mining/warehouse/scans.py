@@ -11,6 +11,8 @@ from mining.lake.log import DataFile
 from mining.lake.schema import COLUMNS
 from mining.lake.schema.spec import TableSpec
 
+_COLUMN_MAP = "map(varchar, struct(name varchar, type varchar, default_value varchar))"
+
 
 def sql_text(text: str) -> str:
     """A string literal, for the statements that take no parameters."""
@@ -27,12 +29,11 @@ def table_scan(
         return "select " + ", ".join(f'null::{kind} as "{name}"' for name, kind in types.items()) + " where false"
     if lake.is_s3:
         return _s3_scan(connection, places, spec)
-    columns = ", ".join(
-        f"'{name}': {{name: '{name}', type: '{kind}', default_value: null}}" for name, kind in types.items()
-    )
+    # As one string, which DuckDB parses and binds in half the time of a map of structs.
+    columns = ", ".join(f'{name}={{name: {name}, type: "{kind}", default_value: NULL}}' for name, kind in types.items())
     # Joins are planned by this count. DuckDB would guess it from the first file.
     rows = sum(file.rows for file in files)
-    return _disk_scan(places, f", schema = map {{{columns}}}, explicit_cardinality = {rows}")
+    return _disk_scan(places, f", schema = '{{{columns}}}'::{_COLUMN_MAP}, explicit_cardinality = {rows}")
 
 
 def file_scan(connection: duckdb.DuckDBPyConnection, place: Location) -> str:

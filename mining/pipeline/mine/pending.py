@@ -57,13 +57,13 @@ def unlabelled_jobs(lake: Lake, *, redo: bool) -> list[Row]:
 def mark_mined_files(lake: Lake, *, afresh: bool = False) -> None:
     """Add to the mark the files in which nothing is left to do. With `afresh`, those that it has are checked again."""
     marked = set() if afresh else bookmarks.read_files(lake, MINED)
+    if sum(file.rows for file in lake[DOCUMENTS].snapshot().files if file.name not in marked) < _LEAST_TO_MARK:
+        return
     with reading(lake, [TEXTS, DOCUMENTS, FAILURES, DIAGNOSES]) as database:
         documents, texts = (
             Snapshot(None, tuple(file for file in database.snapshot(spec).files if file.name not in marked))
             for spec in (DOCUMENTS, TEXTS)
         )
-        if sum(file.rows for file in documents.files) < _LEAST_TO_MARK:
-            return
         unmined = [document_id for (_, document_id), _ in _unmined(database, documents.files)]
         is_labelled = not database.rows("pending/jobs", redo=False)
         database.narrow(TEXTS, texts.files)

@@ -12,6 +12,8 @@ from typing import Self
 
 from mining.config import Config
 from mining.errors import FailmineError
+from mining.lake.lake import Lake
+from mining.lake.schema.documents import DOCUMENTS
 from mining.pipeline.mine.batches import Batch, Extracted, plan_extraction
 
 # Parsing makes many small objects and hardly a cycle. At Python's default, the search for cycles costs 7% of the time.
@@ -30,6 +32,8 @@ class Workers:
         self._running: dict[Future[Extracted], Batch] = {}
         self._unstarted: list[Batch] = []
         self._last_started: Batch | None = None
+        # The version of the documents' table.
+        self._planned_at: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -47,7 +51,11 @@ class Workers:
 
     def take_pending(self, *, redo: bool = False) -> None:
         """Take on the documents that were stored since the last call. A pull may call this as it goes."""
+        stored = Lake.open(self._config.location)[DOCUMENTS].snapshot().version
+        if self._planned_at == stored and not redo:
+            return
         self._unstarted = plan_extraction(self._config, redo=redo, workers=self._count, after=self._last_started)
+        self._planned_at = stored
         if self._unstarted and self._count > 1 and (self._pool or len(self._unstarted) > 1):
             self._last_started = self._unstarted[-1]
             self._start(self._unstarted)
