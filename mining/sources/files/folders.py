@@ -26,7 +26,7 @@ def uncompressed(name: str) -> str:
 
 def disk_file(path: Path, limits: Limits, encoding: str | None) -> File:
     resolved = Path(os.path.realpath(path))
-    beside = partial(_beside, path.parent, limits, encoding)
+    beside = partial(_beside, Path(os.path.realpath(path.parent)), limits, encoding)
     return _file(str(resolved), resolved.stat(), beside, limits, encoding)
 
 
@@ -81,7 +81,7 @@ def outside_the_folder() -> Unreadable:
 
 
 def _beside(folder: Path, limits: Limits, encoding: str | None, relative: str) -> File:
-    folder = Path(os.path.realpath(folder))
+    """`folder` is a real path, with no link in it."""
 
     def find(name: str) -> File | None:
         if "\0" in name:
@@ -89,7 +89,9 @@ def _beside(folder: Path, limits: Limits, encoding: str | None, relative: str) -
         path = Path(os.path.realpath(folder / os.fsdecode(name.encode(errors="surrogateescape"))))
         if not path.is_relative_to(folder):
             raise outside_the_folder()
-        return disk_file(path, limits, encoding) if path.is_file() else None
+        if not path.is_file():
+            return None
+        return _file(str(path), path.stat(), partial(_beside, path.parent, limits, encoding), limits, encoding)
 
     return find_beside(relative, find)
 

@@ -8,10 +8,8 @@ from mining.sources.base import Gap
 from mining.sources.files.github_logs import jobs_in, with_job_facts
 from mining.sources.files.junit_files import JunitFiles, as_job, is_junit
 from mining.sources.files.not_logs import may_hold_error, what_else
-from mining.sources.files.pages import page_documents
 from mining.sources.files.streams import Content, File
 from mining.sources.files.texts import LONGEST_PAGE_CHARS, is_page, text_gaps, with_reports, with_text
-from mining.sources.mail.documents import documents_in
 from mining.sources.mail.mbox import is_mail, mails_in
 from mining.sources.mirrors import github_mirror
 from mining.sources.targets import LOCAL_PROJECT
@@ -24,6 +22,9 @@ def loose_documents(
     """`blank` is the file as a report with no text. What a user names as the target is stored whatever it is."""
     head, project = content.opening, blank.project
     if is_mail(head):
+        # The libraries for mail and HTML are loaded only for such files.
+        from mining.sources.mail.documents import documents_in
+
         for raw in mails_in(content.stream, content.head):
             yield from documents_in(raw, file.key, None if project == LOCAL_PROJECT else project, project)
         return
@@ -31,6 +32,8 @@ def loose_documents(
     text = content.kept(LONGEST_PAGE_CHARS if is_markup else file.limits.log_bytes)
     document = with_text(blank, text)
     if is_markup:
+        from mining.sources.files.pages import page_documents
+
         yield from page_documents(replace(document, text=None), text.text)
     elif is_junit(head):
         yield as_job(document)
