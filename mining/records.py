@@ -81,6 +81,8 @@ class Document:
     changed_paths: tuple[str, ...] = ()
     # The pull request's own commit, where `commit` is a trial merge of it into the target branch.
     head_commit: str | None = None
+    # True for a row that stands for what a run did, or has yet to do, outside the jobs that it lists.
+    is_whole_run: bool | None = None
     # Only on a row that stands for a whole run: the ids of the runs that it started, and of theirs.
     child_runs: tuple[str, ...] = ()
     # True where the pipeline passes even if this job fails.

@@ -33,6 +33,7 @@ from mining.records import (
 )
 from mining.text.figures import counted
 from mining.text.lines import Lines, read_log, read_report
+from mining.text.passed_tests import without_passed_tests
 from mining.traces.python.pytest_runs import pytest_runs
 from mining.traces.python.pytest_tests import STOPPED
 
@@ -49,6 +50,7 @@ def diagnose(
 ) -> Diagnosis:
     """`utf8` stands in for the document's text: as a string, one emoji makes a log four times as large."""
     is_job, text = document.kind == "ci_job", utf8 or (document.text or "").encode(errors="replace")
+    text = without_passed_tests(text)
     lines = (read_log if is_job else read_report)(text, limits.line_chars)
     lines.scan_for(*scanners(), *SCANNERS, reproducing.SCANNER)
     known, runs = assessor(rules), pytest_runs(lines)

@@ -1,10 +1,11 @@
 """Buildkite: every command job of a pipeline, retried ones too."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import dropwhile
 from typing import ClassVar
 
 from mining import dates
@@ -15,6 +16,7 @@ from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, seco
 from mining.sources.ci.changes import Change
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
+from mining.sources.ci.unended import unexplained
 from mining.sources.http.listing import rows_by_time, stamp
 from mining.sources.http.source import span_of
 from mining.sources.http.transport import Credentials, Params
@@ -126,7 +128,14 @@ class BuildkiteSource(CiSource):
         changed_at = max(map(dates.parse_time, [build["created_at"], *started]))
         is_running = any(job.get("state") in (*_UNFINISHED_JOB, *_ENDING_JOB) for job in commands)
         is_finished = not (is_running or build["state"] in _UNFINISHED)
-        return Build(str(build["number"]), jobs, is_finished, changed_at, stand_in=whole)
+        last_attempts = [job.document for job in jobs if job.document.external_id not in earlier.values()]
+        result = unexplained(_CONCLUSIONS.get(build["state"]), last_attempts)
+        # A block step can ask for the build to count as failed while it waits.
+        is_blocked = bool(build.get("blocked")) and (result == "failure" or not _goes_on_past_a_block(build["jobs"]))
+        stand_in = replace(
+            whole, conclusion="failure" if _has_failed_trigger(build) else None if is_blocked else result
+        )
+        return Build(str(build["number"]), jobs, is_finished, changed_at, stand_in=stand_in, is_blocked=is_blocked)
 
     def _whole(self, build: Row) -> Document:
         event = "push" if build.get("source") == "webhook" else build.get("source")
@@ -164,9 +173,9 @@ class BuildkiteSource(CiSource):
             duration_s=seconds_between(started_at, dates.parse_optional_time(job.get("finished_at"))),
             shard=_shard(job),
         )
-        return Job(document, f"{url}/log.txt" if started_at else None, partial(self._failed_tests, url))
+        return Job(document, f"{url}/log.txt" if started_at else None, partial(self._test_cases, url))
 
-    def _failed_tests(self, job_url: str) -> list[junit.Case]:
+    def _test_cases(self, job_url: str) -> list[junit.Case]:
         return [
             case
             for artifact in self.client.rows(f"{job_url}/artifacts", {"per_page": _PAGE_SIZE}, allow=(404,))
@@ -174,6 +183,18 @@ class BuildkiteSource(CiSource):
             if admits(self.report_patterns(), artifact["path"])
             for case in self.cases_at(f"{job_url}/artifacts/{artifact['id']}/download")
         ]
+
+
+def _goes_on_past_a_block(steps: Sequence[Row]) -> bool:
+    """Then its block steps are switches for optional jobs, as manual jobs that may fail are on GitLab."""
+    from_block = dropwhile(lambda step: (step.get("type"), step.get("state")) != ("manual", "blocked"), steps)
+    return any(step.get("started_at") for step in from_block if step.get("type") == "script")
+
+
+def _has_failed_trigger(build: Row) -> bool:
+    """The build that it started is another pipeline's, so no job of this one shows the failure."""
+    triggers = (step for step in build["jobs"] if step.get("type") == "trigger" and step.get("state") == "failed")
+    return build["state"] != "passed" and any(not (step.get("soft_failed") or step.get("retried")) for step in triggers)
 
 
 def _as_read(build: Build) -> Unread:

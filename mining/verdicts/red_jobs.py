@@ -35,6 +35,7 @@ class Results:
 def results_of(database: Database, latest: Sequence[Row], every_push: Sequence[Row]) -> Results:
     """`latest` are the attempts that are judged, and `every_push` all those of their change."""
     rows = {row["document_id"]: row for row in latest if row["conclusion"] != "skipped"}
+    rows = {key: row for key, row in rows.items() if not (row["is_whole_run"] and _was_run_again(row, rows.values()))}
     failures = _failures(database, [row for row in rows.values() if row["conclusion"] in FAILED_CONCLUSIONS])
     earlier: dict[str, deque[Attempt]] = defaultdict(lambda: deque(maxlen=_EARLIER_ATTEMPTS))
     for row in every_push:
@@ -53,6 +54,23 @@ def results_of(database: Database, latest: Sequence[Row], every_push: Sequence[R
             results.passed += 1
             results.passed_on_retry += any(one.conclusion in FAILED_CONCLUSIONS for one in finished)
     return results
+
+
+def _was_run_again(whole: Row, rows: Iterable[Row]) -> bool:
+    """Any later run like it replaces one that was cancelled. One that failed outside its jobs takes a green run."""
+    runs: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        is_alike = (row["event"], row["branch"]) == (whole["event"], whole["branch"])
+        if is_alike and whole["workflow"] in (None, row["workflow"]) and _number(row) > _number(whole):
+            runs[row["run_id"]].append(row)
+    if whole["conclusion"] == "failure":
+        return any(all(row["conclusion"] == "success" for row in run) for run in runs.values())
+    return bool(runs) and whole["conclusion"] == "cancelled"
+
+
+def _number(row: Row) -> int:
+    """Every service counts its runs upwards. Their jobs may start in any order."""
+    return int(row["run_id"]) if (row["run_id"] or "").isdecimal() else 0
 
 
 def _failures(database: Database, rows: Sequence[Row]) -> dict[str, list[Row]]:

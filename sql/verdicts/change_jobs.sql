@@ -66,7 +66,7 @@ select
     coalesce($run, $commit) is null or document_id in (select document_id from named) as is_asked,
     document_id, external_id, url, attempts.project, attempts.job_key, job_name, workflow, shard, runner_labels, created_at,
     duration_s, attempt, event, commit, tested_commit, branch, pull_request, author, base_commit, target_branch,
-    lasting_key, changed_paths, is_allowed_to_fail, log_status,
+    lasting_key, changed_paths, is_allowed_to_fail, is_whole_run, log_status,
     coalesce(root_run, run_id) as run_id,
     coalesce(runner, log_runner) as runner,
     -- The log of a job that is still running may read like a pass.

@@ -1,4 +1,4 @@
--- One row per job attempt, passing ones too.
+-- One row per job attempt that has ended, passing ones too.
 --
 -- is_trunk: Not a pull or merge request, and on a trunk branch
 -- conclusion: success, failure, timed_out, cancelled or skipped; the log's verdict where the service gave none
@@ -57,7 +57,8 @@ with joined as (
     left join stored.diagnoses as own using (document_id)
     left join internal.job_platforms as shared on shared.job_key = documents.job_key
     cross join internal.trunks
-    where kind = 'ci_job'
+    -- The rows that only keep a verdict waiting are no attempts.
+    where kind = 'ci_job' and state is distinct from 'running' and (is_whole_run and documents.conclusion = 'skipped') is not true
 )
 
 select * exclude (borrows, agrees) from joined;

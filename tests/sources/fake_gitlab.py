@@ -20,7 +20,7 @@ class FakeGitLab(FakeService):
     def __init__(self):
         super().__init__()
         self.issues, self.notes, self.pipelines, self.jobs = [], {}, {}, {}
-        self.traces, self.children, self.reports = {}, {}, {}
+        self.traces, self.children, self.triggers, self.reports = {}, {}, {}, {}
         self.merge_requests, self.versions, self.diffs, self.closed_by = {}, {}, {}, {}
         # As it is named from 19.2 on; before, "bridges".
         self.trigger_list = "trigger_jobs"
@@ -37,13 +37,16 @@ class FakeGitLab(FakeService):
         ]
         return self.issues[-1]
 
-    def add_pipeline(self, *, at=None, project=1, parent=None, **fields):
+    def add_pipeline(self, *, at=None, project=1, parent=None, trigger=(), **fields):
+        """`trigger` has fields of the parent's job that started it."""
         number = next(self._ids)
         pipeline = {"id": number, "project_id": project, "sha": "c0ffee", "ref": "main", "status": "failed"}
         pipeline |= {"source": "parent_pipeline" if parent else "push", "updated_at": written(at or self.now)}
         pipeline["created_at"] = pipeline["updated_at"]
         self.pipelines[number] = pipeline | {"web_url": f"{SITE}/{PROJECTS[project]}/-/pipelines/{number}"} | fields
         self.jobs[number] = []
+        started = {"downstream_pipeline": self.pipelines[number], "status": "success", "allow_failure": False}
+        self.triggers[number] = started | dict(trigger)
         self.children.setdefault(parent and parent["id"], []).append(self.pipelines[number])
         return self.pipelines[number]
 
@@ -166,7 +169,8 @@ class FakeGitLab(FakeService):
     def list_triggers(self, request, project, number, name):
         if name != self.trigger_list:
             return Response(404, {"error": "404 Not Found"})
-        return [{"downstream_pipeline": child} for child in [None, *self.children.get(int(number), ())]]
+        unstarted = {"downstream_pipeline": None, "status": "skipped", "allow_failure": False}
+        return [unstarted, *(self.triggers[child["id"]] for child in self.children.get(int(number), ()))]
 
     @route(rf"{PROJECT}/pipelines/(\d+)/test_report")
     def report(self, request, project, number):

@@ -37,10 +37,11 @@ def test_a_failing_build_is_still_running_and_a_retry_may_come_weeks_later(build
     failed = buildkite.add_job(old, "failed")
     failing = buildkite.add_build(at=ago(days=1), state="failing", finished_at=None)
     running = buildkite.add_job(failing, "running")
-    assert (puller.pull().stored, puller.cursor.unfinished) == (1, ("2",))
+    assert (puller.pull().stored, puller.cursor.unfinished) == (2, ("2",))
     buildkite.clock += timedelta(hours=1)
     buildkite.add_job(old, "passed", retry_of=failed)
     running["state"] = failing["state"] = "failed"
+    old["state"] = "passed"
     old["finished_at"] = failing["finished_at"] = stamp(buildkite.now)
     assert (puller.pull().stored, puller.cursor.unfinished) == (2, ())
     assert len(buildkite.asked("log.txt")) == 2

@@ -135,7 +135,7 @@ def test_an_unfinished_run_is_asked_for_again_without_holding_the_cursor(github,
     running.update(status="completed", conclusion="failure", completed_at=run["updated_at"])
     run.update(status="completed")
     puller.pull()
-    assert attempts(puller) == [("build", 1, "failure"), ("test", 1, "failure")]
+    assert attempts(puller) == [("CI", 1, None), ("build", 1, "failure"), ("test", 1, "failure")]
     assert puller.cursor.unfinished == ()
 
 
@@ -270,6 +270,9 @@ def test_a_test_report_follows_the_log_of_the_job_that_made_it(github, puller):
         "exit 1",
         '<testsuite name="test report">',
         REPORT.splitlines()[2],
+        "</testsuite>",
+        '<testsuite name="tests that passed">',
+        '<testcase classname="test_ops" name="test_add"/>',
         "</testsuite>",
     ]
     assert (len(github.asked("/zip")), len(github.asked(r"/artifacts\?"))) == (2, 1)

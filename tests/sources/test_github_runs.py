@@ -133,13 +133,11 @@ def test_a_job_that_was_stored_before_its_pull_request_was_opened_joins_it_on_re
     assert actions.column("pull_request") == [100, 100, None]
 
 
-def test_what_has_not_ended_is_stored_on_request_and_replaced_when_it_has(github, actions):
+def test_what_has_not_ended_is_stored_and_replaced_when_it_has(github, actions):
     started, queued = (github.add_run(name, head_sha="a" * 40, status="queued", conclusion=None) for name in "AB")
     for name in "CDD":
         github.add_run(name, head_sha="a" * 40, conclusion="cancelled")
     job = github.add_job(started, "cuda", None)
-    actions.pull()
-    assert actions.documents() == {}
     pull_runs(actions.config, commit="a" * 40)
     assert actions.column("job_name", "state", "conclusion") == [
         ("cuda", "running", None),
@@ -149,8 +147,8 @@ def test_what_has_not_ended_is_stored_on_request_and_replaced_when_it_has(github
     ]
     job.update(status="completed", conclusion="failure", completed_at=job["started_at"])
     github.add_job(queued, "rocm")
-    for run in (started, queued):
-        run.update(status="completed", conclusion="failure")
+    for run, conclusion in ((started, "failure"), (queued, "success")):
+        run.update(status="completed", conclusion=conclusion)
     actions.pull()
     assert actions.column("job_name", "state", "conclusion")[:3] == [
         ("cuda", None, "failure"),

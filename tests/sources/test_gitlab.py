@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from mining.pipeline.pull.runs import pull_runs
+from mining.results.reading import read_results
 from tests.sources.fake_gitlab import PROJECTS, SITE, written
 from tests.sources.pulling import NOW, ago, needs_recordings, recorded_json
 
@@ -112,7 +113,7 @@ def test_child_pipelines_that_end_or_are_retried_after_their_parent(gitlab, ci):
     gitlab.add_job(gitlab.add_pipeline(parent=parent, project=2), "another project's", "failed")
     job = gitlab.add_job(child, "test", "running")
     ci.pull()
-    assert ci.column("conclusion", "child_runs") == [("skipped", [str(child["id"])])]
+    assert ci.column("conclusion", "child_runs") == [(None, []), ("skipped", [str(child["id"])])]
     job["status"] = child["status"] = "failed"
     assert ci.pull().stored == 1
     gitlab.clock += timedelta(hours=1)
@@ -169,7 +170,8 @@ def test_a_branchs_pipeline_belongs_to_the_merge_request_that_it_tested(gitlab, 
     gitlab.add_merge_request(9, "staging")
     gitlab.default_branch = "staging"
     for ref in ("topic", "topic", "main", "staging", "other"):
-        gitlab.add_job(gitlab.add_pipeline(ref=ref, at=ago(hours=1)), "test", "failed", allow_failure=ref == "other")
+        pipeline = gitlab.add_pipeline(ref=ref, at=ago(hours=1), status="success" if ref == "other" else "failed")
+        gitlab.add_job(pipeline, "test", "failed", allow_failure=ref == "other")
     ci.settings["parallel_downloads"] = 1
     ci.read()
     assert ci.column("pull_request", "target_branch", "base_commit", "is_allowed_to_fail") == [
@@ -233,9 +235,11 @@ def test_a_test_report_goes_to_the_one_shard_that_failed(gitlab, ci):
     for name, status in [("unit 1/2", "success"), ("unit 2/2", "failed"), ("e2e 1/2", "failed"), ("e2e 2/2", "failed")]:
         gitlab.add_job(pipeline, name, status, artifacts=[{"file_type": "junit"}])
     cases = [{"name": status, "status": status, "system_output": "\x1b[31mNaN"} for status in ("failed", "success")]
+    cases.append({"name": "skipped", "status": "skipped"})
     gitlab.reports[pipeline["id"]] = [{"name": name, "test_cases": cases} for name in ("unit", "e2e")]
     ci.read()
     assert [(text or "").count('<failure message="">NaN<') for text in ci.column("text")] == [0, 1, 0, 0]
+    assert read_results(ci.column("text")[1].encode()).passed == {"success"}
 
 
 @needs_recordings

@@ -238,7 +238,8 @@ def test_a_matrix_run_that_was_queued_during_a_pull_arrives(jenkins, puller):
     jenkins.add_build(configuration, "FAILURE", at=ago(hours=3))
     parent.update(result="FAILURE", building=False)
     puller.pull()
-    assert (puller.column("job_name", "text"), puller.cursor.unfinished) == ([("gpu/matrix/arch=sm_90", "boom\n")], ())
+    assert puller.sql("select job_name, conclusion from jobs") == [("gpu/matrix/arch=sm_90", "failure")]
+    assert puller.cursor.unfinished == ()
 
 
 def test_the_timeout_plugin_is_known_by_the_log(jenkins, puller):
@@ -266,12 +267,13 @@ def test_builds_that_finish_late_or_vanish(jenkins, puller):
     ending = jenkins.add_build(job, "SUCCESS", at=ago(days=2), inProgress=True)
     vanishing = jenkins.add_build(job, None, at=ago(days=2))
     jenkins.add_build(job, "SUCCESS", at=ago(days=1))
-    assert puller.pull().stored == 1
+    assert puller.pull().stored == 4
     running.update(result="FAILURE", building=False)
     ending.update(result="UNSTABLE", inProgress=False)
     jenkins.builds[job].remove(vanishing)
     puller.pull()
-    assert puller.column("run_id", "conclusion") == [("1", "failure"), ("2", "failure"), ("4", "success")]
+    ended = puller.sql("select run_id, conclusion from jobs order by run_id")
+    assert ended == [("1", "failure"), ("2", "failure"), ("4", "success")]
     assert puller.cursor.unfinished == ()
 
 

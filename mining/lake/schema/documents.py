@@ -49,6 +49,7 @@ COLUMNS: Columns = {
     "target_branch": ("VARCHAR", "The branch that the pull request is to be merged into"),
     "changed_paths": ("VARCHAR[]", "The files that the pull request changes, where the service or import gave them"),
     "head_commit": ("VARCHAR", "The pull request's own commit, where `commit` is a trial merge of it"),
+    "is_whole_run": ("BOOLEAN", "True for a row that stands for what a run did outside the jobs that it lists"),
     "child_runs": ("VARCHAR[]", "On the row that stands for a whole run: the ids of the runs that it started"),
     "is_allowed_to_fail": ("BOOLEAN", "True where the pipeline passes even if this job fails"),
     "in_complete_set": ("BOOLEAN", "True where the source declares that it holds every job, passing ones too"),
@@ -63,7 +64,7 @@ DOCUMENTS = table(
         duplicate_of job_name job_key workflow event run_id attempt conclusion commit branch runner runner_labels
         duration_s shard pull_request base_commit author image in_complete_set
         log_status content_hash text_id text_bytes text_dropped stored_at file_stamp fixed_by links
-        steps target_branch changed_paths is_allowed_to_fail head_commit child_runs""",
+        steps target_branch changed_paths is_allowed_to_fail head_commit child_runs is_whole_run""",
 )
 TEXTS = table("texts", "One version of a document's text", key="text_id", columns="document_id stored_at text")
 

@@ -35,6 +35,7 @@ Purpose = Literal["first", "update", "past", "backfill", "request"]
 SAVE_EVERY_S = 3.0
 _USUAL_SAVE_S = 0.3
 _NOTICES_OF_A_KIND = 20
+_LONGEST_RECOVERY = timedelta(days=60)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +142,7 @@ class PullRecord:
         self.save()
         try:
             self._drain(items_of(connector_for(self._source, self._context())))
+            self._add_recoveries()
         except KeyboardInterrupt:
             self.finish("paused", "interrupted")
             raise
@@ -191,6 +193,19 @@ class PullRecord:
         finally:
             if isinstance(items, Generator):
                 items.close()
+
+    def _add_recoveries(self) -> None:
+        """Only the lake knows which runs are next to one that was red with no red job."""
+        if not (self._source.service.is_ci and self.writer.seen):
+            return
+        self.writer.flush()
+        since = (self.row["window_start"] or self.row["started_at"]) - _LONGEST_RECOVERY
+        with reading(self._lake) as database:
+            rows = database.rows("pulls/runs_that_recovered", source=self.row["source"], since=since)
+        for row in rows:
+            self.writer.add(
+                Document(kind="ci_job", conclusion="success", is_whole_run=True, log_status="not_wanted", **row)
+            )
 
     def _take(self, item: Pulled) -> None:
         if isinstance(item, Document):

@@ -23,8 +23,8 @@ class Job:
 
     document: Document
     log_path: str | None
-    # Fetches the failed cases of its test reports.
-    failed_tests: Callable[[], list[junit.Case]] = list
+    # Fetches the cases of its test reports.
+    test_cases: Callable[[], list[junit.Case]] = list
     # Why the service ended it, where the log does not say. It is added to the log as a line.
     last_words: str | None = None
     # What else the source's `jobs` may call it.
@@ -42,7 +42,7 @@ class Build:
     gaps: Sequence[Gap] = ()
     # The external id that it has as one job. Where the lake holds that, its parts would count it twice.
     whole_id: str | None = None
-    # Stands for the jobs that the service does not list yet, or for a build that is red or cancelled without any.
+    # Stands for the jobs that the service does not list yet, or for a failure of the build that no job has.
     stand_in: Document | None = None
     # It counts as finished because it is listed again when it goes on, but it waits at a gate with jobs still to run.
     is_blocked: bool = False

@@ -1,6 +1,6 @@
-"""Brings every service's test report to one form: the failed cases as JUnit XML, which follows the job's log.
+"""Brings every service's test report to one form: JUnit XML, which follows the job's log.
 
-The cases of an XML report are cut out as they stand. Only `traces.runners.junit` parses them.
+The failed cases of an XML report are cut out as they stand, and those that passed keep only their names.
 """
 
 import io
@@ -13,14 +13,18 @@ from xml.sax.saxutils import escape
 
 from mining.errors import SourceError
 from mining.text.decoding import decode
+from mining.text.passed_tests import passed_tests
 
 USUAL_ARTIFACTS = ("*[Jj][Uu]nit*", "*[Tt]est*[Rr]eport*", "*[Tt]est*[Rr]esult*", "*TEST-*.xml")
 _OUTCOME = re.compile(r"<(?:failure|error|flaky|rerun)")
+_NAMES = re.compile(r"""\s(?:class)?name\s*=\s*(?:"[^"]*"|'[^']*')""")
+_TAG = re.compile(r"""(?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))++""")
+_NOT_RUN = re.compile(r"""<skipped|\sstatus=["'](?:notrun|disabled)""")
 _OUTPUT = re.compile(r"<system-(?:out|err)>")
 _NOT_XML = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
-# A `testcase` element of a test that failed.
+# A `testcase` element. That of a test that passed is empty.
 Case = str
 
 
@@ -33,12 +37,20 @@ def case(class_name: str, name: str, message: str, text: str, outcome: str = "fa
     )
 
 
-def as_xml(cases: list[Case]) -> str:
-    return f'<testsuite name="test report">\n{"".join(cases)}</testsuite>\n'
+def passed(class_name: str, name: str) -> Case:
+    return f"<testcase classname={_attribute(class_name)} name={_attribute(name)}/>\n"
 
 
-def failed_cases(file: IO[bytes], limit: int) -> list[Case]:
-    """The failed cases in a JUnit file, or in the XML files of a zip that unpack to at most `limit` bytes."""
+def as_xml(cases: list[Case], room_for_passes: int) -> str:
+    """The passes are left out if they need more characters than that."""
+    passes = [each for each in cases if each.endswith("/>\n")]
+    failures = "".join(each for each in cases if not each.endswith("/>\n"))
+    report = f'<testsuite name="test report">\n{failures}</testsuite>\n' if failures else ""
+    return report + passed_tests(passes) if 0 < sum(map(len, passes)) <= room_for_passes else report
+
+
+def cases_in(file: IO[bytes], limit: int) -> list[Case]:
+    """The cases that ran in a JUnit file, or in the XML files of a zip that unpack to at most `limit` bytes."""
     is_zip = file.read(2) == b"PK"
     file.seek(0)
     try:
@@ -93,6 +105,8 @@ def _in_xml(data: bytes) -> Iterator[Case]:
             # What a test printed is in the job's log already.
             output = _OUTPUT.search(element, outcome.end())
             yield f"<testcase{element[: output.start() if output else None]}</testcase>\n"
+        elif (tag := _TAG.match(element)) and not _NOT_RUN.search(element):
+            yield f"<testcase{''.join(_NAMES.findall(tag[0]))}/>\n"
 
 
 def _attribute(value: str) -> str:

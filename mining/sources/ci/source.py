@@ -106,7 +106,7 @@ class CiSource(HttpSource):
         return junit.USUAL_ARTIFACTS if self.settings.test_reports is None else self.settings.test_reports
 
     def cases_at(self, path: str) -> list[junit.Case]:
-        """The failed cases in an artifact."""
+        """The cases in an artifact."""
         if self.trial:
             self.trial.sample(path)
             return []
@@ -114,7 +114,7 @@ class CiSource(HttpSource):
         reply = self.client.get(path, max_bytes=limit)
         if reply.is_truncated:
             raise SourceError(f"it is larger than limits.log_bytes ({limit:,})")
-        return junit.failed_cases(reply.file, limit)
+        return junit.cases_in(reply.file, limit)
 
     def log_of(self, job: Job, max_bytes: int) -> Reply:
         reply = self.client.get(str(job.log_path), allow=(404, 410), headers=self.LOG_HEADERS, max_bytes=max_bytes)
@@ -142,7 +142,7 @@ class CiSource(HttpSource):
         return self.given(step for step in self._read(builds, set(), linked) if isinstance(step, Document | Gap))
 
     def pull_selected(self, selection: Selection) -> Iterator[Pulled]:
-        """With the jobs that have not ended. What is stored already comes again, without its log."""
+        """What is stored already comes again, without its log."""
         self.selection = selection
         for item in self.pull_builds(self.selected(selection)):
             if selection.pull_request and isinstance(item, Document) and item.commit and not self.is_trunk(item.branch):
@@ -231,7 +231,7 @@ class CiSource(HttpSource):
         has_failed = any(job.document.conclusion in FAILED_CONCLUSIONS for job in build.jobs)
         jobs = [job for job in build.jobs if self._is_wanted(job) and build.whole_id not in stored]
         waiting = [job.document for job in jobs if job.document.conclusion is None]
-        yield from unended_jobs(build, waiting, stored, is_asked_for=self.selection is not None)
+        yield from unended_jobs(build, waiting, stored)
         if children := build.children_row():
             yield children
         for job in jobs:
@@ -286,7 +286,7 @@ class CiSource(HttpSource):
 
     def _add_tests(self, download: _Download) -> None:
         try:
-            download.cases = download.job.failed_tests() if download.wants_tests and self.report_patterns() else []
+            download.cases = download.job.test_cases() if download.wants_tests and self.report_patterns() else []
         except Paused:
             raise
         except SourceError as error:
@@ -303,9 +303,9 @@ class CiSource(HttpSource):
         if status != "stored" and not download.error:
             yield Gap(f"log_{status}", f"the log of {document.url} is {status}")
         yield from download.gaps
-        for addition in filter(
-            None, [download.job.last_words, junit.as_xml(download.cases) if download.cases else None]
-        ):
+        # Passes serve the health of tests, which leaves out pull requests. They must never get a log cut.
+        room = 0 if document.pull_request else self.context.limits.log_bytes // 4 - len(log or "")
+        for addition in filter(None, [download.job.last_words, junit.as_xml(download.cases, room)]):
             log = (log.removesuffix("\n") + "\n" if log else "") + addition
         yield dataclasses.replace(document, text=log, log_status=status)
         self._on_their_way.discard(document.external_id)

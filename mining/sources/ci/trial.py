@@ -58,7 +58,7 @@ class Trial:
         client = self._source.client
         for job in self.jobs[:1]:
             before = client.requests_made
-            if job.failed_tests() or self._has_artifact:
+            if job.test_cases() or self._has_artifact:
                 return f"read the report of {job.document.url}"
             if client.requests_made > before:
                 return f"they can be asked for, but none was found for {job.document.url}"

@@ -14,6 +14,7 @@ from mining.sources.ci.builds import Build, Job, Listed, Remember, Selection, Un
 from mining.sources.ci.changes import Change
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
+from mining.sources.ci.unended import unexplained
 from mining.sources.github.api import PAGE_SIZE, GitHubSource
 from mining.sources.github.changes import Changes, Pull, own_branch
 from mining.sources.github.late import LateRuns, sweep_state, was_rerun
@@ -176,7 +177,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
             Job(
                 self._document(run, change, row),
                 f"{self.repository_path}/actions/jobs/{row['id']}/logs",
-                partial(self._failed_tests, row, finished, artifacts),
+                partial(self._test_cases, row, finished, artifacts),
                 f"##[error]{timeouts[row['id']]}\n" if row["id"] in timeouts else None,
             )
             for row in rows
@@ -184,9 +185,11 @@ class GitHubActionsSource(GitHubSource, CiSource):
         whole = self._document(run, change, run | {"name": self._workflow(run)})
         if not listed and whole.conclusion == "failure":
             # The workflow's file is broken, so no job exists to carry the failure.
-            jobs.append(Job(replace(whole, external_id=f"run-{run['id']}-{run['run_attempt']}"), None))
-        never_ran = not listed and whole.conclusion == "cancelled" and not is_superseded
-        stand_in = replace(whole, external_id=f"run-{run['id']}", conclusion="cancelled" if never_ran else None)
+            broken = replace(whole, external_id=f"run-{run['id']}-{run['run_attempt']}", is_whole_run=True)
+            jobs.append(Job(broken, None))
+        # A matrix or a called workflow can be found broken in mid-run, when the jobs so far have passed.
+        result = None if is_superseded else unexplained(whole.conclusion, _last_attempts(jobs))
+        stand_in = replace(whole, external_id=f"run-{run['id']}", conclusion=result)
         is_finished = run["status"] == "completed" and len(finished) == len(rows)
         # A fork's run waits for a maintainer's approval.
         is_blocked = not listed and run["conclusion"] == "action_required" and not is_superseded
@@ -222,7 +225,7 @@ class GitHubActionsSource(GitHubSource, CiSource):
             **change._asdict(),
         )
 
-    def _failed_tests(self, job: Row, jobs: Sequence[Row], artifacts: Callable[[], list[Row]]) -> list[junit.Case]:
+    def _test_cases(self, job: Row, jobs: Sequence[Row], artifacts: Callable[[], list[Row]]) -> list[junit.Case]:
         return [
             case
             for artifact in artifacts()
@@ -230,6 +233,12 @@ class GitHubActionsSource(GitHubSource, CiSource):
             if _uploader(artifact, jobs) is job
             for case in self.cases_at(f"{self.repository_path}/actions/artifacts/{artifact['id']}/zip")
         ]
+
+
+def _last_attempts(jobs: Sequence[Job]) -> list[Document]:
+    """`jobs` are in order of attempt. Several of one attempt may share a name."""
+    last = {job.document.job_name: job.document.attempt for job in jobs}
+    return [job.document for job in jobs if job.document.attempt == last[job.document.job_name]]
 
 
 def _whole_job(job: Row) -> Row:

@@ -10,12 +10,13 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from mining import dates
-from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, LogStatus, Row
+from mining.records import Conclusion, Document, LogStatus, Row
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci import junit
 from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, once, shard_in
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
+from mining.sources.ci.unended import unexplained
 from mining.sources.gitlab.api import PAGE, GitLabSource, project_in
 from mining.sources.gitlab.changes import Changes
 from mining.sources.http.listing import rows_by_time, stamp
@@ -152,23 +153,26 @@ class GitLabCiSource(GitLabSource, CiSource):
         whole = self._whole(project_url, pipeline, rows)
         report = once(lambda: self.client.json(f"{url}/test_report", allow=(404,)) or {})
         attempts: Counter[str] = Counter()
+        stages = self.settings.workflows
 
         def job_of(row: Row) -> Job | None:
             attempts[row["name"]] += 1
-            if not admits(self.settings.workflows, row.get("stage")):
+            if not admits(stages, row.get("stage")):
                 return None
             has_log = row.get("started_at") and not row.get("erased_at")
             log_path = f"{project_url}/jobs/{row['id']}/trace" if has_log else None
-            return Job(
-                _document(whole, row, attempts[row["name"]]), log_path, partial(_failed_tests, row, rows, report)
-            )
+            return Job(_document(whole, row, attempts[row["name"]]), log_path, partial(_test_cases, row, rows, report))
 
         jobs = list(self.odd_rows.each(job_of, rows))
         triggers = self._triggers(url) if depth < _DEEPEST_CHILD else []
-        started = self._children(pipeline, triggers or [])
-        children = [self._build(project, child, depth + 1) for child in started]
+        started = [row for row in triggers or () if self._has_child(pipeline, row)]
+        elsewhere = [row for row in triggers or () if row not in started and admits(stages, row.get("stage"))]
+        children = [self._child(project, row, depth) for row in started]
         jobs += [job for child in children for job in child.jobs]
-        stand_in = replace(whole, conclusion=_own_conclusion(pipeline, rows, children))
+        # A child's own failure is stored once, as its parent's.
+        is_lone_child = pipeline.get("source") == _CHILD and not (depth or self.selection)
+        result = None if is_lone_child else _own_conclusion(pipeline, rows, elsewhere, children)
+        runs = [str(row["downstream_pipeline"]["id"]) for row in started]
         unlisted = Gap("children_unlisted", f"GitLab does not list the child pipelines of {pipeline['web_url']}")
         return Build(
             f"{project}/{pipeline['id']}",
@@ -176,9 +180,9 @@ class GitLabCiSource(GitLabSource, CiSource):
             pipeline["status"] in _AT_REST and all(child.is_finished for child in children),
             dates.parse_time(pipeline["updated_at"]),
             [unlisted] if rows and triggers is None else [gap for child in children for gap in child.gaps],
-            stand_in=stand_in,
+            stand_in=replace(whole, conclusion=result),
             is_blocked=pipeline["status"] in _BLOCKED or any(child.is_blocked for child in children),
-            child_runs=(*(str(row["id"]) for row in started), *(run for child in children for run in child.child_runs)),
+            child_runs=(*runs, *(run for child in children for run in child.child_runs)),
         )
 
     def _triggers(self, pipeline_url: str) -> list[Row] | None:
@@ -189,15 +193,15 @@ class GitLabCiSource(GitLabSource, CiSource):
                 return [row for page in pages for row in page.data]
         return None
 
-    def _children(self, pipeline: Row, bridges: Sequence[Row]) -> list[Row]:
+    def _has_child(self, pipeline: Row, trigger: Row) -> bool:
         """A downstream pipeline in another project belongs to that project's source."""
         project = partial(project_in, base_url=self.settings.base_url)
-        children = [bridge["downstream_pipeline"] for bridge in bridges if bridge.get("downstream_pipeline")]
-        return [
-            {**child, "source": _CHILD}
-            for child in children
-            if project(child["web_url"]) == project(pipeline["web_url"])
-        ]
+        started = trigger.get("downstream_pipeline") or {}
+        return bool(started) and project(started["web_url"]) == project(pipeline["web_url"])
+
+    def _child(self, project: str, trigger: Row, depth: int) -> Build:
+        child = self._build(project, {**trigger["downstream_pipeline"], "source": _CHILD}, depth + 1)
+        return _allowed_to_fail(child) if trigger.get("allow_failure") else child
 
     def _whole(self, project_url: str, pipeline: Row, jobs: Sequence[Row]) -> Document:
         commit: Row = next((job["commit"] for job in jobs if "commit" in job), {})
@@ -222,17 +226,29 @@ class GitLabCiSource(GitLabSource, CiSource):
         )
 
 
-def _own_conclusion(pipeline: Row, jobs: Sequence[Row], children: Sequence[Build]) -> Conclusion | None:
-    """A pipeline is red with no red job where its configuration is broken, or it triggered another project's."""
-    stopped = ("failed", "canceled")
-    # Only each job's last attempt can keep a pipeline red.
-    own = {job.get("name"): job for job in jobs}.values()
-    attempts_below = (job.document for child in children for job in child.jobs)
-    below = {(job.run_id, job.job_name): job for job in attempts_below}.values()
-    has_red_job = any(job.get("status") in stopped and not job.get("allow_failure") for job in own)
-    has_red_child = any(job.conclusion in FAILED_CONCLUSIONS and not job.is_allowed_to_fail for job in below)
-    is_unexplained = pipeline["status"] in stopped and not (has_red_job or has_red_child)
-    return _CONCLUSIONS[pipeline["status"]] if is_unexplained else None
+def _own_conclusion(
+    pipeline: Row, jobs: Sequence[Row], elsewhere: Sequence[Row], children: Sequence[Build]
+) -> Conclusion | None:
+    """It fails outside its jobs if its configuration or a child's is broken, or if a trigger in `elsewhere` fails."""
+    below = [job.document for child in children for job in child.jobs]
+    wholes = [child.stand_in for child in children if child.stand_in and not child.stand_in.is_allowed_to_fail]
+    if any(whole.conclusion == "failure" for whole in wholes) or any(_has_ended(row, "failed") for row in elsewhere):
+        return "failure"
+    # Only each job's last attempt can keep a pipeline red. The rows include the stages that the source leaves out.
+    if any(_has_ended(job, "failed", "canceled") for job in {job.get("name"): job for job in jobs}.values()):
+        return None
+    return unexplained(
+        _CONCLUSIONS.get(pipeline["status"]), {(job.run_id, job.job_name): job for job in below}.values()
+    )
+
+
+def _has_ended(job: Row, *statuses: str) -> bool:
+    return job.get("status") in statuses and not job.get("allow_failure")
+
+
+def _allowed_to_fail(child: Build) -> Build:
+    jobs = [replace(job, document=replace(job.document, is_allowed_to_fail=True)) for job in child.jobs]
+    return replace(child, jobs=jobs, stand_in=child.stand_in and replace(child.stand_in, is_allowed_to_fail=True))
 
 
 def _document(whole: Document, job: Row, attempt: int) -> Document:
@@ -258,7 +274,7 @@ def _document(whole: Document, job: Row, attempt: int) -> Document:
     )
 
 
-def _failed_tests(job: Row, jobs: Sequence[Row], report: Callable[[], Row]) -> list[junit.Case]:
+def _test_cases(job: Row, jobs: Sequence[Row], report: Callable[[], Row]) -> list[junit.Case]:
     """The report has only last attempts and joins a job's shards, so it is used where it can be of one job only."""
     suite_name = _SHARD_SUFFIX.sub("", job["name"])
     shards = {row["name"]: row for row in jobs if _SHARD_SUFFIX.sub("", row["name"]) == suite_name}.values()
@@ -267,10 +283,15 @@ def _failed_tests(job: Row, jobs: Sequence[Row], report: Callable[[], Row]) -> l
     if not has_report or suspects != [job]:
         return []
     return [
-        junit.case(
-            case.get("classname") or "", case["name"], "", case.get("stack_trace") or case.get("system_output", "")
-        )
+        _case(case)
         for suite in report().get("test_suites", ())
         for case in (suite["test_cases"] if suite["name"] in (suite_name, job["name"]) else ())
-        if case["status"] in ("failed", "error")
+        if case["status"] in ("failed", "error", "success")
     ]
+
+
+def _case(case: Row) -> junit.Case:
+    names = case.get("classname") or "", case["name"]
+    if case["status"] == "success":
+        return junit.passed(*names)
+    return junit.case(*names, "", case.get("stack_trace") or case.get("system_output", ""))

@@ -1,4 +1,4 @@
-"""The failed cases of a build's test report, and the stage that each belongs to."""
+"""The cases of a build's test report, and the stage that each belongs to."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -30,18 +30,20 @@ def cases_of_stage(
         by_name = (other for other in innermost_first if names.issuperset(other.names))
         return next(by_id, None) or next(by_name, None) or next(iter(failed), None)
 
-    return failed_cases([suite for suite in suites() if owner(suite) is stage])
+    return cases_in([suite for suite in suites() if owner(suite) is stage])
 
 
-def failed_cases(suites: Sequence[Row]) -> list[junit.Case]:
-    return [failure for suite in suites for case in suite["cases"] for failure in _failures(case)]
+def cases_in(suites: Sequence[Row]) -> list[junit.Case]:
+    return [element for suite in suites for case in suite["cases"] for element in _elements(case)]
 
 
-def _failures(case: Row) -> Iterator[junit.Case]:
+def _elements(case: Row) -> Iterator[junit.Case]:
     names = case.get("className") or "", case["name"]
     # A test that passed last time is a REGRESSION, and FIXED is a pass.
     if case["status"] in ("FAILED", "REGRESSION"):
         yield junit.case(*names, case.get("errorDetails") or "", case.get("errorStackTrace") or "")
+    elif case["status"] in ("PASSED", "FIXED") and not case.get("flakyFailures"):
+        yield junit.passed(*names)
     for flake in case.get("flakyFailures") or ():
         message, trace, error_type = (flake.get(key) or "" for key in ("message", "stackTrace", "type"))
         yield junit.case(*names, message, trace, "flakyFailure", error_type)

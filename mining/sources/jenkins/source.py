@@ -186,7 +186,7 @@ class JenkinsSource(CiSource):
         if results and (build["result"] != "FAILURE" or "FAILURE" in results):
             return ended
         # The build itself then stands for all that happens outside its stages.
-        whole = Job(document, f"{path}/consoleText", lambda: reports.failed_cases(suites()))
+        whole = Job(document, f"{path}/consoleText", lambda: reports.cases_in(suites()))
         is_mixed = stages is None and document.conclusion in FAILED_CONCLUSIONS
         gaps = [Gap("stages_unlisted", f"{document.url}: its {_NEEDS_PLUGIN}")] if is_mixed else []
         return replace(ended, jobs=[whole, *parts], gaps=gaps, whole_id=None)
