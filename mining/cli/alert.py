@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Print the message, and neither send nor remember it.")
+@click.option("--sent", "shows_sent", is_flag=True, help="Print the last seven alerts in full, and send nothing.")
 @lake_options
-def alert(config: "Config", dry_run: bool) -> int:
+def alert(config: "Config", dry_run: bool, shows_sent: bool) -> int:
     """Post what is new since the last alert to the webhook. `run` does this too.
 
     \b
@@ -25,9 +26,15 @@ def alert(config: "Config", dry_run: bool) -> int:
     """
     import html
 
-    from mining.pipeline.publish.alert import next_alert, send_alert
+    from mining.lake.lake import Lake
+    from mining.pipeline.publish.alert import next_alert, send_alert, sent_alerts
 
-    if dry_run:
+    if shows_sent:
+        if posted := sent_alerts(Lake.open(config.location)):
+            say(html.unescape("\n\n\n".join(posted)))
+        else:
+            warn("No alert has been sent.")
+    elif dry_run:
         found, text = next_alert(config)
         if found:
             say(html.unescape(text))
@@ -47,11 +54,13 @@ def alert_and_tell(config: "Config") -> bool:
     if config.alert_webhook_env is None:
         return True
     from mining.pipeline.publish.alert import send_alert
+    from mining.reports.webhook import ReplyLost
 
     try:
         sent = send_alert(config)
     except FailmineError as error:
-        warn(f"failmine: {error}. The next run, or `failmine alert`, tries again")
+        again = "" if isinstance(error, ReplyLost) else ". The next run, or `failmine alert`, tries again"
+        warn(f"failmine: {error}{again}")
         return False
     if sent is None or sent:
         warn(_sent(sent) if sent else _unset(config))

@@ -1,6 +1,7 @@
 """The two chat messages: the morning alert and the weekly summary."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from mining.analytics.jobs import Break
 from mining.analytics.queue import QueueEntry
@@ -21,7 +22,9 @@ _LINK_CHARS = 300
 _IDS_NAMED = 4
 _MUCH = 0.25
 # More than any message has room for.
-_MOST_ITEMS = 65
+_MOST_ITEMS = 100
+_SHORTENED = "This message is shortened. All of it: failmine alert --sent"
+_AFTER_LOST_ONE = "An earlier alert may not have arrived. It and this one in full: failmine alert --sent"
 
 
 def weekly_summary(report: WeeklyReport, explorer: Explorer, chat: Chat = SLACK) -> str:
@@ -37,8 +40,32 @@ def weekly_summary(report: WeeklyReport, explorer: Explorer, chat: Chat = SLACK)
     return text
 
 
-def morning_alert(alert: Alert, explorer: Explorer, chat: Chat = SLACK) -> str:
-    """What does not fit is counted. The longest section gives way first."""
+def morning_alert(alert: Alert, explorer: Explorer, chat: Chat = SLACK, *, follows_lost_one: bool = False) -> str:
+    """One message. Where room is short, the last items get one line each, and only then are some just counted."""
+    sections = _sections(alert, explorer)
+    shown = {heading: items[:_MOST_ITEMS] for heading, items in sections.items()}
+
+    def text() -> str:
+        note = _AFTER_LOST_ONE if follows_lost_one else _SHORTENED * (shown != sections)
+        return joined("\n".join(_alert_lines(alert, sections, shown, explorer)), note, between="\n")
+
+    while not chat.fits(text()):
+        long = [(at, items) for items in shown.values() for at, item in enumerate(items) if at and "\n" in item]
+        if long:
+            at, items = max(long, key=itemgetter(0))
+            items[at] = items[at].partition("\n")[0]
+        else:
+            max(shown.values(), key=lambda items: sum(map(len, items))).pop()
+    return text()
+
+
+def whole_alert(alert: Alert, explorer: Explorer) -> str:
+    sections = _sections(alert, explorer)
+    return "\n".join(_alert_lines(alert, sections, sections, explorer))
+
+
+def _sections(alert: Alert, explorer: Explorer) -> dict[str, list[str]]:
+    """Each item's first line must name it."""
     jobs = alert.jobs
     earlier = ((health.staying_red, jobs.staying_red), (health.recovered, jobs.recovered))
     sections = {
@@ -48,10 +75,7 @@ def morning_alert(alert: Alert, explorer: Explorer, chat: Chat = SLACK) -> str:
         "Suspect runners": [_runner(row, explorer) for row in alert.runners],
         "Stale sources": [_source(row, explorer) for row in alert.stale_sources],
     }
-    shown = {heading: items[:_MOST_ITEMS] for heading, items in sections.items() if items}
-    while not chat.fits(text := "\n".join(_alert_lines(alert, sections, shown, explorer))):
-        max(shown.values(), key=lambda items: sum(map(len, items))).pop()
-    return text
+    return {heading: items for heading, items in sections.items() if items}
 
 
 def _alert_lines(
@@ -126,13 +150,14 @@ def _problem(problem: QueueEntry, explorer: Explorer) -> str:
 
 
 def _runner(row: Row, explorer: Explorer) -> str:
-    return _family_item(row, phrases.suspect_runner(row | {"runner": _name(row["runner"])}), explorer)
+    runner = _name(row["runner"])
+    return _family_item(row, phrases.suspect_runner(row | {"runner": runner}), explorer, f"{runner}: ")
 
 
-def _family_item(row: Row, facts: str, explorer: Explorer) -> str:
+def _family_item(row: Row, facts: str, explorer: Explorer, subject: str = "") -> str:
     ticket = next(iter(row["tickets"]), None)
     return _item(
-        _line(f"{row['family_id']} {phrases.shortened(row['title'])}"),
+        _line(f"{subject}{row['family_id']} {phrases.shortened(row['title'])}"),
         _line(facts),
         joined(
             _line(phrases.owner(_name(row["owner"]))),

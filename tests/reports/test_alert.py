@@ -115,3 +115,18 @@ def test_alerts_can_be_turned_off_or_given_their_own_webhook_and_form(posted_by,
     assert "alerts are off" in failmine("alert", code=2).err
     configure('[alert]\nwebhook_env = "OTHER"')
     assert "set OTHER" in failmine("alert", code=2).err
+
+
+def test_an_alert_whose_two_replies_were_lost_is_kept_and_the_next_one_says_so(posted_by, failmine, httpserver):
+    for _ in range(2):
+        httpserver.expect_oneshot_request("/hush").respond_with_data("", status=504)
+        assert "may or may not have arrived" in posted_by("alert", code=1)[1].err
+    assert posted_by("alert")[0] == []
+    write_import([missing(24, "later")], Path("ci/next.jsonl"))
+    failmine("pull")
+    failmine("mine")
+    (message,), _ = posted_by("alert")
+    assert "An earlier alert may not have arrived" in message
+    assert "Illegal memory access" not in message
+    kept = failmine("alert", "--sent").out
+    assert [kept.count(text) for text in ("with no reply", "Illegal memory access", "named later")] == [2, 2, 1]

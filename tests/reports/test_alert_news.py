@@ -284,6 +284,8 @@ def test_many_items_make_one_bounded_message_in_which_text_stays_text(findings):
     message = messages.morning_alert(first, Explorer())
     assert message.startswith("failmine: 5 jobs turned red, 31 new families\n")
     assert f"• And {31 - message.count('• many-')} more." in message
+    assert message.endswith("failmine alert --sent")
+    assert messages.whole_alert(first, Explorer()).count("• many-") == 31
     assert len(message) < 4000
     assert not [live for live in ("<", ">", "@here", "](", "://evil") if live in message]
     assert not any(later)
@@ -301,3 +303,12 @@ def test_the_first_alert_tells_of_an_export_that_continued_the_project_under_a_n
     with reading_views(history.write(tmp_path)) as database:
         alert, _ = unsaid(find(database, memory, set()), memory, morning)
     assert "Title of tonight" in str(alert)
+
+
+def test_items_shrink_to_a_line_before_any_is_left_out(findings):
+    (alert,) = alerts([only("many", findings[0])])
+    alert = replace(alert, problems={news: found[:20] for news, found in alert.problems.items()})
+    assert len(messages.whole_alert(alert, Explorer())) > 4000
+    message = messages.morning_alert(alert, Explorer())
+    assert message.count("• many-") == 20
+    assert "• And" not in message

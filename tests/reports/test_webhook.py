@@ -12,7 +12,7 @@ from mining.errors import FailmineError
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.schema.pulls import MARKS
-from mining.pipeline.publish.sending import deliver
+from mining.pipeline.publish.sending import deliver, recalled
 from mining.reports import webhook
 from mining.reports.chats import CHATS, chat_at
 from mining.reports.webhook import ReplyLost, Webhook, chat_link, chat_text
@@ -124,12 +124,12 @@ def hang_up(request):
 
 @pytest.mark.parametrize("lose", [hang_up, lambda _: Response(status=504)], ids=["dropped", "gateway timeout"])
 def test_lost_replies_give_two_copies_at_most(hook, httpserver, tmp_path, lose):
-    copies, recorded = [], []
+    copies = []
     httpserver.expect_request(PATH).respond_with_handler(lambda request: copies.append(request.json) or lose(request))
     marks = Lake.open_or_create(Location.parse(tmp_path / "lake"))[MARKS]
-    # The third run has a new message, which gets its own two chances.
-    for run, outlook in enumerate(["sends it once more", "not sent again", "sends it once more"], 1):
-        with pytest.raises(FailmineError, match=f"may or may not have arrived.*{outlook}"):
-            deliver(marks, hook(), TEXT, "it", record=lambda: recorded.append(len(copies)))
-        assert len(copies) == run
-    assert recorded == [2]
+    # Each run posts the items that do not count as sent, and the second has one more than the first.
+    for items in ("a", "ab", "ab", "ab"):
+        if unsent := items.removeprefix(recalled(marks, "told") or ""):
+            with pytest.raises(FailmineError, match="may or may not have arrived"):
+                deliver(marks, hook(), unsent, "it", mark="told", value=items)
+    assert [copy["text"] for copy in copies] == ["a", "ab", "b"]

@@ -1,22 +1,26 @@
 """Sends the morning alert: what the nights since the last one have brought."""
 
 import os
-from functools import partial
 
 from mining import dates
 from mining.analytics.connection import reading_views
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.schema.pulls import MARKS
-from mining.pipeline.publish.sending import deliver, recalled, remember, sole_sender
+from mining.pipeline.publish.sending import deliver, recalled, remember, settle, sole_sender
 from mining.reports import messages
 from mining.reports.alert import Alert, Findings, Memory, find, unsaid
-from mining.reports.chats import chat_at
+from mining.reports.chats import Chat, chat_at
 from mining.reports.links import Explorer
-from mining.reports.webhook import Webhook
+from mining.reports.webhook import ReplyLost, Webhook
+from mining.text.figures import minute
 
 _MARK = "alert"
 _WHAT = "the alert"
+_SENT, _ALERTS_KEPT = "alerts sent", 7
+# No alert holds a control character.
+_BETWEEN = "\f"
+_UNANSWERED = ", with no reply"
 
 
 def send_alert(config: Config) -> Alert | None:
@@ -33,13 +37,22 @@ def send_alert(config: Config) -> Alert | None:
     found = _findings(config, lake)
     with sole_sender(marks, _WHAT):
         alert, memory = unsaid(found, _memory(lake), first.checked_at)
-        record = partial(remember, marks, _MARK, memory.as_json())
-        if alert:
-            text = messages.morning_alert(alert, Explorer(config.serve.url), webhook.chat)
-            deliver(marks, webhook, text, _WHAT, record=record)
-        else:
-            record()
+        if not alert:
+            settle(marks, _MARK, memory.as_json())
+            return alert
+        text = _text(config, lake, alert, webhook.chat)
+        try:
+            deliver(marks, webhook, text, _WHAT, mark=_MARK, value=memory.as_json())
+        except ReplyLost as error:
+            _keep(config, lake, alert, _UNANSWERED)
+            raise ReplyLost(f"{error}. `failmine alert --sent` prints it") from None
+        _keep(config, lake, alert, "")
     return alert
+
+
+def sent_alerts(lake: Lake) -> list[str]:
+    """The latest alerts in full, oldest first, each under a line that says when it was posted."""
+    return (recalled(lake[MARKS], _SENT) or "").split(_BETWEEN)[1:]
 
 
 def next_alert(config: Config) -> tuple[Alert, str]:
@@ -47,7 +60,17 @@ def next_alert(config: Config) -> tuple[Alert, str]:
     lake = Lake.open(config.location)
     alert, _ = unsaid(_findings(config, lake), _memory(lake), dates.now())
     chat = chat_at(os.environ.get(config.alert_webhook_env or "", "").strip(), config.alert_webhook_type)
-    return alert, messages.morning_alert(alert, Explorer(config.serve.url), chat) if alert else ""
+    return alert, _text(config, lake, alert, chat) if alert else ""
+
+
+def _text(config: Config, lake: Lake, alert: Alert, chat: Chat) -> str:
+    unanswered = [each for each in sent_alerts(lake)[-2:] if each.partition("\n")[0].endswith(_UNANSWERED)]
+    return messages.morning_alert(alert, Explorer(config.serve.url), chat, follows_lost_one=len(unanswered) == 2)
+
+
+def _keep(config: Config, lake: Lake, alert: Alert, remark: str) -> None:
+    text = f"Posted at {minute(dates.now())} UTC{remark}\n{messages.whole_alert(alert, Explorer(config.serve.url))}"
+    remember(lake[MARKS], _SENT, "".join(_BETWEEN + each for each in [*sent_alerts(lake), text][-_ALERTS_KEPT:]))
 
 
 def _findings(config: Config, lake: Lake) -> Findings:

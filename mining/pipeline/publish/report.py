@@ -12,7 +12,7 @@ from mining.digests import digest
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.lake.schema.pulls import MARKS
-from mining.pipeline.publish.sending import deliver, recalled, remember, sole_sender
+from mining.pipeline.publish.sending import deliver, recalled, sole_sender
 from mining.progress import Progress
 from mining.records import Row
 from mining.reports import folder
@@ -124,5 +124,5 @@ def _send_once(lake: Lake, content: "WeeklyReport", variable: str, config: Confi
         if recalled(marks, name) == "sent":
             return False
         text = messages.weekly_summary(content, Explorer(config.serve.url), webhook.chat)
-        deliver(marks, webhook, text, f"the {name}", record=lambda: remember(marks, name, "sent"))
+        deliver(marks, webhook, text, f"the {name}", mark=name, value="sent")
     return True

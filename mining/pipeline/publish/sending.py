@@ -1,6 +1,6 @@
 """Lets one run at a time post a message, and keeps what has been sent in the lake's marks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -22,22 +22,28 @@ def remember(marks: Table, name: str, value: str) -> None:
     marks.upsert([{"name": name, "value": value, "stored_at": dates.now()}])
 
 
-def deliver(marks: Table, webhook: Webhook, text: str, what: str, *, record: Callable[[], None]) -> None:
-    """Posts, then calls `record`. After a lost reply the next run posts again, but never a third time."""
-    name = f"no reply to {what}"
-    was_lost = recalled(marks, name)
+def deliver(marks: Table, webhook: Webhook, text: str, what: str, *, mark: str, value: str) -> None:
+    """Posts, then gives `mark` the value that says so. After a lost reply, that waits until the second post."""
+    tried_before = recalled(marks, _unanswered(mark))
     try:
         webhook.post(text, what)
     except ReplyLost as error:
-        if not was_lost:
-            remember(marks, name, "once")
-            raise FailmineError(f"{error}, and the next run sends it once more") from None
-        record()
-        marks.replace("name", [name])
-        raise FailmineError(f"{error}; as this is the second time, it is not sent again") from None
-    record()
-    if was_lost:
-        marks.replace("name", [name])
+        if tried_before:
+            # Only what both posts held has had its two chances.
+            remember(marks, mark, tried_before)
+        remember(marks, _unanswered(mark), value)
+        outlook = "what has now gone out twice is not sent again" if tried_before else "the next run sends it once more"
+        raise ReplyLost(f"{error}; {outlook}") from None
+    settle(marks, mark, value)
+
+
+def settle(marks: Table, mark: str, value: str) -> None:
+    """Nothing is left to send."""
+    marks.replace("name", [mark, _unanswered(mark)], [{"name": mark, "value": value, "stored_at": dates.now()}])
+
+
+def _unanswered(mark: str) -> str:
+    return f"unanswered {mark}"
 
 
 @contextmanager
