@@ -121,18 +121,18 @@ def test_a_missing_or_empty_lake_says_what_to_do(failmine, command):
 @pytest.mark.parametrize(
     ("add", "said"),
     [
-        (partial(History.job, mined=False), "Not mined yet: 1 failed job. Run `failmine mine`"),
-        (partial(History.job, backend="cpu"), "Not shown: 1 family unrelated to a GPU"),
-        (History.job, "no rates: no passing job is stored"),
-        (History.job, "No job ran on another platform"),
-        (History.report, "Not shown: 1 family unrelated to a GPU"),
+        (partial(History.job, mined=False), ["Not mined yet: 1 failed job. Run `failmine mine`"]),
+        (partial(History.job, backend="cpu"), ["Not shown: 1 family unrelated to a GPU"]),
+        (History.job, ["no rates: no passing job is stored", "No job ran on another platform"]),
+        (History.report, ["Not shown: 1 family unrelated to a GPU"]),
     ],
 )
 def test_top_says_what_a_lake_cannot_tell(failmine, add, said):
     history = History()
     add(history, at(), fault("a", is_gpu=False))
     history.write("lake")
-    assert said in failmine("top").out
+    out = failmine("top").out
+    assert [note for note in said if note not in out] == []
 
 
 def test_show_tells_the_whole_story_of_a_family(run):

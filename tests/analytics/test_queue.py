@@ -7,8 +7,10 @@ import pytest
 from mining.analytics.connection import open_views
 from mining.analytics.details import read_family
 from mining.analytics.queue import Choice, Selection, kinds, queue
+from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.location import Location
+from mining.pipeline.building import build_answers
 from mining.present import queue_notes
 from mining.present.tickets import ticket
 from tests.analytics.history import History, at, fault
@@ -29,6 +31,7 @@ def folder(tmp_path_factory):
         history.report(at(1), fault("asked", error_code="runtime:700"), fault("mention", is_gpu=False), project=project)
     path = tmp_path_factory.mktemp("morning") / "lake"
     history.write(path)
+    build_answers(Config(lake=str(path)))
     return path
 
 

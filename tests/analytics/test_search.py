@@ -2,12 +2,17 @@
 
 import pytest
 
-from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, traceback
+from tests.families.stored import families
+from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, job, mine, traceback
 from tests.verdicts.logs import pytest_log
 
 
 @pytest.fixture
-def ids(failmine):
+def ids(lake_from):
+    return lake_from(five_families)
+
+
+def five_families(failmine):
     stamped = "".join(
         f"2026-03-03T10:00:0{second}.0000000Z {line}\n"
         for second, line in enumerate(["\x1b[32mwarming\x1b[0m up", *traceback(ILLEGAL_ACCESS, "scan").splitlines()])
@@ -24,7 +29,7 @@ def ids(failmine):
             for n in range(3)
         ),
     )
-    return families(failmine)
+    return families()
 
 
 def test_a_family_is_found_by_whatever_is_remembered_of_it(failmine, ids):

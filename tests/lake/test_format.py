@@ -14,13 +14,13 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("command", [["pull", "documents.jsonl"], ["mine"], ["top"], ["compact"], ["verify"]])
-def test_a_newer_lake_is_refused_untouched(failmine, command):
+def test_a_newer_lake_is_refused_untouched(failmine):
     mine(failmine, job("1", OUT_OF_MEMORY))
     Path("lake", LAKE_MARKER).write_text(json.dumps({"format_version": schema.FORMAT_VERSION + 1}))
     before = contents("lake")
-    assert "upgrade failmine" in failmine(*command, code=1).err
-    assert contents("lake") == before
+    for command in (["pull", "documents.jsonl"], ["mine"], ["top"], ["compact"], ["verify"]):
+        assert "upgrade failmine" in failmine(*command, code=1).err
+        assert contents("lake") == before
 
 
 @pytest.mark.parametrize("version", range(1, schema.FORMAT_VERSION))
@@ -34,7 +34,7 @@ def test_an_older_lake_is_migrated_once(failmine, version):
 
 
 def test_a_damaged_marker_is_named(failmine):
-    mine(failmine, job("1", OUT_OF_MEMORY))
+    failmine("pull", write_import([job("1")]))
     Path("lake", LAKE_MARKER).write_text("")
     assert f"{LAKE_MARKER} is damaged" in failmine("mine", code=1).err
 

@@ -40,7 +40,8 @@ def state(failmine):
 
 
 def test_jobs_get_the_keys_and_dates_that_a_new_lake_gives_them(failmine):
-    failmine("run", write_import(DOCUMENTS), "--lake", "new")
+    failmine("pull", write_import(DOCUMENTS), "--lake", "new")
+    failmine("mine", "--lake", "new")
     for view in ("jobs", "failures"):
         query = f"select distinct external_id, job_key, created_at, workflow, attempt, backend from {view} order by all"
         assert failmine.sql(query) == failmine.sql(query, "--lake", "new")

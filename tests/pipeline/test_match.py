@@ -8,7 +8,8 @@ import mining
 from mining.lake.lake import Lake
 from mining.lake.location import Location
 from mining.matching.lookup import joins_of
-from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback
+from tests.families.stored import families
+from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, job, mine, report, traceback
 from tests.signatures.failures import signed, trace
 
 URL = "https://tracker.example.com/kiln/7"
@@ -27,7 +28,7 @@ def known_errors(failmine):
         job("access", ILLEGAL_ACCESS),
         job("tile", "ValueError: the tile does not fit the grid of the blocked matrix"),
     )
-    return families(failmine)
+    return families()
 
 
 def test_a_known_error_comes_with_its_history_and_how_it_was_resolved(failmine, ids):
@@ -49,7 +50,7 @@ def test_a_near_copy_is_matched_to_the_family_that_mining_gives_it(failmine, ids
     error = "ValueError: the tile does not fit the grid of the blocked matrix layout"
     (row,) = mining.match(traceback(error))
     mine(failmine, job("new", error))
-    assert (row["verdict"], row["family_id"]) == ("seen", families(failmine)["new"])
+    assert (row["verdict"], row["family_id"]) == ("seen", families()["new"])
     assert 0 < row["score"] < 1
     assert row["shared_terms"]
 
@@ -89,7 +90,7 @@ def test_a_few_pasted_words_get_the_verdict_that_they_bear(failmine):
         job("remark", "ValueError: thanks for nothing", "greet"),
         job("test", conclusion="failure", body=PYTEST_LOG),
     )
-    name_of = {family_id: name for name, family_id in families(failmine).items()}
+    name_of = {family_id: name for name, family_id in families().items()}
     row = "FAILED tests/test_plan.py::test_read[8]"
     expected = {
         UNPACK: [("seen", "unpack")],
@@ -135,8 +136,8 @@ def test_a_match_follows_a_merge(failmine, ids):
 def test_a_match_follows_a_split_of_one_signature(failmine):
     logs = {step: f"now {step} the graph\n{traceback(ILLEGAL_ACCESS)}" for step in ("capturing", "replaying")}
     mine(failmine, *(job(step, conclusion="failure", body=log) for step, log in logs.items()))
-    failmine("family", "split", families(failmine)["capturing"], "--near", "capturing")
-    assert {step: mining.match(log)[0]["family_id"] for step, log in logs.items()} == families(failmine)
+    failmine("family", "split", families()["capturing"], "--near", "capturing")
+    assert {step: mining.match(log)[0]["family_id"] for step, log in logs.items()} == families()
 
 
 def test_text_with_no_failure_says_so(failmine, ids):

@@ -11,7 +11,8 @@ from mining.pipeline.mine import batches, extract
 from mining.pipeline.mine.batches import plan_extraction
 from mining.pipeline.mine.extract import extract_batch
 from mining.pipeline.mine.finish import finish_mining
-from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, families, job, mine, report, traceback, write_import
+from tests.families.stored import families
+from tests.made_up import ILLEGAL_ACCESS, NO_DEVICE, OUT_OF_MEMORY, job, mine, report, traceback, write_import
 
 
 def versions():
@@ -37,7 +38,7 @@ def test_a_changed_document_replaces_its_failures(failmine):
 
 def test_a_job_and_a_report_of_one_fault_share_a_family(failmine):
     mine(failmine, job("1", OUT_OF_MEMORY, "train"), report("2", OUT_OF_MEMORY, "sample"), job("3", NO_DEVICE))
-    found = families(failmine)
+    found = families()
     assert found["1"] == found["2"] != found["3"]
 
 
@@ -75,16 +76,16 @@ def test_a_document_that_cannot_be_mined_is_named_and_waits(failmine, monkeypatc
         )
         failmine("pull", write_import([job("odd", NO_DEVICE), job("2", OUT_OF_MEMORY)]))
         assert "odd: could not be mined: ZeroDivisionError" in failmine("mine", code=1).err
-        assert set(families(failmine)) == {"2"}
+        assert set(families()) == {"2"}
     failmine("mine")
-    assert set(families(failmine)) == {"odd", "2"}
+    assert set(families()) == {"odd", "2"}
 
 
 @pytest.mark.parametrize("order", [list, reversed])
 def test_tasks_in_any_order_and_run_twice_give_what_one_pass_does(failmine, monkeypatch, order):
     errors = [OUT_OF_MEMORY, NO_DEVICE, *(f"ValueError: tile {name} is not square" for name in ("a", "b c", "d"))]
     mine(failmine, *(job(str(n), errors[n % 5], f"op{n % 3}", created_at=f"2026-03-{n + 1:02}") for n in range(15)))
-    expected = families(failmine)
+    expected = families()
     monkeypatch.setenv("FAILMINE_LAKE", "other")
     monkeypatch.setattr(batches, "_LEAST_BATCH_COST", 1)
     failmine("pull", "documents.jsonl")
@@ -96,7 +97,7 @@ def test_tasks_in_any_order_and_run_twice_give_what_one_pass_does(failmine, monk
     for keys in order(plan_grouping(config, tasks=3) * 2):
         group_keys(config, keys)
     finish_mining(config)
-    assert families(failmine) == expected
+    assert families() == expected
 
 
 @pytest.mark.parametrize(
@@ -118,6 +119,6 @@ def test_a_failure_that_says_nothing_ties_no_two_threads_together(failmine, body
         ),
         *(job(name, conclusion="failure", body=body) for name in ("monday", "tuesday")),
     )
-    found = families(failmine)
+    found = families()
     assert found["a1"] == found["a2"] != found["b1"]
     assert found["monday"] == found["tuesday"]

@@ -10,7 +10,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from tests.made_up import OUT_OF_MEMORY, families, job, mine, report, traceback, write_import
+from tests.families.stored import families
+from tests.made_up import OUT_OF_MEMORY, job, mine, report, traceback, write_import
 from tests.reports.hostile import FORMULA, MARKUP
 from tests.web.serving import serving
 
@@ -22,7 +23,7 @@ def content(folder=WEEK):
 
 
 def test_owners_and_tickets_are_in_the_things_to_do_the_markdown_and_the_csv(failmine, small_lake):
-    memory = families(failmine)["memory 0"]
+    memory = families()["memory 0"]
     failmine("family", "assign", memory, "allocator-team")
     failmine("family", "link", memory, "https://bugs.example.com/7")
     Path("failmine.toml").write_text('[serve]\nurl = "https://failmine.example.com"')
@@ -61,7 +62,7 @@ def test_every_format_agrees_with_top_and_the_same_week_gives_the_same_bytes(fai
 
 
 def test_all_writes_the_weeks_that_are_missing_or_out_of_date(failmine, small_lake):
-    ids = families(failmine)
+    ids = families()
     failmine("report")
     assert 'href="../index.html#2026-W09"' in (WEEK / "report.html").read_text()
     assert "No report has been written for this week" in Path("lake/reports/index.html").read_text()
