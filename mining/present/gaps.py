@@ -31,6 +31,10 @@ REASONS = {
     "no_jobs": ("there are no CI jobs", ""),
     "no_good_run": ("no earlier run is known to have been free of it", "Pull older runs, if there are any."),
     "never_ran_elsewhere": ("no job that could have it ran on another platform", ""),
+    "not_tested_elsewhere": (
+        "no log from another platform shows that its tests ran, so they may be skipped there",
+        "A log from there that lists each test's result would show it.",
+    ),
     "too_few": ("it is too rare to say that they are free of it", ""),
 }
 

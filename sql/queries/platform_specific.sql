@@ -4,4 +4,4 @@
 select platform as backend, scope, family_id, title, failed_jobs, total_jobs
 from ranked(in_project := $project)
 where scope <> 'several' and platform <> 'unknown' and not is_muted
-order by list_position(['specific', 'never_ran_elsewhere', 'too_few'], scope), failed_jobs desc, family_id;
+order by list_position(['specific', 'never_ran_elsewhere', 'not_tested_elsewhere', 'too_few'], scope), failed_jobs desc, family_id;

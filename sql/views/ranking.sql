@@ -13,7 +13,7 @@
 -- hours_lost: How long its failed jobs ran
 -- is_gpu: A GPU error, or any failure of a job that is not known to be CPU work
 -- is_new: First seen in the last 7 days of the lake's data, in a project with a history before them
--- scope: several (backends), specific (to this one), never_ran_elsewhere or too_few; null where no job can tell
+-- scope: several (backends), specific (to this one), never_ran_elsewhere, not_tested_elsewhere (no log from another backend shows its tests) or too_few; null where no job can tell
 -- first_seen: Its first incident on this backend (UTC)
 -- last_seen: Its latest incident on this backend (UTC)
 -- projects: How many projects its incidents are in

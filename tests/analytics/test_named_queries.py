@@ -27,7 +27,7 @@ ANSWERS = [
     ("missed_by_ci", {}, "family_id reports", [("ii-users", 2)]),
     ("muted", {}, "family_id owner tickets", [("hh-muted", "infra", ["T-7"])]),
     ("new_families", {}, "family_id incidents backends", [("dd-broken", 3, ["cuda"])]),
-    ("platform_specific", {}, "family_id scope", [("bb-fixed", "specific"), ("cc-returned", "specific"), ("aa-oom", "specific"), ("gg-lint", "specific"), ("ff-machine", "too_few"), ("dd-broken", "too_few"), ("ee-flaky", "too_few")]),
+    ("platform_specific", {}, "family_id scope", [("bb-fixed", "specific"), ("cc-returned", "specific"), ("gg-lint", "specific"), ("aa-oom", "not_tested_elsewhere"), ("ee-flaky", "not_tested_elsewhere"), ("ff-machine", "too_few"), ("dd-broken", "too_few")]),
     ("red_jobs", {}, "job_name family_id commit", [("nightly-cuda", "dd-broken", "bad30000")]),
     ("top_by_architecture", LAST_WEEK, "gpu_arch rank family_id", [("gfx942", 1, "cc-returned"), ("sm_90", 1, "aa-oom"), ("unknown", 1, "dd-broken")]),
     ("top_by_rate", LAST_WEEK, "family_id failed_jobs total_jobs", [("dd-broken", 3, 4), ("cc-returned", 20, 60), ("aa-oom", 5, 65)]),

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tests.analytics.history import History, at, fault
+from mining.lake.schema.results import TEST_RUNS, TEST_SETS
+from tests.analytics.history import PROJECT, History, at, fault
 
 ROCM = {"name": "test-rocm", "backend": "rocm"}
 
@@ -41,10 +42,21 @@ def query(tmp_path_factory):
     history.job(at(), "alone", project="one-platform")
     history.passes(50, at(), project="one-platform")
     history.passes(500, at(), project="one-platform", name="lint", backend="cpu")
+    _add_tests(history)
     history.job(at(), "red", project="only-failed")
     history.job(at(), "nameless", project="loose", name=None)
     history.passes(3, at(), project="loose", name=None)
     return history.views(tmp_path_factory.mktemp("lake"), "ranking", "ranked", "internal.binomial_tail")
+
+
+def _add_tests(history):
+    """Three tests fail on CUDA. The ROCm job is known to pass one and fail another, and says nothing of the third."""
+    for _ in range(10):
+        history.job(at(), *(fault(name, test_id=name) for name in ("passes", "fails", "skipped")), project="tests")
+    history.passes(30, at(), project="tests", **ROCM)
+    listing = history.job(at(), fault("otherwise", test_id="fails"), project="tests", **ROCM)
+    history.add(TEST_RUNS, document_id=listing, passed_sets=["set"], failed_tests=[], retried_tests=[])
+    history.add(TEST_SETS, test_set_id="set", test_ids=["passes"])
 
 
 def row(query, family, platform="cuda", arguments=""):
@@ -89,7 +101,7 @@ def test_jobs_can_be_chosen_by_commit_run_or_branch(query, arguments):
 
 @pytest.mark.parametrize(("measure", "first"), [("incidents", "cuda-only"), ("rate", "rare"), ("hours", "both")])
 def test_the_measure_decides_the_rank(query, measure, first):
-    assert row(query, first, arguments=f"measure := '{measure}'")["rank"] == 1
+    assert row(query, first, arguments=f"measure := '{measure}', in_project := '{PROJECT}'")["rank"] == 1
 
 
 def test_a_ranking_by_project_or_system_adds_up_the_backends(query):
@@ -115,6 +127,9 @@ def test_new_is_first_seen_in_the_window_with_a_history_before_it(query):
         ("rare", "never_ran_elsewhere"),
         ("alone", "never_ran_elsewhere"),
         ("matrix", "too_few"),
+        ("passes", "specific"),
+        ("fails", "specific"),
+        ("skipped", "not_tested_elsewhere"),
         ("undated", None),
     ],
 )

@@ -39,6 +39,19 @@ comparisons as (
         group by all
     ) using (project)
     group by family_id, hits
+),
+
+tested as (
+    select
+        family_id,
+        coalesce(sum(attempts) filter (
+            internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) not in (platforms[1], 'unknown')
+            and not (is_gpu_error and backend = 'cpu')
+        ), 0) as tested_elsewhere
+    from spans
+    join internal.test_hosts using (family_id)
+    join internal.job_totals using (job)
+    group by family_id
 )
 
 select
@@ -49,9 +62,11 @@ select
         when len(platforms) > 1 then 'several'
         when dimension = 'project' or attempts_here is null then null
         when attempts_elsewhere = 0 then 'never_ran_elsewhere'
-        when internal.fisher(hits, attempts_here, 0, attempts_elsewhere) <= 0.01 then 'specific'
+        when tested_elsewhere = 0 then 'not_tested_elsewhere'
+        when internal.fisher(hits, attempts_here, 0, least(attempts_elsewhere, tested_elsewhere)) <= 0.01 then 'specific'
         else 'too_few'
     end as scope
 from spans
 left join internal.histories on histories.project = origin[2] and kind = origin[3]
-left join comparisons using (family_id);
+left join comparisons using (family_id)
+left join tested using (family_id);
