@@ -13,6 +13,7 @@ _DOCUMENT_FIELDS = tuple(
     field.name for field in dataclasses.fields(Document) if field.name not in ("text", "file_stamp")
 )
 _SIGNATURE_FIELDS = tuple(field.name for field in dataclasses.fields(Signature))
+_COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _COPIED_TO_FAILURES = (
     "document_id",
     "content_hash",
@@ -161,7 +162,7 @@ def _failure_columns(failure: Failure) -> Row:
 
 def signed_from(frames: Sequence[Frame], chain: Sequence[Trace] = (), scope: str | None = None) -> str:
     links = [(link.format, link.error_type, link.message, link.detail, link.frames) for link in chain]
-    return json.dumps((frames, links, scope), separators=(",", ":"))
+    return _COMPACT_JSON.encode((frames, links, scope))
 
 
 def trace_of(row: Mapping[str, Any]) -> tuple[Trace, str | None]:

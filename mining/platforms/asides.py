@@ -33,7 +33,9 @@ def is_aside(line: str, column: int, strength: Strength) -> bool:
 
 def is_in_diff(text: bytes, position: int) -> bool:
     """A hunk's header counts its lines, and stands in the column of their marks, whatever prefix the log has."""
-    header_at = text.rfind(b"@@ -", max(0, position - _LONGEST_HUNK_BYTES), position)
+    earliest = max(0, position - _LONGEST_HUNK_BYTES)
+    # One byte is sought far more quickly than four.
+    header_at = text.rfind(b"@@ -", earliest, position) if text.find(b"@", earliest, position) >= 0 else -1
     if header_at < 0 or not (header := _HUNK.match(text, header_at)):
         return False
     column = header_at - text.rfind(b"\n", 0, header_at) - 1

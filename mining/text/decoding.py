@@ -13,8 +13,8 @@ MARKED = "failmine-marked"
 codecs.register_error(MARKED, lambda error: (UNDECODED, error.end))
 
 _BINARY_STARTS = (b"\x7fELF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF-", b"PAR1", b"SQLite format 3")
-# A crash or a rotation leaves a run of NULs in a log.
-_HOLE = re.compile("\0{8,}")
+# A crash or a rotation leaves a run of NULs in a log. Spelled out, so that the search skips ahead natively.
+_HOLE = re.compile("\0" * 8 + "+")
 _CONTROLS = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 

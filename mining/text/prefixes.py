@@ -17,8 +17,10 @@ _LEVEL = re.compile(r"\b(FATAL|CRITICAL|ERROR|WARN|INFO|DEBUG|TRACE|error|warn|i
 _LEVELS: dict[str, Level] = {"F": "fatal", "C": "error", "E": "error", "W": "warning"}
 _CAPTURING = re.compile(r"(\\.|\[(?:\\.|[^\]])+\])|\((?!\?)")
 # Every listed prefix starts in one of these ways. Ruling the rest out first makes the search three times as fast.
+# Each branch opens with one character, since the engine then skips those that cannot fit.
+_MAY_BE_INDENTED = r"\[(?! *+\d++%)|\d\d*+[-:.]|[IWEF](?:\d| \S)|\t[ \t]*+\["
 _LIKELY = (
-    r"(?= {0,8}+(?:[\[\d]|[IWEF](?:\d| \S)|\t[ \t]*+\[)|[(#]| {7}>|[DIWECS][A-Z]{2}|[A-Z]..? +\d|::|std(?:out|err):"
+    rf"(?=  {{0,7}}+(?:{_MAY_BE_INDENTED}|>)|{_MAY_BE_INDENTED}|[(#]|[DIWECS][A-Z][A-Z]|[A-Z]..? +\d|::|std(?:out|err):"
     r"|[a-z_][\w.+-]*+(?:>| ++[-|]))"
 )
 

@@ -30,7 +30,7 @@ class RawMail(NamedTuple):
 
 def is_mail(head: str) -> bool:
     """Whether a file starts as an mbox or as one mail."""
-    head = re.sub(r"\r\n?", "\n", head).lstrip("\n")
+    head = head.replace("\r\n", "\n").replace("\r", "\n").lstrip("\n")
     separator = _SEPARATOR.match(head)
     headers = _HEADERS.match(head, separator.end() if separator else 0)
     if separator:
