@@ -138,6 +138,20 @@ def test_two_different_rows_with_one_id_are_an_error_and_equal_ones_are_one_job(
     assert "line 3: it differs from line 1, which has the id '41' too" in error
 
 
+def test_a_later_file_may_update_a_job_but_not_give_its_id_to_another(tmp_path):
+    for name, job, result in (("a", "rocm", "cancelled"), ("b", "rocm", "failed"), ("c", "cuda", "passed")):
+        write(tmp_path / f"{name}.jsonl", jsonl({"id": 41, "job": job, "result": result}))
+    found = read(tmp_path)
+    assert (found.documents[-1].job_name, found.documents[-1].conclusion) == ("rocm", "failure")
+    (error,) = found.errors
+    assert "c.jsonl, line 1: the job 'rocm' in another file has the id '41' too" in error
+
+
+def test_a_table_with_no_rows_gives_nothing(tmp_path):
+    found = read(write(tmp_path / "jobs.csv", "id,job_name,conclusion\n"))
+    assert not (found.documents or found.errors)
+
+
 def test_steps_and_a_pull_request_s_facts_under_their_usual_names(tmp_path):
     steps = [
         {"name": "Build", "status": "completed", "conclusion": "failure", "startedAt": "1971-01-01T00:00:05Z"},

@@ -152,3 +152,8 @@ def test_an_odd_job_on_the_other_ci_services(gitlab, pipelines, buildkite, build
         del rows[0][field]
         result = puller.pull("failed")
         assert (result.stored, result.error.startswith(service), f"{field} (id" in result.error) == (1, True, True)
+
+
+def test_a_field_that_a_child_pipeline_lacks_is_named(gitlab, pipelines):
+    del gitlab.add_pipeline(parent=gitlab.add_pipeline())["ref"]
+    assert "lacks the field downstream_pipeline.ref" in pipelines.read("failed").error

@@ -57,9 +57,9 @@ def is_import(file: File, content: Content) -> bool:
     if parsed := [row for row in first if not row.problem]:
         ours = sum(map(is_ours, parsed))
         return 4 * ours >= len(parsed) if is_named_so or is_table else 2 * ours >= len(first)
-    # An export whose rows are all broken must not pass for a log.
+    # An export with no rows, or only broken ones, must not pass for a log.
     if is_table:
-        return bool(first and _TABLE_NAME.search(file.name))
+        return bool(_TABLE_NAME.search(file.name))
     return bool(_SURE_KEY.search(head) and (is_named_so or not re.search(r'^[^\s\[\]{}"#/`]', head, re.MULTILINE)))
 
 
@@ -148,6 +148,7 @@ class Importer:
         self._is_wanted = is_wanted
         self._stored = stored
         self._ids_given: set[tuple[str, str]] = set()
+        self._job_names: dict[tuple[str, str], str] = {}
         self._tested: dict[tuple[str, str], tuple[_Export, str, JobResults]] = {}
         # For each file whose tests are gathered, whether it has other rows too.
         self._has_other_rows: dict[str, bool] = {}
@@ -217,6 +218,7 @@ class Importer:
             document = document_of(fields, self._project)
             if export.repeats(document, path, place):
                 return
+            self._check_name(document)
             if any(isinstance(value, str) and UNDECODED in value for value in fields.values()):
                 export.warnings.setdefault("encoding", undecoded(f"{file.key}, {place}", file.encoding))
                 document = replace(document, log_status="undecoded") if UNDECODED in (document.text or "") else document
@@ -227,6 +229,14 @@ class Importer:
                 yield self._given(_cut(_followed_by(document, results), file))
         except READ_ERRORS as error:
             raise ValueError(f"path {path!r}: {cause_of(error)}") from error
+
+    def _check_name(self, job: Document) -> None:
+        """A later file may bring a job up to date, but one with another name is another job."""
+        first = job.job_name and self._job_names.setdefault((job.project, job.external_id), job.job_name)
+        if first != job.job_name:
+            raise ValueError(
+                f"the job {first!r} in another file has the id {job.external_id!r} too; give each its own id"
+            )
 
     def _with_results(self, document: Document) -> tuple[Document, str]:
         """The job as its tests' rows complete it, and their report."""

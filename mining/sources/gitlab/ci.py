@@ -200,7 +200,9 @@ class GitLabCiSource(GitLabSource, CiSource):
         return bool(started) and project(started["web_url"]) == project(pipeline["web_url"])
 
     def _child(self, project: str, trigger: Row, depth: int) -> Build:
-        child = self._build(project, {**trigger["downstream_pipeline"], "source": _CHILD}, depth + 1)
+        pipeline = trigger["downstream_pipeline"]
+        pipeline["source"] = _CHILD
+        child = self._build(project, pipeline, depth + 1)
         return _allowed_to_fail(child) if trigger.get("allow_failure") else child
 
     def _whole(self, project_url: str, pipeline: Row, jobs: Sequence[Row]) -> Document:
