@@ -147,6 +147,8 @@ def _job(attempt: Attempt, row: Row, failures: Sequence[Row]) -> RedJob:
 
 
 def _stored_gap(row: Row, failures: Sequence[Row]) -> str | None:
+    if row["is_whole_run"]:
+        return "outside_jobs"
     gap = gap_in(row["log_status"], row["failures_left_out"], failures, is_accounted_for=row["is_accounted_for"])
     if gap != "no_log" and not (row["is_mined"] and failures and all(one["family_id"] for one in failures)):
         return "not_mined"

@@ -59,6 +59,7 @@ REASONS: dict[str, tuple[str, str]] = {
     ),
     "allowed": ("The pipeline passes even if this job fails.", ""),
     # Cannot tell, for want of a log
+    "outside_jobs": ("The run failed outside its jobs, as in its configuration or a pipeline that it triggered.", ""),
     "no_log": ("The job's log is missing or has expired.", ""),
     "not_mined": ("The job's log has not been mined yet: run `failmine mine`.", ""),
     "old_rules": (

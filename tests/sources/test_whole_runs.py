@@ -44,6 +44,10 @@ def test_gitlab_pipelines_that_fail_outside_their_jobs_and_recover(gitlab, pipel
     pipelines.pull()
     expected = {"good": 0, "yaml": 4, "downstream": 4, "child": 4, "running": 4}
     assert exit_codes(pipelines, expected) == expected
+    with reading_views(pipelines.lake) as database:
+        assert [each.reason for each in verdict_on_jobs(database, Question(commit="yaml")).findings[0].judgements] == [
+            "outside_jobs"
+        ]
     assert health(pipelines, "pipeline") == [("broken", ".XXX", "good", "yaml")]
     gitlab.clock += timedelta(hours=2)
     add("child", "success", -1, lint)
