@@ -11,7 +11,7 @@ from mining.lake.lake import Lake
 from mining.lake.schema.documents import DOCUMENTS, TEXTS
 from mining.records import Row
 from mining.warehouse import catalog, derived
-from mining.warehouse.database import Database, lake_errors, rows_of, sql_text
+from mining.warehouse.database import Database, borrowed_connection, lake_errors, rows_of, sql_text
 from mining.warehouse.settings import DEFAULTS, ViewSettings
 
 __all__ = ["Database"]
@@ -23,13 +23,18 @@ _FRUGAL_THREADS = 4
 
 
 def open_views(
-    lake: Lake, settings: ViewSettings = DEFAULTS, *, as_of: datetime | None = None, is_frugal: bool = True
+    lake: Lake,
+    settings: ViewSettings = DEFAULTS,
+    *,
+    as_of: datetime | None = None,
+    is_frugal: bool = True,
+    connection: duckdb.DuckDBPyConnection | None = None,
 ) -> Database:
     """The lake as it is now; with `as_of`, without the documents created at that time or later.
 
     A frugal database spills to disk early, where DuckDB would take most of the machine's memory.
     """
-    database = Database(lake, settings, as_of=as_of)
+    database = Database(lake, settings, as_of=as_of, connection=connection)
     # Texts have by far the longest log, and being written first they may be read last.
     database.pin(spec for spec in schema.TABLES if spec != TEXTS)
     size = sum(file.rows for file in database.snapshot(DOCUMENTS).files)
@@ -50,8 +55,8 @@ def reading_views(
     is_frugal: bool = True,
 ) -> Iterator[Database]:
     """As `open_views`, for the length of a block, in which a damaged or unreachable lake raises LakeError."""
-    with lake_errors(), open_views(lake, settings, as_of=as_of, is_frugal=is_frugal) as database:
-        yield database
+    with lake_errors(), borrowed_connection() as connection:
+        yield open_views(lake, settings, as_of=as_of, is_frugal=is_frugal, connection=connection)
 
 
 def open_for_person(lake: Lake, settings: ViewSettings = DEFAULTS, views: Iterable[str] | None = None) -> Database:

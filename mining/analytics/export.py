@@ -5,7 +5,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from mining.analytics.connection import add_comments, reading_views
+from mining.analytics.connection import add_comments, open_views
 from mining.analytics.files import staged_in
 from mining.errors import FailmineError
 from mining.lake.lake import Lake
@@ -26,7 +26,7 @@ def export(lake: Lake, settings: ViewSettings, folder: Path, *, text: bool, prog
     progress.begin("Exporting", len(sources))
     rows = {}
     # Text needs room: one log can be a hundred megabytes.
-    with staged_in(folder) as stage, reading_views(lake, settings, is_frugal=not text) as views:
+    with staged_in(folder) as stage, lake_errors(), open_views(lake, settings, is_frugal=not text) as views:
         connection = views.connection
         try:
             with lake_errors():

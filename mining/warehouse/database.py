@@ -5,9 +5,8 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -26,7 +25,7 @@ from mining.warehouse.settings import DEFAULTS, ViewSettings
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["Database", "lake_errors", "reading", "rows_of", "sql_text"]
+__all__ = ["Database", "borrowed_connection", "lake_errors", "reading", "rows_of", "sql_text"]
 
 
 STORED = {f"stored.{spec.name}": spec for spec in schema.TABLES}
@@ -35,6 +34,8 @@ _VIEW = re.compile(r"^(create view \S+) as")
 _STORAGE_FAULT = re.compile(
     r"registered as '_s3_|\d{20}-[0-9a-f]{12}\.zstd\.parquet|/_derived/|TProtocolException|ZSTD Decompr"
 )
+# A run reads the lake a dozen times. An engine takes 17 ms to start, and a database in it 2 ms.
+_spare_engines: list[duckdb.DuckDBPyConnection] = []
 
 
 class Database:
@@ -169,15 +170,28 @@ class Database:
 @contextmanager
 def reading(lake: Lake, tables: Iterable[TableSpec] = ()) -> Iterator[Database]:
     """A database for the length of a block, in which a damaged or unreachable lake raises LakeError."""
-    name = f"reading_{uuid.uuid4().hex}"
-    with lake_errors(), _shared_engine().cursor() as connection:
-        connection.execute(f"attach ':memory:' as {name}; use {name}")
-        try:
-            database = Database(lake, connection=connection)
-            database.pin(tables)
-            yield database
-        finally:
-            connection.execute(f"use memory; detach {name}")
+    with lake_errors(), borrowed_connection() as connection:
+        database = Database(lake, connection=connection)
+        database.pin(tables)
+        yield database
+
+
+@contextmanager
+def borrowed_connection() -> Iterator[duckdb.DuckDBPyConnection]:
+    """To an empty database, in an engine that nobody else uses meanwhile. The block may limit memory and threads."""
+    try:
+        engine = _spare_engines.pop()
+    except IndexError:
+        engine = _new_engine()
+    with ExitStack() as stack:
+        stack.enter_context(engine)
+        with engine.cursor() as connection:
+            connection.execute("attach ':memory:' as borrowed; use borrowed")
+            yield connection
+        engine.execute("detach borrowed; reset memory_limit; reset threads")
+        # After an error the engine is closed instead.
+        stack.pop_all()
+    _spare_engines.append(engine)
 
 
 def _macros(settings: ViewSettings) -> dict[str, str]:
@@ -206,10 +220,6 @@ def _new_engine() -> duckdb.DuckDBPyConnection:
             "temp_directory": str(Path(tempfile.gettempdir(), f"failmine-spill-{uuid.uuid4().hex}")),
         }
     )
-
-
-# The pipeline's steps read the lake ten times a run. An engine takes 17 ms to start, and a database in it 2 ms.
-_shared_engine = cache(_new_engine)
 
 
 def rows_of(result: duckdb.DuckDBPyConnection) -> list[Row]:
