@@ -1,3 +1,4 @@
+from multiprocessing import active_children
 from pathlib import Path
 
 from mining.config import load_config
@@ -13,10 +14,11 @@ def test_mining_begins_during_a_pull_and_takes_each_document_once(failmine, monk
     Path("failmine.toml").write_text("workers = 2\n")
     first = write_import([job("1", OUT_OF_MEMORY), job("2", OUT_OF_MEMORY)], "first.jsonl")
     second = write_import([job("3", NO_DEVICE)], "second.jsonl")
-    config = load_config()
+    config, others = load_config(), set(active_children())
     with Workers(config) as workers:
         pull(config, [str(first), str(second)], on_stored=workers.take_pending)
-        assert (workers.are_busy, workers.documents) == (True, 3)
+        assert set(active_children()) - others
+        assert workers.documents == 3
         assert mine(config, workers=workers).documents == 3
     assert failmine.sql("select count(*) as n from failures where family_id is not null") == [{"n": 3}]
 

@@ -89,8 +89,9 @@ def _unmined(
     for name, (time, document_id) in (("first", first), ("last", last)):
         database.execute(f"set variable {name} = {{time: ?::bigint, id: ?::varchar}}", [time, document_id])
     database.run("pending/candidates")
-    ids = database.arrow("pending/candidate_ids", most=bloom.MOST_KEYS)["document_id"]
-    for spec in (FAILURES, DIAGNOSES) if len(ids) < bloom.MOST_KEYS else ():
+    mined = [spec for spec in (FAILURES, DIAGNOSES) if database.snapshot(spec).files]
+    ids = database.arrow("pending/candidate_ids", most=bloom.MOST_KEYS)["document_id"] if mined else ()
+    for spec in mined if len(ids) < bloom.MOST_KEYS else ():
         database.narrow(spec, database.lake[spec].holding(database.snapshot(spec), "document_id", ids))
     rows = database.run("pending/documents", redo=redo).fetchall()
     return [((time, document_id), size) for time, document_id, size in rows]

@@ -35,9 +35,7 @@ def mine(
     with workers or Workers(config) as workers:
         workers.take_pending(redo=redo)
         progress.begin("Mining documents", workers.documents)
-        if workers.are_busy:
-            load_grouping()
-        for batch, extracted in workers.results():
+        for batch, extracted in workers.results(meanwhile=load_grouping):
             summary.documents += extracted.documents
             summary.failures += extracted.failures
             summary.failures_left_out += extracted.failures_left_out

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import Self
@@ -45,10 +45,6 @@ class Workers:
     def documents(self) -> int:
         return sum(batch["documents"] for batch in [*self._running.values(), *self._unstarted])
 
-    @property
-    def are_busy(self) -> bool:
-        return bool(self._running)
-
     def take_pending(self, *, redo: bool = False) -> None:
         """Take on the documents that were stored since the last call. A pull may call this as it goes."""
         stored = Lake.open(self._config.location)[DOCUMENTS].snapshot().version
@@ -61,17 +57,20 @@ class Workers:
             self._start(self._unstarted)
             self._unstarted = []
 
-    def results(self) -> Iterator[tuple[Batch, Extracted]]:
-        """Each batch with its result, as they finish. If a worker dies, the rest are tried once more."""
+    def results(self, meanwhile: Callable[[], None]) -> Iterator[tuple[Batch, Extracted]]:
+        """Each batch with its result, as they finish. If a worker dies, the rest are tried once more.
+
+        `meanwhile` is called, perhaps more than once, while the last batches run: a core is then about to fall idle.
+        """
         yield from ((batch, _extract(self._config, batch)) for batch in self._unstarted)
         try:
-            yield from self._finished()
+            yield from self._finished(meanwhile)
         except BrokenProcessPool:
             left, self._running = list(self._running.values()), {}
             self._stop()
             self._start(left)
             try:
-                yield from self._finished()
+                yield from self._finished(meanwhile)
             except BrokenProcessPool as error:
                 raise FailmineError(
                     "a worker process died twice, perhaps for lack of memory. What it had mined is stored; "
@@ -90,8 +89,12 @@ class Workers:
                 future.set_exception(error)
             self._running[future] = batch
 
-    def _finished(self) -> Iterator[tuple[Batch, Extracted]]:
-        for future in as_completed(list(self._running)):
+    def _finished(self, meanwhile: Callable[[], None]) -> Iterator[tuple[Batch, Extracted]]:
+        futures = as_completed(list(self._running))
+        while self._running:
+            if len(self._running) <= self._count:
+                meanwhile()
+            future = next(futures)
             extracted = future.result()
             yield self._running.pop(future), extracted
 
