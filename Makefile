@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
+# Where that is set, each process that a test starts would compile the package again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
 
 .PHONY: install demo test test-slow lint bench lock
 
@@ -19,11 +21,11 @@ demo: install
 	@$(BIN)/failmine demo
 
 test: install
-	$(BIN)/pytest -n auto --dist worksteal
+	$(PYTEST) -n auto --dist worksteal
 
 # Every kill, DAG run and browser test that `make test` leaves out.
 test-slow: install
-	$(BIN)/pytest -n auto --dist worksteal -m slow
+	$(PYTEST) -n auto --dist worksteal -m slow
 
 lint: install
 	$(BIN)/ruff check .

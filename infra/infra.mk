@@ -15,4 +15,4 @@ cluster-stop: install
 	@$(BIN)/python -m infra stop .run/cluster
 
 test-cluster: install
-	$(BIN)/pytest -m cluster tests/cluster
+	$(PYTEST) -m cluster tests/cluster

@@ -1,6 +1,8 @@
+import gc
 import json
 import os
 import shutil
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +10,11 @@ import pytest
 from hypothesis import settings
 
 from mining.cli.app import invoke
+from mining.pipeline import building
 from mining.warehouse import derived
+
+# As the command line does: collecting garbage is otherwise a fifth of the time that imports take.
+gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -64,6 +70,7 @@ def failmine(capsys, tmp_path, monkeypatch):
 def builds_only_on_request(request, monkeypatch):
     """A lake that is read once or twice is quicker without its build: its readers compute the few tables they need."""
     if not request.node.get_closest_marker("builds"):
+        monkeypatch.setattr(building, "reading_views", lambda *_: nullcontext())
         monkeypatch.setattr(derived, "build", lambda database: False)
 
 

@@ -1,7 +1,7 @@
 """The files in `sql/`, with what their headers say about them and what each one uses.
 
-`views/` defines views and macros, `derived/` the views whose rows mining builds ahead, and `queries/` the named
-queries. Any other folder holds the statements of one part of the program.
+`views/` defines views and macros, `derived/` the views whose rows mining builds ahead, `interim/` those that only the
+build itself reads, and `queries/` the named queries. Any other folder holds the statements of one part of the program.
 """
 
 import re
@@ -27,7 +27,12 @@ class SqlFile:
     description: str
     entries: Mapping[str, str]
     statement: str
-    is_derived: bool = False
+    folder: str
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether its rows are computed once, as a table."""
+        return self.folder in ("derived", "interim")
 
     @property
     def summary(self) -> str:
@@ -51,7 +56,7 @@ class SqlFile:
 @cache
 def definitions() -> dict[str, SqlFile]:
     """Every view and macro, by its name in DuckDB."""
-    folders = (bundled("sql") / "views", bundled("sql") / "derived")
+    folders = (bundled("sql") / name for name in ("views", "derived", "interim"))
     files = (_read(path, folder) for folder in folders for path in sorted(folder.rglob("*.sql")))
     return {file.name: file for file in files}
 
@@ -77,7 +82,8 @@ def public_views() -> list[SqlFile]:
 
 
 def derived_tables() -> list[str]:
-    return [name for name, file in definitions().items() if file.is_derived]
+    """Those that a build keeps."""
+    return [name for name, file in definitions().items() if file.folder == "derived"]
 
 
 @cache
@@ -126,4 +132,4 @@ def _read(path: Path, folder: Path) -> SqlFile:
     blank = lines.index("") if "" in lines else len(lines)
     entries = {entry[1]: entry[2] for line in lines[blank:] if (entry := _ENTRY.fullmatch(line))}
     name = ".".join(path.relative_to(folder).with_suffix("").parts)
-    return SqlFile(name, " ".join(lines[:blank]), entries, text[len(header) :].strip(), folder.name == "derived")
+    return SqlFile(name, " ".join(lines[:blank]), entries, text[len(header) :].strip(), folder.name)

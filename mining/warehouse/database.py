@@ -113,6 +113,11 @@ class Database:
                     self.connection.execute(_VIEW.sub(r"\1 with (defer_binding) as", definition, 1))
                 self._defined.add(name)
 
+    def discard(self, table: str) -> None:
+        """Free the memory of a derived table that was computed. It is computed again if it is asked for."""
+        self.connection.execute(f'drop view {table}; drop table computed."{table}"')
+        self._defined.remove(table)
+
     def pin(self, tables: Iterable[TableSpec]) -> None:
         """Fix the tables' versions, in the reverse of the order given.
 
@@ -145,7 +150,7 @@ class Database:
 
     def _is_at_hand(self, name: str) -> bool:
         file = catalog.definition_of(name)
-        return bool(file and file.is_derived and (self.built or name in self._defined))
+        return bool(file and file.is_derived and (name in self.built or name in self._defined))
 
     def _definition(self, name: str) -> str | None:
         if spec := STORED.get(name):
@@ -155,7 +160,7 @@ class Database:
         file = catalog.definition_of(name)
         if not (file and file.is_derived):
             return file.statement if file else None
-        if self.built:
+        if name in self.built:
             return f"create view {name} as {file_scan(self.connection, self.built[name])}"
         self.connection.execute(f'create table computed."{name}" as {file.query}')
         return f'create view {name} as from computed."{name}"'

@@ -20,7 +20,7 @@ from mining.lake.location import Location
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.spec import TableSpec
 from mining.warehouse import catalog
-from mining.warehouse.database import STORED, Database, lake_errors
+from mining.warehouse.database import STORED, Database, lake_errors, sql_text
 
 FOLDER = "_derived"
 # Written last, with each file's name and digest.
@@ -80,18 +80,33 @@ def build(database: Database) -> bool:
     if database.built:
         return False
     place = _place_of(database)
-    database.define(catalog.derived_tables())
     digests = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for table in catalog.derived_tables():
-            file = Path(scratch, "table.parquet")
-            database.connection.sql(f"from {table}").to_parquet(str(file), compression="zstd")
-            data = file.read_bytes()
-            name = f"{table}-{digest(data)}.parquet"
-            (place / name).write_bytes(data)
-            digests[name] = digest(data)
+        file = Path(scratch, "table.parquet")
+        for table, spent in _steps():
+            database.define([table])
+            if table in catalog.derived_tables():
+                database.connection.execute(f"copy {table} to {sql_text(str(file))} (compression zstd)")
+                data = file.read_bytes()
+                name = f"{table}-{digest(data)}.parquet"
+                (place / name).write_bytes(data)
+                digests[name] = digest(data)
+            for each in spent:
+                database.discard(each)
     (place / _MARKER).write_bytes(json.dumps(digests).encode())
     return True
+
+
+def _steps() -> list[tuple[str, list[str]]]:
+    """Each table in its turn, with those that nothing needs after it. Kept to the end, they would spill to disk."""
+    files = {name: file for name, file in catalog.definitions().items() if file.is_derived}
+    tables = [name for name in catalog.in_order_of_need(catalog.derived_tables()) if name in files]
+    last_users = {
+        used: table
+        for table in tables
+        for used in (table, *catalog.in_order_of_need(catalog.sources_in(files[table].query), files.__contains__))
+    }
+    return [(table, [each for each in tables if last_users[each] == table]) for table in tables]
 
 
 def delete_old_builds(lake: Location, grace: timedelta) -> None:

@@ -45,20 +45,6 @@ passes as materialized (
     where not failed
 ),
 
--- A commit that reached no test says nothing about a test's failure.
-latest_commits as (
-    select
-        line,
-        code,
-        place,
-        last_place,
-        count(*) filter (not stopped_short) over (partition by line order by place desc) - 1 as tested_since,
-        count(*) filter (not stopped_short) over (partition by line) as tested
-    from internal.trunk_commits
-    join (select line, max(place) as last_place from internal.trunk_commits group by line) using (line)
-    where place > last_place - 1000
-),
-
 -- How far back from its job's latest commit each commit is that had the family and never passed.
 bad_commits as (
     select project, family_id, line, created_at, is_news, back, places
@@ -69,7 +55,7 @@ bad_commits as (
         where not is_picked and project in (select project from internal.job_totals where has_rates)
         group by all
     )
-    join latest_commits using (line, code)
+    join internal.latest_commits using (line, code)
     cross join lateral (
         select if(is_of_tests, tested_since, last_place - place) as back, if(is_of_tests, tested, last_place) as places
     )

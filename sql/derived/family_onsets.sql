@@ -39,7 +39,7 @@ setups as materialized (
         toolkit_version as toolkit,
         framework_version as framework,
         coalesce(documents.image, diagnoses.image) as image,
-        if(packages is null, null, hash(document_id)) as listing
+        if(packages is null, null, hash(packages)) as listing
     from stored.documents
     left join internal.renamed_jobs using (job_key)
     join (select line as chosen_line, max(onset_at) as latest_onset from internal.onsets group by line)
@@ -93,8 +93,18 @@ compared as materialized (
 ),
 
 listings as materialized (
-    select hash(document_id) as listing, packages from stored.diagnoses
-    where hash(document_id) in (select unnest([document, earlier.listing]) from compared) and packages is not null
+    select hash(packages) as listing, first(packages) as packages from stored.diagnoses where packages is not null group by all
+),
+
+-- Far fewer than the onsets.
+differences as (
+    select old_listing, new_listing, internal.package_changes(old.packages, new.packages) as package_changes
+    from (
+        select distinct earlier.listing as old_listing, later.listing as new_listing
+        from compared join setups as later using (document)
+    )
+    join listings as old on old.listing = old_listing
+    join listings as new on new.listing = new_listing
 )
 
 select
@@ -115,7 +125,7 @@ select
     later.framework as framework_after,
     coalesce(good_image, earlier.image) as image_before,
     coalesce(compared.image, later.image) as image_after,
-    internal.package_changes(old.packages, new.packages) as package_changes,
+    package_changes,
     workflow,
     shard,
     good_at as last_good_at,
@@ -126,5 +136,4 @@ select
 from compared
 left join (select project, family_id, returned_in from internal.trunk_lulls) using (project, family_id)
 left join setups as later on later.document = compared.document
-left join listings as old on old.listing = earlier.listing
-left join listings as new on new.listing = later.listing;
+left join differences on old_listing = earlier.listing and new_listing = later.listing;

@@ -26,7 +26,7 @@ by_event as (
 
 select
     internal.branch_name(branch) as name,
-    bool_or(internal.is_trunk($project, event, branch, usual_trunks)) as is_trunk,
+    bool_or(internal.is_trunk($project::varchar, event, branch)) as is_trunk,
     bool_or(internal.is_usual_trunk(branch)) as is_usual,
     flatten(list(coalesce(bases, []))) as bases,
     min(base_at) as base_at,
@@ -34,7 +34,6 @@ select
     max(recent_commits) as recent_commits,
     max(last_ran_at) as last_ran_at
 from by_event
-cross join internal.trunks
 where not internal.is_proposal(event, branch)
 group by name
 order by name;

@@ -73,7 +73,7 @@ select
     coalesce(attempts.conclusion, if(state = 'running', null, own.conclusion)) as conclusion,
     internal.is_proposal(event, branch) as is_proposal,
     internal.is_usual_trunk(branch) as is_on_usual_trunk,
-    pull_request is null and internal.is_trunk(attempts.project, event, branch, usual_trunks) as is_trunk,
+    pull_request is null and internal.is_trunk(attempts.project, event, branch) as is_trunk,
     own.content_hash = attempts.content_hash as is_mined,
     is_accounted_for, unaccounted, failures_left_out, stage_reached, tests_finished, suites_ran,
     (own.backend, own.backend_is_weak, own.gpu_arch, own.gpu_model, own.os) as own_platform,
@@ -83,5 +83,4 @@ left join roots on roots.project = attempts.project and child_run = run_id
 left join internal.renamed_jobs on renamed_jobs.job_key = attempts.job_key
 left join (from stored.diagnoses semi join belonging using (document_id)) as own using (document_id)
 left join internal.job_platforms as shared on shared.job_key = attempts.job_key
-cross join internal.trunks
 order by created_at, attempt, document_id;

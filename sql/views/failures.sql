@@ -5,9 +5,5 @@
 -- family_id: Id of the family; null only between extraction and grouping
 -- backend: cuda, rocm, xpu, mps, other, cpu or unknown; a job's other logs decide where this one is silent or weak
 create view failures as
-select
-    placed_failures.*,
-    if(kind = 'ci_job', pull_request is null and internal.is_trunk(project, event, branch, usual_trunks), null)
-        as is_trunk
-from internal.placed_failures
-cross join internal.trunks;
+select *, if(kind = 'ci_job', pull_request is null and internal.is_trunk(project, event, branch), null) as is_trunk
+from internal.placed_failures;

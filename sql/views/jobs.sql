@@ -19,7 +19,7 @@ with joined as (
         documents.job_key,
         workflow,
         event,
-        pull_request is null and internal.is_trunk(project, event, branch, usual_trunks) as is_trunk,
+        pull_request is null and internal.is_trunk(project, event, branch) as is_trunk,
         run_id,
         attempt,
         coalesce(documents.conclusion, own.conclusion) as conclusion,
@@ -56,7 +56,6 @@ with joined as (
     from stored.documents
     left join stored.diagnoses as own using (document_id)
     left join internal.job_platforms as shared on shared.job_key = documents.job_key
-    cross join internal.trunks
     -- The rows that only keep a verdict waiting are no attempts.
     where kind = 'ci_job' and state is distinct from 'running' and (is_whole_run and documents.conclusion = 'skipped') is not true
 )

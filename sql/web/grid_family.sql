@@ -4,9 +4,8 @@ select
     coalesce(branch, '') as branch,
     arg_max(internal.grid_code(commit, run_id, created_at), (created_at, document_id)) as code
 from internal.causes
-cross join internal.trunks
 where family_id = $family and kind = 'ci_job' and created_at is not null
-    and pull_request is null and internal.is_trunk(project, event, branch, usual_trunks)
+    and pull_request is null and internal.is_trunk(project, event, branch)
     and internal.is_within(null, project, null, null, $project)
     and internal.is_job(job_key, $job)
 group by all

@@ -7,9 +7,8 @@ with marks as (
         arg_max(document_id, (created_at, document_id)) as document_id,
         bool_or(is_primary) as is_primary
     from internal.causes
-    cross join internal.trunks
     where project = $project and coalesce(branch, '') = $branch and created_at between $since and $through
-        and pull_request is null and internal.is_trunk(project, event, branch, usual_trunks)
+        and pull_request is null and internal.is_trunk(project, event, branch)
         and job in (select unnest($jobs::varchar[])::ubigint)
     group by all
 )

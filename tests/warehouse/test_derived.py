@@ -7,6 +7,7 @@ import pytest
 
 from mining.analytics.connection import fetch, open_views, reading_views
 from mining.analytics.queue import queue
+from mining.assets import bundled
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.location import Location
@@ -51,6 +52,15 @@ def test_built_tables_have_the_rows_and_types_of_those_computed_in_memory(failmi
     assert is_built(as_of=at(60))
     assert is_built(as_of=at(7))
     assert not is_built(as_of=at(3))
+
+
+def test_no_statement_outside_the_build_reads_a_table_that_is_not_kept():
+    files, kept = catalog.definitions(), catalog.derived_tables()
+    of_the_build = ("derived/", "interim/", "views/internal/")
+    paths = [path.relative_to(bundled("sql")).as_posix() for path in bundled("sql").rglob("*.sql")]
+    for name in (path.removesuffix(".sql") for path in paths if not path.startswith(of_the_build)):
+        used = catalog.in_order_of_need(catalog.sources_in(catalog.statement(name)), kept.__contains__)
+        assert not [each for each in used if each in files and files[each].folder == "interim"], name
 
 
 def test_only_what_changes_a_count_makes_them_stale_and_no_reader_writes(failmine):

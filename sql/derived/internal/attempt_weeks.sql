@@ -16,6 +16,7 @@ select
     log_backend,
     log_backend_is_weak,
     text_bytes > 0 as has_log,
+    if(failed, log_status, null) as log_status,
     coalesce(in_complete_set, false) as in_complete_set,
     count(*) as attempts,
     sum(duration_s) as seconds,

@@ -19,8 +19,7 @@ select
     any_value(attempt) as attempt,
     any_value(created_at) as created_at,
     any_value(duration_s) as duration_s,
-    bool_or(kind = 'ci_job' and pull_request is null and internal.is_trunk(project, event, branch, usual_trunks))
-        as is_trunk,
+    bool_or(kind = 'ci_job' and pull_request is null and internal.is_trunk(project, event, branch)) as is_trunk,
     bool_or(gap_in is not null and kind = 'ci_job') as is_picked,
     bool_or(is_unaccounted is not null) as is_unaccounted,
     bool_or(is_primary) as is_primary,
@@ -35,5 +34,4 @@ left join (select project as gap_in, since as gap_from, until as gap_to from int
     on gap_in = project and created_at >= gap_from and created_at < gap_to
 left join (select document_id, true as is_unaccounted from stored.diagnoses where is_accounted_for is not true)
     using (document_id)
-cross join internal.trunks
 group by all;

@@ -4,9 +4,8 @@ select
     project,
     kind,
     source,
-    count(*) as documents,
-    max(created_at) as newest_at,
-    -- A date far ahead is a mistake, and must not add centuries of empty weeks.
-    max(created_at) filter (epoch(created_at) < epoch(stored_at) + 366 * 86400) as newest_credible_at
-from stored.documents
+    sum(documents)::bigint as documents,
+    max(newest_at) as newest_at,
+    max(newest_credible_at) as newest_credible_at
+from internal.job_spans
 group by all;

@@ -13,8 +13,8 @@ from (
     from (
         select
             project, job_name, shard, source, job_key,
-            max(created_at) filter (pull_request is null and not internal.is_proposal(event, branch)) as newest_at
-        from stored.documents
+            max(newest_at) filter (is_own and not internal.is_proposal(event, branch)) as newest_at
+        from internal.job_spans
         where kind = 'ci_job'
         group by all
     )

@@ -13,5 +13,5 @@ select
         nullif(concat_ws(' / ', workflow, job_name), ''),
         if(contains(coalesce(job_name, ''), shard), null, 'shard ' || shard)
     )) as shown_name
-from (select distinct project, job_key, workflow, job_name, shard from stored.documents where job_key is not null)
+from (select distinct project, job_key, workflow, job_name, shard from internal.job_spans where job_key is not null)
 left join internal.renamed_jobs using (job_key);

@@ -3,14 +3,14 @@ create view internal.lake_totals as
 select *
 from (
     select
-        count(*) as documents,
-        count(*) filter (kind = 'ci_job') as jobs,
-        count(distinct if(kind = 'report', thread_id, null)) as threads,
-        count(*) filter (created_at is null) as undated,
-        min(created_at) as oldest_at,
-        max(created_at) as newest_at,
-        count(*) filter (text_dropped) as texts_dropped
-    from stored.documents
+        coalesce(sum(documents), 0)::bigint as documents,
+        coalesce(sum(documents) filter (kind = 'ci_job'), 0)::bigint as jobs,
+        (select count(distinct thread_id) from stored.documents where kind = 'report') as threads,
+        coalesce(sum(undated), 0)::bigint as undated,
+        min(oldest_at) as oldest_at,
+        max(newest_at) as newest_at,
+        coalesce(sum(texts_dropped), 0)::bigint as texts_dropped
+    from internal.job_spans
 ), (
     select
         coalesce(sum(attempts) filter (failed), 0)::bigint as failed_jobs,
@@ -35,5 +35,11 @@ from (
 ), (
     select count(distinct family_id) as ranked_families from internal.sightings
 ), (
-    select coalesce(histogram(log_status), map {}) as failed_job_logs from internal.diagnosed('internal.placed_jobs') where failed
+    select coalesce(map_from_entries(list((log_status, attempts) order by log_status)), map {}) as failed_job_logs
+    from (
+        select log_status, sum(attempts)::ubigint as attempts
+        from internal.attempt_weeks
+        where failed and log_status is not null
+        group by all
+    )
 );

@@ -5,20 +5,13 @@ create view internal.projects as
 with branches as (
     select
         project,
-        if(kind = 'ci_job' and is_own and internal.is_trunk(project, event, branch, usual_trunks), coalesce(branch, ''), null)
+        if(kind = 'ci_job' and is_own and internal.is_trunk(project, event, branch), coalesce(branch, ''), null)
             as trunk_branch,
         sum(if(kind = 'ci_job', documents, 0))::bigint as jobs,
-        min(oldest) as oldest,
-        max(newest) as newest,
-        max(newest) filter (kind = 'ci_job') as newest_job
-    from (
-        select
-            project, kind, event, branch, pull_request is null as is_own, count(*) as documents,
-            min(created_at) as oldest, max(created_at) filter (created_at <= now()) as newest
-        from stored.documents
-        group by all
-    )
-    cross join internal.trunks
+        min(oldest_at) as oldest,
+        max(newest_past_at) as newest,
+        max(newest_past_at) filter (kind = 'ci_job') as newest_job
+    from internal.job_spans
     group by all
 )
 

@@ -28,8 +28,12 @@ with spells as (
 drawn as (
     select
         *,
-        string_agg(green_before || repeat('X', least(red_runs, 50)), '')
-            over (partition by line order by spell rows between 25 preceding and 1 preceding) as results_before
+        concat(
+            string_agg(green_before || repeat('X', least(red_runs, 50)), '')
+                over (partition by line order by spell rows between 25 preceding and 1 preceding),
+            green_before,
+            'X'
+        )[-50:] as results
     from (
         select
             *,
@@ -40,17 +44,17 @@ drawn as (
 )
 
 select
-    drawn.* exclude (green_before, results_before, is_picked),
+    drawn.* exclude (green_before, results, is_picked),
     good.commit as last_good_commit,
     good.created_at as last_good_at,
     hash(drawn.project, drawn.branch, if(
         first_bad_commit is null or first_bad_commit = good.commit,
         -- A run that goes on past midnight belongs to the night that it began in.
-        (epoch_us(min(began_at) over (partition by drawn.project, coalesce(first_run_id, first_document_id))) // 86400000000)::varchar,
+        (epoch_us(min(began_at) over (partition by hash(drawn.project, coalesce(first_run_id, first_document_id)))) // 86400000000)::varchar,
         first_bad_commit
     )) as break,
     length(green_before) as passes_before,
-    internal.is_flapping(concat(results_before, green_before, 'X')) as was_flaky,
+    internal.is_flapping(results) as was_flaky,
     not drawn.is_picked and drawn.project in (select project from internal.job_totals where has_rates) as is_sure
 from drawn
 left join internal.job_runs as good on good.line = drawn.line and good.place = drawn.spell - 1;

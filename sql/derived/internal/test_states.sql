@@ -154,6 +154,8 @@ drawn as (
             when retried_bits >> back & 1 = 1 then 'r'
             else if(passed_bits >> back & 1 = 1, '.', '-')
         end), '') as strip,
+        -- A victim's failure is another test's doing.
+        replace(replace(replace(strip, '-', ''), 'v', ''), 'r', 'X.')[-50:] as own_results,
         is_retired or coalesce(epoch(tested_at) - epoch(latest.created_at) > patience_s, false) as is_gone,
         has_no_gap and pairs.project in (select project from internal.job_totals where has_rates) as is_sure
     from pairs
@@ -164,12 +166,10 @@ drawn as (
 )
 
 select
-    drawn.* exclude (strip, is_gone, is_sure),
+    drawn.* exclude (strip, is_gone, is_sure, own_results),
     test_id,
     strip as results,
-    -- A victim's failure is another test's doing.
-    internal.health_of(is_gone, red_streak, internal.is_flapping(replace(translate(strip, 'v-', ''), 'r', 'X.')), is_sure)
-        as state
+    internal.health_of(is_gone, red_streak, internal.is_flapping(own_results), is_sure) as state
 from drawn
 join tests using (project, test)
 order by test;

@@ -33,27 +33,23 @@ between_hits as materialized (
     where not list_contains(bad_places, place)
 ),
 
-looked_at as not materialized (
-    from internal.placed_jobs
-    where is_trunk
-        and hash(hash(job, branch), internal.code_of(commit, base_commit, document_id))
-            in (select hash(line, code) from between_hits)
-),
-
 green_commits as (
-    select distinct between_hits.project, family_id, line, place
-    from internal.attempts_among('looked_at')
-    join between_hits on line = hash(job, branch) and code = internal.code_of(commit, base_commit, document_id)
+    select distinct project, family_id, line, place
+    from internal.trunk_attempts
+    join between_hits using (line, code)
     where is_accounted_for and internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite)
-        and (own_machines is null or list_contains(own_machines, hash(runner)))
-        and hash(family_id, hash(document_id)) not in (select hash(family_id, document) from internal.blind_spots)
+        and (own_machines is null or list_contains(own_machines, machine))
+        and hash(family_id, document) not in (select hash(family_id, document) from internal.blind_spots)
 )
 
 select distinct project, family_id
 from (
-    select project, family_id, line, unnest(bad_places) as place, 'X' as result from spans
-    union all
-    select project, family_id, line, place, '.' from green_commits
+    select project, family_id, string_agg(result, '' order by place)[-50:] as results
+    from (
+        select project, family_id, line, unnest(bad_places) as place, 'X' as result from spans
+        union all
+        select project, family_id, line, place, '.' from green_commits
+    )
+    group by project, family_id, line
 )
-group by project, family_id, line
-having internal.is_flapping(string_agg(result, '' order by place));
+where internal.is_flapping(results);

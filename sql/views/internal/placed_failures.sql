@@ -1,5 +1,4 @@
 -- One row per stored failure, with its family and with the platform that the other logs of its job show.
--- The view failures adds is_trunk, which costs a pass over all documents.
 create view internal.placed_failures as
 with joined as (
     select

@@ -4,28 +4,28 @@ create view internal.suite_passes as
 with suite_runs as materialized (
     select line, suite, place, bit, row_number() over (partition by line, suite order by place desc) as nth_latest
     from (
-        select distinct line, suite, place, bit
+        select line, place, bit, unnest(suites) as suite
         from (
-            select line, place, bit, unnest(suites_ran) as suite
+            select line, place, bit, list_distinct(flatten(list([hash(name) for name in suites_ran]))) as suites
             from internal.test_runs
-            join stored.diagnoses on hash(document_id) = document
-            where failed and is_accounted_for
+            where failed and is_accounted_for and suites_ran is not null
+            group by all
         )
-        semi join internal.test_marks using (line, suite)
     )
+    where hash(line, suite) in (select hash(line, hash(suite)) from internal.test_marks)
 ),
 
 own as (
     select
         line,
         test,
-        min(suite) as suite,
+        arg_min(suite, suite_name) as suite,
         count(nth_latest) as marks,
         bit_or(bit) as marked_bits,
         count(*) filter (nth_latest = nth_marked) as latest_in_a_row
     from (
         select *, count(nth_latest) over (partition by line, test order by place desc) as nth_marked
-        from (select distinct line, test, suite, place, bit from internal.test_marks)
+        from (select distinct line, test, suite as suite_name, hash(suite) as suite, place, bit from internal.test_marks)
         left join (select line, suite, place, nth_latest from suite_runs) using (line, suite, place)
     )
     group by line, test

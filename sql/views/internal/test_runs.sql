@@ -10,7 +10,12 @@ from (
     select
         line, place, back, project, failed, is_picked, commit, created_at,
         hash(coalesce(commit, run_id, document_id)) as code,
-        unnest(coalesce(documents, [document])) as document
+        coalesce(logged_document, document) as document,
+        is_accounted_for,
+        suites_ran
     from internal.job_runs
+    left join (
+        select run, document as logged_document, is_accounted_for, suites_ran from internal.trunk_attempts where not is_bare_pass
+    ) using (run)
 ) as runs
 left join stored.test_runs on hash(document_id) = document;

@@ -81,19 +81,14 @@ looks as materialized (
     select family_id, line, place, stage, suite, unnest(range(searched_from, place)) as earlier from searched
 ),
 
-looked_at as not materialized (
-    from internal.placed_jobs
+-- The attempts whose logs decide what they were exposed to.
+logged as materialized (
+    select line, place, code, document, failed, stage_reached, tests_finished, suites_ran
+    from internal.trunk_attempts
     join (
         select line, code, place from internal.trunk_commits
         semi join (select line, earlier as place from looks) using (line, place)
-    ) on line = hash(job, branch) and code = internal.code_of(commit, base_commit, document_id)
-    where is_trunk
-),
-
--- The attempts whose logs decide what they were exposed to.
-logged as materialized (
-    select line, place, code, hash(document_id) as document, failed, stage_reached, tests_finished, suites_ran
-    from internal.attempts_among('looked_at')
+    ) using (line, code)
     -- A run that was cut short never reported its results, which is too little to clear a commit.
     where is_accounted_for and tests_finished is not false
 ),
