@@ -6,6 +6,11 @@ class FailmineError(Exception):
 
     exit_code = 1
 
+    def __init__(self, message: str = "", hint: str = "") -> None:
+        """`hint` says what to type on the command line. Pages show only the message."""
+        super().__init__(f"{message}; {hint}" if hint else message)
+        self.message = message
+
 
 class UsageError(FailmineError):
     """A wrong argument, id, query or configuration. Nothing was changed."""

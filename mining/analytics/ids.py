@@ -6,6 +6,7 @@ from mining.analytics.connection import Database
 from mining.errors import UsageError
 
 _CANDIDATES_SHOWN = 8
+_TO_LIST_THEM = "`failmine top --all` lists them"
 
 
 class UnknownFamilyError(UsageError):
@@ -15,7 +16,7 @@ class UnknownFamilyError(UsageError):
         self.problem, self.candidates = problem, candidates[:_CANDIDATES_SHOWN]
         listed = [f"{name} ({title[:60]})" for name, title in self.candidates]
         listed += [f"and {len(candidates) - len(listed)} more"] * (len(candidates) > len(listed))
-        super().__init__(problem + lead_in + "; ".join(listed))
+        super().__init__(problem + lead_in * bool(listed) + "; ".join(listed), "" if listed else _TO_LIST_THEM)
 
 
 def resolve_family(database: Database, text: str) -> str:
@@ -32,5 +33,5 @@ def resolve_family(database: Database, text: str) -> str:
         raise UnknownFamilyError(problem, ": ", [(name, known[name][1]) for name in matches])
     titled = [name for name, (live, title) in known.items() if typed and name == live and typed in title.lower()]
     nearest = titled or difflib.get_close_matches(typed, known, n=3, cutoff=0.5)
-    advice = "; did you mean " if nearest else "; `failmine top --all` lists them"
-    raise UnknownFamilyError(f"no family has the id {text!r}", advice, [(name, known[name][1]) for name in nearest])
+    candidates = [(name, known[name][1]) for name in nearest]
+    raise UnknownFamilyError(f"no family has the id {text!r}", "; did you mean ", candidates)

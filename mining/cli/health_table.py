@@ -58,13 +58,14 @@ def print_strips(rows: Sequence["Row"], heading: str, name_of: Callable[["Row"],
     places = [name for name in ("project", "branch") if len({row[name] for row in rows}) > 1]
     cells = [(row["state"], row["results"][-_STRIP:], health.hardware_of_row(row)) for row in rows]
     first, *others = leads([("State", "Latest runs", "Hardware"), *cells], right=[1])
+    indent = " " * (max(len(state) for state, *_ in cells) + 2)
     say_wrapped(heading, first)
     for lead, row in zip(others, rows, strict=True):
         say_wrapped(joined(*(row[name] for name in places), name_of(row), between=": "), lead)
         if row["state"] != "passing":
             owner = row["owner"] and phrases.owner(row["owner"])
             cause = f"{health.cause_label(row)} " * bool(row["family_id"]) + health.cause(row)
-            say_wrapped(joined(health.standing(row), owner, cause, between=" "), " " * 9)
+            say_wrapped(joined(health.standing(row), owner, cause, between=" "), indent)
 
 
 def print_by_gpu(table: "HardwareTable", noun: str, most: int | None, output_format: str) -> None:
@@ -87,6 +88,9 @@ def print_by_gpu(table: "HardwareTable", noun: str, most: int | None, output_for
         )
         for lead, name in zip(columns, [noun.capitalize(), *names], strict=True):
             say_wrapped(name, lead)
+        if any(health.JOB_PASSES in own for own in cells):
+            say()
+            say_wrapped(health.JOB_PASSES_MEANS)
         tell_of_more(len(table.rows) - len(rows))
     else:
         say(f"No such {noun} is known to have run on two kinds of hardware.")

@@ -8,6 +8,7 @@ import click
 from mining.cli.options import MOMENT, format_option, lake_options
 from mining.cli.output import say, warn
 from mining.cli.records import print_records
+from mining.present import phrases
 from mining.text.figures import counted, joined, minute
 from mining.text.job_names import shown_name
 
@@ -80,9 +81,8 @@ def _context_text(one: "Occurrence") -> str:
 
 def _tell(one: "Occurrence") -> None:
     code = joined(f"#{one.pull_request}" if one.pull_request else one.branch, (one.commit or "")[:9], between=" ")
-    machine = joined(
-        one.gpu_model or one.accelerator or (one.backend != "unknown" and one.backend), one.runner, between=" "
-    )
+    platform = one.backend != "unknown" and phrases.platform(one.backend, one.accelerator)
+    machine = joined(one.gpu_model or platform, one.runner, between=" ")
     say(joined(minute(one.created_at), shown_name(vars(one)) or one.title, code, machine, between="  "))
     say(f"  {one.url or one.external_id}")
     others = one.failures > 1 and f"and {counted(one.failures - 1, 'more failure')}"

@@ -10,8 +10,8 @@ from mining.cli.layout import say_wrapped
 from mining.cli.options import format_option, lake_options
 from mining.cli.output import print_rows, say, warn
 from mining.cli.progress import Notices
-from mining.present import match_words
-from mining.text.figures import counted
+from mining.present import match_words, phrases
+from mining.text.figures import counted, joined
 
 if TYPE_CHECKING:
     from mining.config import Config
@@ -67,9 +67,7 @@ def _tell(row: dict[str, Any]) -> None:
     for ticket in row["tickets"]:
         say_wrapped(ticket, f"{_INDENT}Ticket: ")
     for thread in row["linked_reports"][:_REPORTS_SHOWN]:
-        duplicate = thread["duplicate_of"] and f"duplicate of {thread['duplicate_of']}"
-        ending = ", ".join(filter(None, (thread["state"], thread["resolution"], duplicate)))
-        parts = (thread["url"] or thread["external_id"], thread["title"], ending and f"[{ending}]")
-        say_wrapped(" ".join(filter(None, parts)), f"{_INDENT}Report: ")
+        about = (thread["url"] or thread["external_id"], thread["title"], phrases.report_ending(thread))
+        say_wrapped(joined(*about, between=" "), f"{_INDENT}Report: ")
     if (more := len(row["linked_reports"]) - _REPORTS_SHOWN) > 0:
         say(f"{_INDENT}and {counted(more, 'more report')}: failmine show {row['family_id']}")

@@ -30,6 +30,9 @@ _ROWS = {"family": ("family",), "error_code": ("code", "error_code"), "category"
 @click.option("--since", type=MOMENT, help="Start of the window: 24h, 7d, yesterday, 2026-01-31 or 2026-W05.")
 @click.option("--until", type=MOMENT, help="End of the window. Jobs at or after it are left out.")
 @click.option("--project", metavar="NAME", help="Only this project.")
+@click.option(
+    "--platform", metavar="NAME", help="Only this backend, such as rocm; or this value of what --by splits by."
+)
 @click.option("--branch", metavar="NAME", help="Only jobs on this branch.")
 @click.option("--commit", metavar="SHA", help="Only jobs at this commit; its start is enough.")
 @click.option("--run", metavar="ID", help="Only the jobs of this run.")
@@ -91,12 +94,13 @@ def top(
         raise click.UsageError(f"--since ({since:%Y-%m-%d %H:%M}) must be before --until ({until:%Y-%m-%d %H:%M})")
     if empty := [name for name, value in filters.items() if value is not None and not value.strip()]:
         raise click.UsageError(f"--{empty[0]} is empty")
-    owner = filters.pop("owner")
+    owner, platform = filters.pop("owner"), filters.pop("platform")
     if owner and only_unowned:
         raise click.UsageError("give only one of --owner and --unowned")
     dimension, measure, rows = _parsed(by)
     choice = Choice(
         dimension=dimension,
+        platform=platform,
         measure=measure,
         only_new=only_new,
         only_active=only_active,

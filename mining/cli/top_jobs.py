@@ -4,7 +4,7 @@ import dataclasses
 
 from mining.analytics.connection import Database
 from mining.analytics.jobs import JobChanges, job_changes
-from mining.analytics.queue import Queue, Selection, counting, red_jobs, totals_of
+from mining.analytics.queue import Choice, Queue, Selection, counting, red_jobs, totals_of
 from mining.cli.output import print_rows, warn
 from mining.present import health, queue_notes
 from mining.records import Row
@@ -31,11 +31,10 @@ def opening(database: Database, found: Queue) -> list[str]:
         lines.append(joined(*said, between=" "))
     unclear = [name for name, only in LISTS.items() if only != "all" and found.totals.red_job_counts[only]]
     if unclear:
-        command = joined("failmine top", selection != Selection() and "...", f"--list {unclear[0]}", between=" ")
+        is_plain = (selection, found.choice) == (Selection(), Choice())
+        first = f"run `failmine top --list {unclear[0]}`" if is_plain else f"add `--list {unclear[0]}`"
         others = (f"`--list {name}`" for name in unclear[1:])
-        lines.append(
-            f"To list the jobs that are not fully explained: {joined(f'`{command}`', *others, between=' or ')}."
-        )
+        lines.append(f"To list the jobs that are not fully explained, {joined(first, *others, between=' or ')}.")
     return lines
 
 
@@ -76,4 +75,6 @@ def _job_changes(database: Database, found: Queue) -> JobChanges:
             return False
         return choice.is_owner(job["owner"]) and not (choice.only_unowned and job["owner"])
 
-    return job_changes(database, found.selection, keeps=is_chosen)
+    if choice.dimension == "project" and choice.platform:
+        return job_changes(database, dataclasses.replace(found.selection, project=choice.platform), keeps=is_chosen)
+    return job_changes(database, found.selection, choice.platform, keeps=is_chosen)

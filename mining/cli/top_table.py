@@ -1,14 +1,15 @@
 """Prints the queue."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mining.analytics import health
-from mining.analytics.connection import reading_views
+from mining.analytics.connection import Database, reading_views
 from mining.analytics.queue import Choice, Queue, QueueEntry, Selection, by_platform, kinds, queue
 from mining.cli import layout, top_jobs
 from mining.cli.output import print_rows, say, warn
 from mining.config import Config
+from mining.errors import UsageError
 from mining.lake.lake import Lake
 from mining.present import phrases, queue_notes
 from mining.records import Row
@@ -60,7 +61,7 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
     options = options or TopOptions()
     lake = Lake.open(config.location)
     with reading_views(lake, config.views, as_of=options.selection.until, is_frugal=False) as database:
-        found = queue(database, options.selection, options.choice)
+        found = queue(database, options.selection, _with_known_platform(database, options))
         if options.jobs:
             top_jobs.print_list(database, found, options.jobs, options.limit, options.output_format)
             return
@@ -83,6 +84,17 @@ def print_top(config: Config, options: TopOptions | None = None) -> None:
         _print_data(rolled_up if options.kind else found.rows, options)
         for note in notes:
             warn(note)
+
+
+def _with_known_platform(database: Database, options: TopOptions) -> Choice:
+    choice = options.choice
+    if choice.platform is None:
+        return choice
+    known = database.rows("queue/platforms", dimension=choice.dimension, project=options.selection.project)
+    names = phrases.platform_names(known)
+    if meant := phrases.platform_meant(choice.platform, names):
+        return replace(choice, platform=meant)
+    raise UsageError(f"no {choice.dimension} is named {choice.platform!r}; the lake has: {joined(*names) or 'none'}")
 
 
 def _print_data(rows: list[Row], options: TopOptions) -> None:

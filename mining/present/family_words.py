@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby
 
 from mining.analytics.details import Family
-from mining.analytics.summaries import LinkedReport
 from mining.present import gaps, phrases, tickets
 from mining.present.sections import Line, More, Section, Sentence, Verbatim
 from mining.records import Row
@@ -94,18 +93,18 @@ class FamilyWords:
             yield from (("in" if depth == 0 else "from", frame) for depth, frame in enumerate(frames[: self._limit]))
             yield from self._more(frames, "frame")
         if evidence := joined(*row["platform_evidence"][: self._limit], between="; "):
-            yield f"Evidence for {phrases.platforms([row['backend']], row['accelerator'])}: {evidence}"
+            yield f"Evidence for its platform ({phrases.platform(row['backend'], row['accelerator'])}): {evidence}"
 
     def platform_name(self, backend: str) -> str:
         return phrases.platform(backend, phrases.accelerators(self._topics["rankings"]))
 
-    def platforms(self) -> Iterator[Line]:
+    def platforms(self, *, with_machines: bool = True) -> Iterator[Line]:
         for row in self._topics["rankings"]:
             hours = row["hours_lost"] and f"{row['hours_lost']:,.1f} hours lost"
             yield self.platform_name(row["backend"]), joined(_size(row), hours)
             machines = [machine for machine in self._topics["hardware"] if machine["backend"] == row["backend"]]
             named = [f"{name} ({m['incidents']:,})" for m in machines if (name := machine_name(m))]
-            if named and not self._family.on_platform:
+            if named and with_machines and not self._family.on_platform:
                 yield "", joined(*named[: self._limit], *(more.text for more in self._more(named, "kind")))
         if (leading := self._leading_platform()) and leading["scope"] == "specific":
             name = self.platform_name(leading["backend"])
@@ -183,7 +182,7 @@ class FamilyWords:
 
     def reports(self) -> Iterator[Line]:
         for report in self._summary.linked_reports[: self._limit]:
-            about = joined(report.title or report.external_id, report_ending(report), between=" ")
+            about = joined(report.title or report.external_id, phrases.report_ending(vars(report)), between=" ")
             yield day(report.created_at) or "undated", Sentence(about, url=report.url)
         yield from self._more(self._summary.linked_reports, "report")
 
@@ -284,11 +283,6 @@ def _sparkline(weeks: list[Row]) -> str:
     return "".join(
         " " if has_jobs and not week["total_jobs"] else mark for week, mark in zip(weeks, marks, strict=True)
     )
-
-
-def report_ending(report: LinkedReport) -> str:
-    ending = joined(report.state, report.resolution, report.duplicate_of and f"duplicate of {report.duplicate_of}")
-    return ending and f"[{ending}]"
 
 
 def how_joined(row: Row) -> str:

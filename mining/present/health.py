@@ -12,6 +12,8 @@ from mining.text.figures import counted, day, joined, minute
 NO_CAUSE = "No cause found."
 NO_JOBS = "No finished job on a trunk is stored."
 NO_TESTS = "No test is known to have failed on a trunk."
+JOB_PASSES = "job passes"
+JOB_PASSES_MEANS = f"“{JOB_PASSES}” means that the job is green there, but no log shows that it ran the test."
 MARKS = {".": "passed", "X": "failed", "v": "failed after another failure", "r": "passed on a rerun", "-": "no result"}
 MARKS_IN_WORDS = f"The latest run is on the right: {joined(*(f'{mark} {MARKS[mark]}' for mark in 'Xvr-'))}."
 # Worst first, with what each means.
@@ -86,7 +88,7 @@ def in_a_cell(rows: Sequence[Row]) -> str:
     """How a job or test stands on one kind of hardware, from its rows there, the worst first."""
     own = [row["state"] for row in rows if not row.get("stands_in")]
     if not own:
-        return "job passes"
+        return JOB_PASSES
     count = own.count(own[0])
     return str(own[0]) if count == len(own) else f"{own[0]} in {count:,} of {len(own):,}"
 

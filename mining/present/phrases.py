@@ -58,6 +58,17 @@ def platform(name: str, accelerator: str | None = None) -> str:
     return joined(*_accelerators(accelerator)) if name == "other" and accelerator else PLATFORMS.get(name, name)
 
 
+def platform_names(rows: Iterable[Row]) -> dict[str, str]:
+    """The name of each row's platform, by its value."""
+    return {row["platform"]: platform(row["platform"], row["accelerator"]) for row in rows}
+
+
+def platform_meant(typed: str, names: Mapping[str, str]) -> str | None:
+    """One of `platform_names`, by its value or its name, in any letter case."""
+    meant = (value for value, name in names.items() if typed.casefold() in (value.casefold(), name.casefold()))
+    return typed if typed in names else next(meant, None)
+
+
 def platforms(backends: Iterable[str], accelerator: str | None = None) -> str:
     """To follow "on". `accelerator` names the backend `other`."""
     names = {backend: [name] for backend, name in PLATFORMS.items()}
@@ -134,6 +145,12 @@ def no_failures_now(family_id: str) -> str:
     return f"{family_id} has no failures now: its documents have changed, or newer rules read them differently."
 
 
+def report_ending(row: Row) -> str:
+    """How a linked report's thread stands, as "[closed, fixed]"."""
+    ending = joined(row["state"], row["resolution"], row["duplicate_of"] and f"duplicate of {row['duplicate_of']}")
+    return ending and f"[{ending}]"
+
+
 def stale(source: str, through: datetime) -> str:
     return f"The source {source} is stale: it is pulled only up to {minute(through)} UTC. Run `failmine pull`."
 
@@ -187,9 +204,7 @@ def flakiness(row: Row, *, with_gap: bool = True) -> str:
     survived = row["survived_jobs"] and f"{counted(row['survived_jobs'], 'job')} had the error and went on"
     streak = row["longest_streak"] > 1 and f"it has failed as many as {row['longest_streak']:,} trunk commits in a row"
     if gap := gaps.of_flakiness(row):
-        stored = (
-            row["longest_streak"] > 2 and f"It has been in as many as {row['longest_streak']:,} stored runs in a row."
-        )
+        stored = row["longest_streak"] > 2 and f"Its longest streak is {row['longest_streak']:,} stored runs in a row."
         return joined(retries and sentence(retries), stored, with_gap and gap, between=" ")
     flaps = row["reason"] == "flapping" and "it keeps coming and going from commit to commit"
     facts = joined(row["verdict"] == "broken" and streak, flaps, retries, survived, between="; ")

@@ -14,6 +14,7 @@ from mining.verdicts.records import Change, Question
 END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 
 _BRANCH_PREFIX = re.compile(r"^(?:refs/heads/|refs/remotes/origin/|origin/)")
+_NAME_A_PROJECT = "name it with --project"
 
 
 def names_a_change(question: Question) -> bool:
@@ -34,7 +35,7 @@ def jobs_of(database: Database, question: Question) -> list[Row]:
     )
     asked = [row for row in rows if row["is_asked"]]
     projects = {row["project"] for row in asked or rows}
-    _refuse_several(projects, "projects have such jobs; choose one with --project")
+    _refuse_several(projects, "projects have such jobs", _NAME_A_PROJECT)
     if question.commit:
         _refuse_several({row["commit"] for row in asked}, f"commits start with {question.commit}")
     return [row for row in rows if row["project"] in projects]
@@ -56,7 +57,7 @@ def job_names(database: Database, project: str | None, job: str | None = None) -
     """Those of the one project that is meant."""
     names = database.rows("verdicts/job_names", project=project)
     projects = {row["project"] for row in names if row["job_name"] == job} or {row["project"] for row in names}
-    _refuse_several(projects, "projects could be meant; choose one with --project")
+    _refuse_several(projects, "projects could be meant", _NAME_A_PROJECT)
     return [row for row in names if row["project"] in projects]
 
 
@@ -155,6 +156,6 @@ def _short(branch: str | None) -> str | None:
     return branch and _BRANCH_PREFIX.sub("", branch)
 
 
-def _refuse_several(found: set[str], problem: str) -> None:
+def _refuse_several(found: set[str], problem: str, hint: str = "") -> None:
     if len(found) > 1:
-        raise UsageError(f"{len(found)} {problem}: {', '.join(sorted(found)[:5])}")
+        raise UsageError(f"{len(found)} {problem}, so choose one: {', '.join(sorted(found)[:5])}", hint)

@@ -127,8 +127,9 @@ class _Site:
         return response
 
     def refuse(self, request: Request, error: Exception) -> Response:
-        if not isinstance(error, HTTPException):
-            error = HTTPException(400 if isinstance(error, UsageError) else 503, str(error))
+        if isinstance(error, FailmineError):
+            error = HTTPException(400 if isinstance(error, UsageError) else 503, error.message)
+        assert isinstance(error, HTTPException)
         if error.status_code == 404 and not isinstance(error, rendering.NotFound):
             error = rendering.NotFound("There is no such page.", [])
         data = {"error": error.detail, "status": error.status_code}

@@ -7,7 +7,7 @@ from mining.analytics.queue import OPEN_STATES, Choice, Selection, counting
 from mining.present import phrases
 from mining.records import Row
 from mining.web.snapshots import Snapshot
-from mining.web.visits import Data, Fields, Window, spelled_as, window_of
+from mining.web.visits import Data, Fields, Window, window_of
 
 TABS: dict[str, Callable[[Row], bool]] = {
     "all": lambda row: True,
@@ -63,11 +63,12 @@ def filters_of(snapshot: Snapshot, fields: Fields) -> Filters:
     window, order = window_of(fields, snapshot.projects), fields.choice("sort", ORDERS)
     selection, dimension = selection_of(fields, window), fields.choice("by", DIMENSIONS)
     known = snapshot.database.rows("queue/platforms", dimension=dimension, project=selection.project)
-    platforms = {row["platform"]: phrases.platform(row["platform"], row["accelerator"]) for row in known}
+    platforms = phrases.platform_names(known)
+    typed = fields.text("platform")
     choice = Choice(
         dimension=dimension,
         measure="incidents" if order == "news" else order,
-        platform=_platform(fields.text("platform"), platforms),
+        platform=typed and (phrases.platform_meant(typed, platforms) or typed),
         owner=fields.text("owner"),
         with_non_gpu=not fields.flag("gpu"),
     )
@@ -78,9 +79,3 @@ def filters_of(snapshot: Snapshot, fields: Fields) -> Filters:
 def selection_of(fields: Fields, window: Window) -> Selection:
     filters = {name: fields.text(name) for name in ("project", "branch", "commit", "run", "job", "test")}
     return Selection(since=window.since, until=window.until, **filters)
-
-
-def _platform(typed: str | None, platforms: dict[str, str]) -> str | None:
-    """By its value, or by its name as the page shows it."""
-    values = {name: value for value, name in platforms.items()} | {value: value for value in platforms}
-    return typed and values.get(spelled_as(typed, values), typed)

@@ -59,6 +59,7 @@ def test_top_has_the_rows_and_columns_of_ranking(run):
         (["--run", "run-1", "--new", "--project", "Example/App"], ["dd-broken"]),
         (["--run", "run-2", "--new"], []),
         (["--job", "NIGHTLY"], ["dd-broken"]),
+        (["--by", "arch", "--platform", "GFX942"], ["cc-returned"]),
         (["--test", "test_r*e"], ["ee-flaky"]),
         (["--active"], ["aa-oom", "cc-returned", "dd-broken"]),
         (["--branch", "x' or true --"], []),
@@ -83,6 +84,7 @@ def test_by_names_the_first_column(run):
         (["--by", "code,rate"], "only families have rates"),
         (["--owner", "a", "--unowned"], "only one of"),
         (["--commit", ""], "--commit is empty"),
+        (["--platform", "tpu"], "no backend is named 'tpu'; the lake has: cpu, cuda, rocm"),
     ],
 )
 def test_a_wrong_flag_is_named(run, flags, said):
@@ -264,6 +266,7 @@ def test_tops_headline_follows_its_filters_and_each_count_leads_to_a_list(run):
     headline, red, *_ = run("top", "--new").out.splitlines()
     assert headline == "3 failed jobs: 1 family, 1 new, 0 unexplained"
     assert red.startswith("In the last 7 days: 1 trunk job")
+    assert run("top", "--platform", "ROCm").out.startswith("40 failed jobs: 1 family,")
     assert "No family is owned by nobody." in run("top", "--owner", "nobody").out
     assert "`failmine top --list unexplained`" in run("top").out
     assert [row["external_id"] for row in run("top", "--list", "unexplained", "--format", "jsonl").rows] == ["mystery"]

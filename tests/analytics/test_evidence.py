@@ -248,7 +248,7 @@ def test_a_guessed_pass_counts_only_in_a_complete_set(one):
         (
             "mended",
             "unknown",
-            "It has been in as many as 28 stored runs in a row. Cannot tell whether it is flaky: no passing job",
+            "Its longest streak is 28 stored runs in a row. Cannot tell whether it is flaky: no passing job",
         ),
     ],
 )

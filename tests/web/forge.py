@@ -22,6 +22,8 @@ def write(folder):
     _add_long_trunk(history)
     _add_texts(history)
     _add_doubts(history)
+    for day, name in enumerate(("often", "often", "lately")):
+        history.job(at(19, day), "only-red", project="reds", name=name, commit=sha(day))
     history.write(folder)
     build_answers(Config(lake=str(folder)))
     return folder

@@ -1,5 +1,6 @@
 """What each screen answers as JSON, held against the command line's answer."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -139,6 +140,14 @@ def test_a_bad_filter_is_a_400_that_names_it(site, path, named):
     answer = site.get(path)
     assert answer.status_code == 400
     assert named in answer.text.lower()
+
+
+def test_a_refusal_quotes_no_flag_of_the_command_line(site):
+    merged = site.post(site.family_path("unit-19") + "/merge", {"families": "zzzz"}).text
+    pasted = site.get(site.post("/search", {"log": ILLEGAL_ACCESS}).headers["location"]).text
+    assert "no family has the id" in merged.lower()
+    assert "projects could be meant, so choose one" in pasted
+    assert not re.search(r"\s--[a-z]", merged + pasted)
 
 
 def test_odd_text_in_a_filter_is_only_text(site):

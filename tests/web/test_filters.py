@@ -125,6 +125,10 @@ def test_a_job_that_no_longer_runs_is_not_counted_as_red(forged):
     )
 
 
+def test_where_no_pass_is_stored_the_grid_begins_with_the_latest_failure(forged):
+    assert [job["name"] for job in forged.json("/grid", project="reds")["jobs"]] == ["lately", "often"]
+
+
 def test_two_machines_side_by_side_are_no_retry(forged):
     (job,) = forged.json("/grid", project="long", job="long")["jobs"]
     assert [(cell["outcome"], cell["attempts"]) for cell in job["cells"][:2]] == [("failed", 2), ("retried", 2)]

@@ -46,7 +46,8 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
         where |= {"codes": [row["code"] for row in commits], "since": commits[-1]["first_at"]}
         where |= {"through": max(row["last_at"] for row in commits), "is_latest": not commits[0]["newer_code"]}
         every = _told_apart([_job(row, len(commits)) for row in database.rows("web/grid_jobs", **where)])
-    red = sorted((job for job in every if job["failures"]), key=_urgency)
+    has_passes = any(cell and cell.failures < cell.attempts for job in every for cell in job["cells"])
+    red = sorted((job for job in every if job["failures"]), key=_urgency if has_passes else _recency)
     listed = red + [job for job in every if not job["failures"] and (fields.flag("green") or where["family"])]
     jobs = listed[page.offset : page.offset + page.size]
     marks = database.rows("web/grid_marks", jobs=[job["job"] for job in jobs], **where) if jobs else []
@@ -58,7 +59,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
         "changes": changes_on(database, where, red) if red else [],
         "total_jobs": len(listed),
         "green_jobs": len(every) - len(red),
-        "has_passes": any(cell and cell.failures < cell.attempts for job in every for cell in job["cells"]),
+        "has_passes": has_passes,
         "red_now": sum(job["is_red"] for job in red),
         "_title": next((row["title"] for row in marks if row["family_id"] == where["family"]), "Grid"),
         "_projects": projects,
@@ -106,6 +107,11 @@ def _told_apart(jobs: list[Row]) -> list[Row]:
 def _urgency(job: Row) -> tuple[bool, int]:
     """First those whose latest run failed."""
     return not job["is_red"], -job["failures"]
+
+
+def _recency(job: Row) -> tuple[int, int]:
+    """With no passes stored, every job's latest run is a failure, however old."""
+    return next(place for place, cell in enumerate(job["cells"]) if cell), -job["failures"]
 
 
 def _add_families(jobs: list[Row], marks: list[Row], chosen: str | None) -> None:

@@ -37,7 +37,7 @@ class Pastes:
             try:
                 return found | told(verdict_on_log(config, snapshot.database, document, question))
             except UsageError as error:
-                return found | {"verdict": None, "no_verdict": str(error)}
+                return found | {"verdict": None, "no_verdict": error.message}
 
         key, found = secrets.token_hex(8), visit.snapshots.read(asked)
         self._answers = dict([*self._answers.items(), (key, found)][-_PASTES_KEPT:])
