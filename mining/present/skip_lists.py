@@ -45,7 +45,8 @@ def _pytest(tests: Mapping[str, str]) -> str:
 
 
 def _gtest(tests: Mapping[str, str]) -> str:
-    return "*" + "-" * bool(tests) + ":".join(tests)
+    """A colon parts the names and cannot be escaped, so one in a type's name is matched as any character."""
+    return "*" + "-" * bool(tests) + ":".join(test.replace(":", "?") for test in tests)
 
 
 def _ctest(tests: Mapping[str, str]) -> str:
@@ -55,8 +56,8 @@ def _ctest(tests: Mapping[str, str]) -> str:
 
 RUNNERS = {
     "pytest": Runner(re.compile(r"[^\s:]+\.py::.+|\w+(?:\.\w+)+(?:\[.*\])?", re.DOTALL), _pytest),
-    "gtest": Runner(re.compile(r"[\w/]+\.(?!py$)[\w/]+"), _gtest),
-    "ctest": Runner(re.compile(r"(?!.*\.py(?:::|$))[!-~]+"), _ctest),
+    "gtest": Runner(re.compile(r"\w+(?:/[^.]*)?\.(?!py$)[\w/]+"), _gtest),
+    "ctest": Runner(re.compile(r"(?!.*\.py::)[ -~]+"), _ctest),
 }
 
 

@@ -16,6 +16,8 @@ DATA = "results/data/results.toml"
 # No runner's line about one test is longer.
 _LINE_BYTES = 2000
 _ESCAPE = 0x1B
+# With --verbose, CTest shows every test's output as it comes, after the test's number.
+_LIVE = re.compile(r"(?<!\S)\d+: ")
 _TESTCASE = re.compile(rb"""((?:\s++[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))++)\s*+(/?)>""")
 _ATTRIBUTE = re.compile(r"""([\w:.-]++)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _LITERAL = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
@@ -59,10 +61,15 @@ def key_of(test: str) -> str:
 
 
 def _in_log(text: bytes) -> Iterator[tuple[str, str]]:
-    words, started = _formats()[2], None
+    """Replayed results are left out: the log of a run in which they pass would not list them."""
+    (*_, words, replaying), started, is_replay = _formats(), None, False
     for found in _matches(text):
         groups = found.groupdict()
         test, result = groups.get("test"), groups.get("result")
+        if found.re.pattern in replaying:
+            is_replay = words.get(result or "") == "failed"
+        elif is_replay and not _LIVE.search(found.string, 0, found.start()):
+            continue
         if test and groups.get("suite"):
             test = f"{groups['suite']}.{test}"
         if result and (ended := test or started):
@@ -72,7 +79,7 @@ def _in_log(text: bytes) -> Iterator[tuple[str, str]]:
 
 def _matches(text: bytes) -> Iterator[re.Match[str]]:
     """For each line that has a mark, the first pattern with that mark that fits."""
-    scanner, patterns, _ = _formats()
+    scanner, patterns, *_ = _formats()
     offsets, groups = scanner.matches(text)
     end, line = 0, ""
     for offset, group in sorted(zip(offsets.tolist(), groups.tolist(), strict=True)):
@@ -88,13 +95,14 @@ def _matches(text: bytes) -> Iterator[re.Match[str]]:
 
 
 @cache
-def _formats() -> tuple[Scanner, list[list[re.Pattern[str]]], dict[str, str]]:
-    """The marks, the patterns of each mark, and the words for results."""
+def _formats() -> tuple[Scanner, list[list[re.Pattern[str]]], dict[str, str], set[str]]:
+    """The marks, the patterns of each mark, the words for results, and the patterns of runners that replay."""
     data = knowledge(DATA)
     marks: dict[str, list[re.Pattern[str]]] = {}
     for line in data["line"]:
         marks.setdefault(line["mark"], []).append(re.compile(line["pattern"]))
-    return Scanner([[mark] for mark in marks]), list(marks.values()), data["words"]
+    replaying = {line["pattern"] for line in data["line"] if line.get("replays")}
+    return Scanner([[mark] for mark in marks]), list(marks.values()), data["words"], replaying
 
 
 def _in_junit(text: bytes) -> Iterator[tuple[str, str]]:

@@ -60,6 +60,26 @@ def test_ctest_yields_to_its_tests_own_output(output, tests):
     assert [cause.trace.test_id for cause in causes(CTEST.format(output))] == tests
 
 
+@pytest.mark.parametrize("name", ["Cast.Rounds<vector<int, pool<int> >>", "Sizes/Mul.Wide/n1  # GetParam() = (1, 2)"])
+@pytest.mark.parametrize(
+    "log",
+    [
+        "1/1 Test #1: {0} .....***Failed    0.01 sec\nerror: the grid has no rows\n0% tests passed",
+        "    Start 1: {0}\n1: error: the grid has no rows\n1/1 Test #1: {0} .....***Failed    0.01 sec",
+    ],
+    ids=["on failure", "verbose"],
+)
+def test_a_ctest_name_may_have_spaces(log, name):
+    found = [(cause.trace.test_id, cause.trace.message) for cause in causes(log.format(name))]
+    assert found == [(name, "error: the grid has no rows")]
+
+
+def test_a_typed_gtest_suite_may_be_named_after_its_type():
+    name = "Cast/pair<int, 2>.Rounds"
+    log = f"[ RUN      ] {name}\nt.cc:2: Failure\nFailed\n[  FAILED  ] {name}, where TypeParam = int (0 ms)\n"
+    assert only(log).test_id == name
+
+
 def test_mocha_reads_its_report_and_not_its_progress():
     trace = only("""
           Grid

@@ -66,3 +66,19 @@ def test_real_pytest_is_read_alike_from_its_coloured_log_and_its_report(tmp_path
 )
 def test_the_last_word_on_a_test_counts(text, result):
     assert by_test(text).get("a.py::t") == result
+
+
+@pytest.mark.parametrize(
+    ("log", "failed"),
+    [
+        ("1/2 Test #1: ops ...***Failed\n[  FAILED  ] Grid.Sum (1 ms)\n[       OK ] Grid.Fill (1 ms)\n", {"ops"}),
+        ("1/2 Test #1: ops ...***Failed\n2: [  FAILED  ] Grid.Sum (1 ms)\n", {"ops", "Grid.Sum"}),
+        ("1/1 Test #1: ops ...***Failed\n0% tests passed, 1\n[  FAILED  ] Grid.Sum (1 ms)\n", {"ops", "Grid.Sum"}),
+        ("1/1 Test #1: Cast.Rounds<pair<int, 2> > ...***Failed\n", {"Cast.Rounds<pair<int, 2> >"}),
+        ("[  FAILED  ] Cast/pair<int, 2>.Rounds, where TypeParam = int (0 ms)\n", {"Cast/pair<int, 2>.Rounds"}),
+    ],
+    ids=["shown only on failure", "shown live", "after ctest", "ctest's typed", "gtest's typed"],
+)
+def test_a_run_lists_the_results_that_it_would_list_if_they_passed(log, failed):
+    results = read_results(log.encode())
+    assert (results.failed, results.passed) == (failed, set())

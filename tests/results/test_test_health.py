@@ -190,21 +190,21 @@ def test_a_test_id_stays_text_in_the_plugin():
 
 
 def test_each_runner_gets_only_the_ids_that_it_could_have():
-    ids = ("a.py::t", "tests/a.py", "Sizes/Gemm.Square/3", "test-grid")
+    ids = ("a.py::t", "tests/a.py", "Sizes/Gemm.Square/3", "test-grid", "Cast/pair<int, 2>.Rounds")
     taken = {name: [*filter(runner.ids.fullmatch, ids)] for name, runner in skip_lists.RUNNERS.items()}
     assert taken == {
         "pytest": ["a.py::t"],
-        "gtest": ["Sizes/Gemm.Square/3"],
-        "ctest": ["Sizes/Gemm.Square/3", "test-grid"],
+        "gtest": ["Sizes/Gemm.Square/3", "Cast/pair<int, 2>.Rounds"],
+        "ctest": ["tests/a.py", "Sizes/Gemm.Square/3", "test-grid", "Cast/pair<int, 2>.Rounds"],
     }
     gtest = skip_lists.RUNNERS["gtest"].write
-    assert (gtest({}), gtest({"A.b": "", "C.d": ""})) == ("*", "*-A.b:C.d")
+    assert (gtest({}), gtest({"A.b": "", "C/e::f.d": ""})) == ("*", "*-A.b:C/e??f.d")
 
 
 @pytest.mark.skipif(not shutil.which("ctest"), reason="needs CTest")
-@pytest.mark.parametrize("flaky", [[], ["grid", "c++.fill(2)"]])
+@pytest.mark.parametrize("flaky", [[], ["grid", "c++.fill<int, 2> (2)"]])
 def test_real_ctest_skips_exactly_those_named(tmp_path, flaky):
-    names = ["grid", "grid-large", "c++.fill(2)"]
+    names = ["grid", "grid-large", "c++.fill<int, 2> (2)"]
     (tmp_path / "CTestTestfile.cmake").write_text("".join(f'add_test("{name}" true)\n' for name in names))
     pattern = skip_lists.RUNNERS["ctest"].write(dict.fromkeys(flaky, ""))
     listed = subprocess.check_output(["ctest", "-N", "-E", pattern], cwd=tmp_path, text=True)

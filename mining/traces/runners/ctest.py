@@ -7,12 +7,13 @@ from mining.traces.nearby import holds_only_excerpt, spanning, stripped
 from mining.traces.parser import Parsed, Parser, one
 
 _RESULT = re.compile(
-    r"\d+/\d+ +Test +#\d+: (?P<test>\S+) \.*(?P<signal>(?:Subprocess|Child) \w+|Bus error|Exit code 0x\w+)? ?"
+    # A name may have spaces, as those of typed and parameterised GoogleTest cases do.
+    r"\d+/\d+ +Test +#\d+: (?P<test>\S.*?) \.*+(?P<signal>(?:Subprocess|Child) \w+|Bus error|Exit code 0x\w+)? ?"
     # On Windows the line may break after the code.
     r"(?:\*\*\*(?P<message>Failed|Exception: ?[A-Za-z]*|Timeout|Not Run(?! \(Dis))|(?<=0x\w{8})$)"
 )
 _LISTED = re.compile(
-    r"\d+ - (?P<test>\S+) \((?P<message>Failed|SEGFAULT|Timeout|ILLEGAL|Not Run|(?:Subprocess|Child) \w+|NUMERICAL"
+    r"\d+ - (?P<test>\S.*?) \((?P<message>Failed|SEGFAULT|Timeout|ILLEGAL|Not Run|(?:Subprocess|Child) \w+|NUMERICAL"
     r"|OTHER_FAULT|BAD_COMMAND|Exit code \w+)"
 )
 _SAYS_NOTHING_MORE = re.compile(r"Failed|Not Run|Exit code|\w+ aborted")

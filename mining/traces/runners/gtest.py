@@ -10,11 +10,13 @@ from mining.traces.parser import Finding, Parsed, Parser, one
 _ASSERTION = re.compile(
     r"(?:(?P<file>(?:[A-Z]:)?[^\s:(]+)[:(](?P<line>\d{1,9})\)?|unknown file): (?:Failure$|error: (?P<message>.*))"
 )
-_STATUS = re.compile(r"\[ *(?P<status>RUN|OK|FAILED|SKIPPED|-+|=+) *\] (?P<test>[^\s,]+)")
-_FAILED = re.compile(r"\[ +FAILED +\] (?P<test>[\w/]+\.[\w/]+)")
+# A typed suite may be named after its type, as in "Cast/pair<int, 2>.Rounds".
+_TEST = r"\w+(?:/[^.\n]*)?\.[\w/]+"
+_STATUS = re.compile(rf"\[ *(?P<status>RUN|OK|FAILED|SKIPPED|-+|=+) *\] (?P<test>{_TEST}(?![^\s,])|[^\s,]+)")
+_FAILED = re.compile(rf"\[ +FAILED +\] (?P<test>{_TEST})")
 _MESSAGE_END = re.compile(r"$|\[ *(?:RUN|OK|FAILED) *\]|Google Test trace|Stack trace:|\S+: Failure$|\S+\): error: ")
 _WINDOWS_WORDING = ("Expected", "Value of", "Failed", "The difference", "C++ exception", "SEH exception")
-_STARTED = re.compile(rb"\[ RUN +\] ([\w/.]+)")
+_STARTED = re.compile(rf"\[ RUN +\] ({_TEST}(?!\S)|[\w/.]+)".encode())
 _ENDED = re.compile(rb"\[ +(?:OK|FAILED|SKIPPED) +\]|\bTest +#\d")
 _LONGEST_TEST = 2000
 _LONGEST_OUTPUT = 20_000
