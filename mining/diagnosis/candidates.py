@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from mining.diagnosis.assessing import Assessor
 from mining.diagnosis.evidence import Evidence, Kind
@@ -104,7 +105,8 @@ def placed(trace: Trace, identity: Identity, evidence: Evidence, process: str, o
         kind = "status" if evidence.is_line else evidence.kind
         evidence = evidence._replace(kind=kind, is_after_exit=True)
     if outline.failed_steps and step != (first := outline.failed_steps[0]):
-        evidence = evidence._replace(step="passed_earlier" if trace.error_line < first.first else "other")
+        earlier: Literal["gated", "passed_earlier"] = "gated" if outline.fails_at_gate else "passed_earlier"
+        evidence = evidence._replace(step=earlier if trace.error_line < first.first else "other")
     return Candidate(trace, identity, evidence, process, step, test, target)
 
 

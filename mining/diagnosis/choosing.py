@@ -171,7 +171,8 @@ def _why_survived(problem: Problem, head: Problem) -> str | None:
     if said.excuse:
         return said.excuse
     if not lead.step and said.step != "first_failed" and said.kind != "status" and not lead.identity.is_sticky:
-        is_handed_on = problem.test and not (head.lead.step and head.lead.evidence.is_self_standing)
+        is_explained = head.lead.step and head.lead.evidence.is_self_standing
+        is_handed_on = problem.test and not is_explained and said.step != "passed_earlier"
         return None if is_handed_on else "the step that printed it passed"
     return None
 

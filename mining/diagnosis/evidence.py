@@ -60,7 +60,8 @@ class Evidence(NamedTuple):
     prominence: int = 0
 
     # Where it stands. In a log that marks no steps, all is in the first failed one.
-    step: Literal["first_failed", "passed_earlier", "other"] = "first_failed"
+    # "gated" is before a failed step that only passes on the result of those before it.
+    step: Literal["first_failed", "gated", "passed_earlier", "other"] = "first_failed"
     is_after_exit: bool = False
     # Why the job got over it, where its own words or the outline say so.
     excuse: str = ""
@@ -72,6 +73,8 @@ class Evidence(NamedTuple):
     is_guess: bool = False
     was_handled: bool = False
     follows_lost_peer: bool = False
+    # Tests that passed logged it, or lines like it.
+    is_logged_by_passes: bool = False
     # Its test's runner names another error, or a retry helper only its last attempt.
     is_overruled: bool = False
     # Nothing in its burst or test tells more.
@@ -80,6 +83,8 @@ class Evidence(NamedTuple):
     # The stretches of ordinary output that its process printed between it and a later complaint.
     pauses: int = 0
     longest_pause: int = 0
+    # For a complaint: a later one stands apart from it, nearer the end.
+    is_superseded: bool = False
     # Its step printed much after it.
     is_far_from_end: bool = False
 
@@ -147,6 +152,7 @@ def score(evidence: Evidence) -> Score:
     rule(e.is_mentioned, min(points, _POINTS["complaint"] + gpu_points), "a sentence only mentions it")
     rule(e.follows_lost_peer and not e.is_decoded, min(points, _POINTS["complaint"]), "its process had lost a peer")
     rule(e.is_overruled, min(points, _POINTS["complaint"]), "its test failed of another error")
+    rule(e.is_logged_by_passes, min(points, _POINTS["complaint"]), "tests that passed logged such a line")
     # In a log, a stack alone may be anybody's.
     is_crash = is_last_word and e.has_stack and (e.has_message or e.prominence)
     rule(
@@ -161,14 +167,14 @@ def score(evidence: Evidence) -> Score:
     rule(e.is_taught, max(points, _POINTS["stated"]), "a lesson names such a line")
 
     # One step may run the tests whatever happens, and the next fail on their results without a word.
-    is_handed_on = e.step == "passed_earlier" and (e.fails_test or e.is_gpu)
+    is_handed_on = e.step == "gated" and (e.fails_test or e.is_gpu)
     is_doubted = e.is_outlived or e.is_mentioned or e.excuse or e.step != "first_failed"
     return Score(
         can_explain_job=e.step == "first_failed" or is_handed_on,
         is_live=points >= _POINTS["complaint"] and not is_doubted,
         points=points,
         says_why=e.leads and _POINTS[e.kind] > _POINTS["death"],
-        tie_break=-e.pauses * e.went_on if e.leads else e.depth - e.is_in_passing,
+        tie_break=-e.pauses * e.went_on - e.is_superseded if e.leads else e.depth - e.is_in_passing,
         reasons=tuple(reasons),
     )
 

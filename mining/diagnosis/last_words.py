@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple
 
 from mining.diagnosis.candidates import WARNING, Candidate, line_candidate, start_of
@@ -26,6 +26,7 @@ _CLOSING_LINES, _MOST_LINES = 8, 40
 _SHORT_STEP = 20
 _MOST_ENDINGS = 100
 _PATH = re.compile(r"\w/\w+\.\w|^\s*\d+:\d")
+_BOXED = re.compile(r"\s*([|│*#!]) [^|│]*\1\s*$")
 _ENDINGS = ("status", "summary", "death", "follower")
 
 _Said = tuple[Line, telling.Kind | None]
@@ -101,7 +102,7 @@ def _last_words(end: _End, near: list[Candidate], lines: Lines, outline: Outline
         return None
     if any(_is_same_ending(each, end) for each in near):
         return None
-    said = list(islice(_said(end, near, lines), _CLOSING_LINES))
+    said = _in_frame(end, lines) or list(islice(_said(end, near, lines), _CLOSING_LINES))
     if not said or (not end.is_chosen and lines.written_by(end.process, said[0][0].number, end.line) >= ECHO_LINES):
         return None
     last = said[0][0]
@@ -145,6 +146,17 @@ def _said(end: _End, near: list[Candidate], lines: Lines) -> Iterator[_Said]:
                 yield line, kind
 
 
+def _in_frame(end: _End, lines: Lines) -> list[_Said]:
+    """The first sentence in a box that a program drew just before it chose to end."""
+    above = (line for line in behind(lines, Line(end.line, "", process=end.process), _MOST_LINES) if line.text.strip())
+    bottom = next(above, None)
+    if not (end.is_chosen and bottom and wording.is_rule(bottom.text)):
+        return []
+    inside = takewhile(lambda line: _BOXED.match(line.text), above)
+    unboxed = (line._replace(text=line.text.strip()[1:-1].strip()) for line in inside)
+    return [(line, None) for line in unboxed if wording.is_statement(line.text)][-1:]
+
+
 def _not_got_over(end: _End, near: list[Candidate], said: list[_Said], lines: Lines) -> Candidate | None:
     """An error that was only warned of, or tried again, with no word of success between it and the end."""
     since = next((line.number + 1 for line, _ in said if wording.tells_of_success(line.text)), 0)
@@ -177,10 +189,16 @@ def _telling(end: _End, said: list[_Said], lines: Lines) -> Line | None:
     if is_quoted_code(last) or last.text.lstrip().startswith(("#", "[command]")):
         return None
     if end.how == "exit":
-        is_short = end.step and end.step.last <= min(end.line, end.step.first + _SHORT_STEP)
-        return last if is_short or wording.is_statement(last.text) else None
+        return last if _is_short(end, lines) or wording.is_statement(last.text) else None
     is_unusual = wording.is_phrase(last.text) and _likes(said) == 1 and not wording.recounts(last.text)
     return last if kind or wording.is_statement(last.text) or is_unusual else None
+
+
+def _is_short(end: _End, lines: Lines) -> bool:
+    """Where the log marks no steps, the echo of a command shows how much that command printed."""
+    if end.step:
+        return end.step.last <= min(end.line, end.step.first + _SHORT_STEP)
+    return any(line.text.startswith("$ ") for line in lines.between(end.line - _SHORT_STEP, end.line - 1))
 
 
 def _from_head(said: list[_Said]) -> list[_Said]:

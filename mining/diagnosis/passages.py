@@ -7,6 +7,7 @@ from heapq import merge
 from typing import Literal, NamedTuple
 
 from mining.diagnosis.candidates import Candidate, line_candidate, start_of
+from mining.diagnosis.chatter import note_logged_by_passes
 from mining.diagnosis.last_words import with_last_words
 from mining.outline.outline import Outline
 from mining.outline.spans import Span, Spans
@@ -52,7 +53,9 @@ def with_telling_lines(candidates: list[Candidate], lines: Lines, outline: Outli
             for each in told
             if not (taken.around(each.line.number) or _is_persons(each.line, lines) or _adds_nothing(each, part, names))
         ]
-        found |= {each.trace.line_start: each for each in _candidates(told, lines, outline)}
+        own = list(_candidates(told, lines, outline))
+        note_logged_by_passes(own, lines)
+        found |= {each.trace.line_start: each for each in own}
     whole = list(merge(candidates, map(found.__getitem__, sorted(found)), key=start_of))
     return whole if lines.is_report else with_last_words(whole, lines, outline), is_all_read
 

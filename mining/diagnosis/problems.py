@@ -140,7 +140,14 @@ def _bursts(members: list[Candidate], lines: Lines, next_verdict: Candidate | No
             floods[each.trace.format] = problem
     if not lines.is_report:
         _measure_pauses(problems, lines, next_verdict)
+        _note_superseded(problems)
     return problems
+
+
+def _note_superseded(problems: list[Problem]) -> None:
+    """A program that goes on from one complaint to another has not stopped at the first."""
+    for each in [problem.lead for problem in problems if problem.lead.evidence.kind == "complaint"][:-1]:
+        each.evidence = each.evidence._replace(is_superseded=True)
 
 
 def _extend(problem: Problem, later: Candidate, lines: Lines) -> None:
@@ -212,6 +219,7 @@ def _measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candida
         gaps += [(reached, start)] * (start - reached > BURST_LINES)
         reached = max(reached, end)
     given_up = "\n".join(each.trace.message for p in problems for each in p.members if each.evidence.kind == "status")
+    checks = "\n".join(each.trace.message for p in problems for each in p.members if each.evidence.kind == "check")
     for problem in problems:
         lead = problem.lead
         # No process outlives a sticky error, and none takes back a wrong result or a failed target.
@@ -220,6 +228,7 @@ def _measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candida
             or lead.trace.format == MISMATCH
             or lead.is_assertion
             or _failed_a_target(lead, given_up)
+            or _failed_a_check(lead, checks)
         )
         if problem.end < last and not stands:
             following = starts[bisect_left(starts, problem.end + 1)]
@@ -236,6 +245,17 @@ def _failed_a_target(lead: Candidate, given_up: str) -> bool:
         if any(name in given_up for name in (f"{source}.o", f"{source.rpartition('.')[0]}.o", f"{source} failed")):
             return True
     return bool(lead.target) and lead.evidence.is_final
+
+
+def _failed_a_check(lead: Candidate, checks: str) -> bool:
+    """A script that runs programs lists those that failed, and the stack goes through one of them."""
+    if not (checks and lead.evidence.has_stack):
+        return False
+    files = {frame.file for link in (lead.trace, *lead.trace.chain) for frame in link.frames if frame.file}
+    names = {re.split(r"[/\\]", file)[-1] for file in files}
+    return any(
+        name in checks and re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", checks) for name in names if "." in name
+    )
 
 
 def _ordinary_lines(lead: Candidate, after: int, before: int, lines: Lines) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from mining.outline import brackets, progress, steps
+from mining.outline.gates import is_gate
 from mining.outline.spans import Span, Spans
 from mining.outline.stated import as_stated
 from mining.outline.steps import FailedStep
@@ -35,6 +36,10 @@ class Outline:
     def outputs(self) -> Spans:
         """Where a runner shows a test's output apart from its verdict."""
         return Spans(self._as_last_reported(self._bracketed["test"]))
+
+    @cached_property
+    def fails_at_gate(self) -> bool:
+        return bool(self.failed_steps) and is_gate(self.failed_steps[0], self._lines)
 
     @property
     def failed_parts(self) -> Sequence[FailedStep | None]:

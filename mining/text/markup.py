@@ -14,7 +14,7 @@ _TERMINAL_CODE = re.compile(
     rb"\x1b(?:\[[0-9;?]{0,40}+[A-Za-z]"  # colour and cursor
     rb"(?:(?<=\[8m)ha:[A-Za-z0-9+/=]*+|)"  # a note that Jenkins hides
     rb"|[_\]][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"  # Buildkite's stamps, titles and links
-    rb"|\([AB0]|)"
+    rb"|\([AB0]|[=>]|)"
 )
 # Colour codes whose escape byte was lost, replaced or spelled out on the way.
 _BROKEN_COLOUR = re.compile(

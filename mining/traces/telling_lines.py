@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import Literal, NamedTuple, get_args
 
 from mining.assets import knowledge
@@ -60,12 +60,18 @@ _WORD = re.compile(r"[a-z]{2,}")
 _FAILURE_WORD = re.compile(r"(?i)fail|err|abort|exit|fatal|unsuccess|could not|cannot|halted|stopped|bailing")
 _COULD_NOT = re.compile(r"(?i)failed to|unable to|cannot|could not")
 _COUNTS_PROBLEMS = re.compile(
-    r"(?i)\b[1-9]\d* (?:\w+ )?(?:error|problem|offense|violation|issue)|found:? [1-9]|^\^-|\bwarning|werror|\bstrict"
+    r"(?i)\b[1-9]\d* (?:\w+ )?(?:error|problem|offense|violation|issue|broken|dead)"
+    r"|found:? [1-9]|^\^-|\bwarning|werror|\bstrict"
 )
 _PASSED_OF = re.compile(r"\b(\d{1,9})/(\d{1,9}) (?:tests|checks|cases) passed")
 _COMPILERS_COUNT = re.compile(r"\d (?:warning|error)s? generated")
 _CHAIN = re.compile(r"\s*Caused by:$")
 _ON_WARNINGS = re.compile(r"(?i)warning|werror|strict")
+_ONLY_WARNINGS = re.compile(r"\b0 errors")
+_OPENS = re.compile(r"\s*[^\W_]| +[-*] \w")
+_ACTIVITY = re.compile(r"(?i)\W*(?:fatal |error\W* )+(?:while |when )?[a-z]+ing [^:,]*$")
+_PLACE = re.compile(r"(?i)<\S+>|\b(?:called|file|line|function|(?:sub)?routine|module|rank)\b")
+_HUNK = "@@ "
 
 
 class TellingLine(NamedTuple):
@@ -82,6 +88,8 @@ class TellingLine(NamedTuple):
         """With the lines that complete it. If it only leads up to one of them, that one states the error."""
         below = explanation_below(lines, self.line)
         reason = reason_among(below, self.line, lines) if self.kind == "error" else None
+        if self.kind == "error" and not below and (reason := _reason_under(self.line, lines)):
+            below = [reason]
         return spanning(
             MISMATCH if self.kind == "mismatch" else FORMAT,
             self.line,
@@ -101,9 +109,20 @@ def reason_among(below: list[Line], header: Line, lines: Lines) -> Line | None:
     return (reasons[-1] if _CHAIN.match(below[0].text) else reasons[0]) if reasons else None
 
 
+def _reason_under(header: Line, lines: Lines) -> Line | None:
+    """An error that says only where it arose, or what the program was doing, may go on in a sentence of its own."""
+    text = header.text.lstrip(_INDENT)[:_READ_CHARS]
+    if not (_ACTIVITY.match(text) or is_vague(_PLACE.sub(" ", text), most_other_words=0)) or complains(text):
+        return None
+    under = next((each for each in ahead(lines, header, _LINES_UNDER_HEADING) if wording.has_words(each.text)), None)
+    if not under or kind_of(under, lines) not in (None, "complaint", "remark") or wording.narrates(under.text):
+        return None
+    return under if complains(under.text) or wording.is_statement(under.text) else None
+
+
 def _may_be_reason(text: str) -> bool:
     """And not the input that an error quotes, or a further header."""
-    is_said = complains(text) or wording.is_statement(text) or (wording.is_phrase(text) and text.strip()[0].isalnum())
+    is_said = complains(text) or wording.is_statement(text) or (wording.is_phrase(text) and bool(_OPENS.match(text)))
     return is_said and not (text.endswith(":") or wording.sets_the_scene(text))
 
 
@@ -147,9 +166,12 @@ def telling_lines(
             kinds[line] = "error"
         elif kind == "summary":
             kinds |= _findings_above(lines, line)
+        elif line.text.lstrip().startswith(_HUNK):
+            del kinds[line]
+            kinds |= _diff_header(lines, line)
     for line in map(lines.at, numbers[-_MOST_BANNERS:] if wants_complaints else ()):
         if kinds.get(line) in (None, "summary", "remark") and _is_banner(line, lines):
-            kinds = _reason_in_banner(lines, line) | kinds
+            kinds |= _reason_in_banner(lines, line)
     told = (TellingLine(line, kind) for line, kind in sorted(kinds.items()) if first <= line.number <= last)
     return [each for each in told if each.kind in (*_REASONS, "death", "status", "summary")], len(middle) <= _MOST_READ
 
@@ -171,6 +193,8 @@ def _kind_of_text(text: str, level: Level) -> Kind | None:
         kind = by_level.get(level, kind) if wording.has_words(text) else None
     if kind in ("error", "complaint", "remark") and _FAILURE_WORD.search(text) and is_vague(text, most_other_words=1):
         return "summary"
+    if kind == "error" and _passes_on_verdict(text):
+        return "summary"
     return "summary" if kind == "check" and _names_no_check(text) else kind
 
 
@@ -190,6 +214,13 @@ def is_vague(text: str, most_other_words: int) -> bool:
     words = _NAMES.sub(" ", text).lower()
     others = set(_WORD.findall(_TOOL.sub("", words))) - _status_words()
     return len(others) <= most_other_words and bool(_FAILURE_WORD.search(words)) and not _names_a_fault(text)
+
+
+def _passes_on_verdict(text: str) -> bool:
+    """As "Failed to run the goal verify: There are test failures" does, it quotes only a verdict on what is above."""
+    own, _, quoted = text.rpartition(": ")
+    is_verdict = " " in quoted and not _NAMES.search(quoted) and is_vague(quoted, most_other_words=0)
+    return is_verdict and bool(_COULD_NOT.search(own)) and not _names_a_fault(own)
 
 
 def _names_no_check(text: str) -> bool:
@@ -224,8 +255,16 @@ def _is_banner(line: Line, lines: Lines) -> bool:
 def _reason_in_banner(lines: Lines, title: Line) -> dict[Line, Kind]:
     """Among the places and values that such a report lists, one line is a sentence."""
     inside = takewhile(lambda line: not wording.is_rule(line.text), ahead(lines, title, _LINES_IN_BANNER))
-    reasons = [line for line, kind in _said(inside, lines) if kind not in ("status", "summary", "death")]
-    return dict.fromkeys([line for line in reasons if _may_be_reason(line.text)][:1], "complaint")
+    said = [(line, kind) for line, kind in _said(inside, lines) if kind not in ("status", "summary", "death")]
+    first = [(line, kind) for line, kind in said if _may_be_reason(line.text)][:1]
+    return {line: "complaint" for line, kind in first if kind in (None, "remark")}
+
+
+def _diff_header(lines: Lines, hunk: Line) -> dict[Line, Kind]:
+    """A formatter's diff stands for its file once, whether or not a line such as "diff --git" leads it."""
+    above = list(behind(lines, hunk, 4))
+    is_first = [line.text.lstrip()[:4] for line in above[:2]] == ["+++ ", "--- "]
+    return {above[1]: "check"} if is_first and not any(line.text.startswith("diff ") for line in above) else {}
 
 
 def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:
@@ -233,11 +272,13 @@ def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:
     # A compiler labels its errors, also those that were warnings. Its other warnings fail nothing.
     if not _COUNTS_PROBLEMS.search(summary.text) or _COMPILERS_COUNT.search(summary.text):
         return {}
-    above = list(_said(behind(lines, summary, _LINES_ABOVE_SUMMARY), lines))
+    said = dropwhile(lambda each: each[1] == "summary", _said(behind(lines, summary, _LINES_ABOVE_SUMMARY), lines))
+    # What is above an earlier count is another tool's.
+    above = list(takewhile(lambda each: each[1] != "summary", said))
     counted = [
         line for line, kind in above if kind == "placed_warning" or (kind == "warning" and "fail" not in line.text)
     ]
-    if counted and _ON_WARNINGS.search(summary.text):
+    if counted and _ON_WARNINGS.search(summary.text) and not _ONLY_WARNINGS.search(summary.text):
         return dict.fromkeys(counted, "check")
     counted += [line for line, kind in above if kind == "remark"]
     is_labelled = any(kind in _REASONS for _, kind in above)

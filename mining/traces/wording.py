@@ -7,7 +7,7 @@ _HAS_WORDS = re.compile(r"(?:[\W\d_]*+[^\W\d_]){4}")
 _PLAIN_WORD = re.compile(r"(?<![\w/\\.=-])[A-Za-z][a-z]++(?![\w/\\=(-]|\.\w)")
 # Progress is told in headlines. These small words make a sentence, which is how a program says what is wrong.
 _STATES = re.compile(
-    r"\b(?:is|are|was|were|has|have|had|does|did|no|not|but|only|too|must|needs?|should|already|still|never|without)\b"
+    r"\b(?:is|are|was|were|has|have|had|does|did|no|not|nothing|but|only|too|must|needs?|should|already|still|never|without)\b"
     r"|n't\b|\bsays\b|\w\.\w+:\d+\W*!$"
 )
 _NARRATES = re.compile(r"\W*(?![Nn]othing|[Mm]issing|[Ss]omething|[Ff]ailing|[Ss]tring|[Rr]ing)[A-Za-z][a-z]+ing\b")

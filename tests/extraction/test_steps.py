@@ -15,6 +15,7 @@ from tests.extraction.test_diagnosis import pytest_run
 from tests.formats.test_telling_lines import github
 
 SUMMARY = ("python summary.py", traceback("ModuleNotFoundError: No module named 'tabulate'"), 1)
+EARLIER = pytest_run(("test_a", "KeyError: 'a'")), traceback("RuntimeError: CUDA error: an illegal memory access")
 START = datetime(2026, 3, 2, 10, tzinfo=UTC).timestamp()
 
 
@@ -41,9 +42,28 @@ def test_a_first_step_that_gives_no_reason_is_unexplained():
     assert diagnosis.unaccounted == 'the step "./prepare" failed and does not say why'
 
 
-def test_a_silent_step_may_fail_on_the_tests_of_an_earlier_one():
-    log = github(("pytest || true", pytest_run(("test_a", "KeyError: 'a'")), 0), ("./gate", "", 1))
-    assert primary(job(log)).trace.test_id == "t.py::test_a"
+def after_a_passed_step(output, script):
+    echo = f"##[group]Run {script.splitlines()[0]}\n{script}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n"
+    return job(github(("./ci || true", output, 0)) + echo + "##[error]Process completed with exit code 1.\n")
+
+
+@pytest.mark.parametrize("output", EARLIER, ids=["test", "GPU error"])
+@pytest.mark.parametrize(
+    "script",
+    ["./gate", "exit 1", "python check_test_results.py", 'if [ "failure" != success ]; then\n  exit 1\nfi'],
+)
+def test_a_gate_fails_on_the_results_of_an_earlier_step(output, script):
+    assert primary(after_a_passed_step(output, script)).step == "./ci || true"
+
+
+@pytest.mark.parametrize("output", EARLIER, ids=["test", "GPU error"])
+@pytest.mark.parametrize(
+    "script",
+    ["./build-wheel", "git diff --quiet || exit 1", "if [ ! -f dist/a.whl ]; then\n  exit 1\nfi", "./propagate"],
+)
+def test_no_earlier_step_explains_a_silent_step_that_does_work(output, script):
+    diagnosis = after_a_passed_step(output, script)
+    assert (primary(diagnosis).identity.category, diagnosis.is_accounted_for) == ("unexplained", False)
 
 
 @pytest.mark.parametrize(

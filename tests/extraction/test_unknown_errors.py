@@ -10,13 +10,9 @@ from tests.formats.test_telling_lines import github
 
 TEXT = Path(__file__).with_name("unknown_errors.txt").read_text(encoding="utf-8")
 LOGS = dict(part.split("\n", 1) for part in TEXT.split("@@@ ")[1:])
-STILL_MISSED = {"last words: time limit", "block: dealii", "block: conda"}
-STILL_MISSED |= {"last words: wrf", "last words: gitlab", "block: vasp", "block: terraform box"}
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.xfail(strict=True)] * (name in STILL_MISSED)) for name in LOGS]
-)
+@pytest.mark.parametrize("name", LOGS)
 def test_the_primary_failure_is_the_line_that_says_why(name):
     log = GOING_ON + LOGS[name]
     failure = primary(job(log.replace("»", "")))
@@ -65,3 +61,16 @@ def test_gtests_count_is_no_second_cause():
     log = "[ RUN      ] Grid.Sum\ngrid_test.cc:12: Failure\nValue of: rows\n[  FAILED  ] Grid.Sum (1 ms)\n"
     log += "[==========] 1 test ran.\n[  FAILED  ] 1 test, listed below:\n[  FAILED  ] Grid.Sum\n"
     assert [each.role for each in job(github(("./test", log, 1))).failures].count("cause") == 1
+
+
+@pytest.mark.parametrize(("listed", "is_its_own"), [("app.py", True), ("other_app.py", False)])
+def test_a_traceback_explains_the_program_that_a_later_table_lists_as_failed(listed, is_its_own):
+    stack = 'Traceback (most recent call last):\n  File "/t/app.py", line 3, in run\n    get()\nKeyError: 7\n'
+    failure = primary(job(github(("./all", f"{stack}{GOING_ON}{listed} | ✖ Failed | 2 s", 1))))
+    assert (failure.trace.error_type == "KeyError") == is_its_own
+
+
+def test_an_error_line_among_passed_tests_may_still_have_failed():
+    log = "error: the pool has lost its second peer\nreconnects ... ok\nsums its cells ... FAIL"
+    first, second = job(github(("./test", log, 1))).failures[:2]
+    assert (first.may_have_failed, second.is_primary) == (True, True)

@@ -13,17 +13,9 @@ OUTPUTS = dict(
     for path in sorted(Path(__file__).parent.glob("tools/*.txt"))
     for part in path.read_text(encoding="utf-8").split("@@@ ")[1:]
 )
-STILL_MISSED = {
-    "php-cs-fixer",
-    "julia",
-    "surefire's summary alone",
-    "a test that logs errors before it fails",
-}
 
 
-@pytest.mark.parametrize(
-    "tool", [pytest.param(tool, marks=[pytest.mark.xfail(strict=True)] * (tool in STILL_MISSED)) for tool in OUTPUTS]
-)
+@pytest.mark.parametrize("tool", OUTPUTS)
 def test_the_primary_failure_says_why(tool):
     log = travis(("./setup", NOISE, 0), ("./check", OUTPUTS[tool], 1))
     job = Document(
