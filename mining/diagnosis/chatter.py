@@ -1,15 +1,49 @@
-"""Tests log errors on purpose. Under an unknown runner, the verdicts between the lines show whose they are."""
+"""Error lines that the output after them shows to be harmless: those of passing tests, and of early tries."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 from mining.diagnosis.candidates import Candidate, start_of
 from mining.diagnosis.evidence import BURST_LINES
 from mining.diagnosis.shapes import shape_of
-from mining.text.lines import Lines
+from mining.text.lines import Line, Lines
+from mining.traces.wording import tells_of_success
 
 _PASSED = re.compile(r"(?:\.\.\. ?|\S  +|: )(?:ok|OK|PASS(?:ED)?|[Pp]assed)(?: \(.*\))?$|^\s*(?:✓|✔|ok \d|PASS:? )")
 _FAILED = re.compile(r"\s*(?:[✗✖✘×]|not ok|\W*FAIL)")
+_TRIES_AGAIN = re.compile(r"(?i)\b(?:retry(?:ing)?|try(?:ing)? again|waiting for)\b")
+_IS_READY = re.compile(r"(?i)\bis (?:now )?(?:up|ready|healthy)\b")
 _MOST_ERRORS = 200
+
+
+def excuse_early_tries(candidates: list[Candidate], lines: Lines) -> None:
+    """A script that polls or retries prints the same error until the first try that works."""
+    errors = [each for each in candidates if each.evidence.kind == "labelled" and not each.is_item][-_MOST_ERRORS:]
+    if not any(_is_tried_again(each, lines) for each in errors):
+        return
+    for _, group in groupby(errors, key=lambda each: shape_of(each.trace.message)):
+        tries = list(group)
+        if _is_tried_again(tries[0], lines) and _ends_well(tries[-1], lines):
+            for each in tries:
+                each.evidence = each.evidence._replace(excuse="it was tried again, and that worked")
+
+
+def _is_tried_again(error: Candidate, lines: Lines) -> bool:
+    return any(_TRIES_AGAIN.search(line.text, 0, 300) for line in _below(error, lines, 2))
+
+
+def _ends_well(last_try: Candidate, lines: Lines) -> bool:
+    """The first thing said after it, but for the next try, is a success."""
+    said = (
+        line.text for line in _below(last_try, lines, 4) if line.text and not _TRIES_AGAIN.search(line.text, 0, 300)
+    )
+    text = next(said, "")
+    return tells_of_success(text) or bool(_IS_READY.search(text, 0, 300))
+
+
+def _below(error: Candidate, lines: Lines, most: int) -> Iterator[Line]:
+    return lines.between(error.trace.line_end + 1, error.trace.line_end + most)
 
 
 def note_logged_by_passes(candidates: list[Candidate], lines: Lines) -> None:

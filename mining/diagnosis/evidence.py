@@ -188,4 +188,7 @@ def confidence(e: Evidence, *, has_place: bool) -> Confidence:
     if is_doubted or e.kind == "complaint" or (e.kind == "check" and e.fails_test):
         return "low"
     is_gpu_error = e.kind == "stated" and (e.is_gpu or e.is_decoded)
-    return "high" if (e.kind == "traced" and (e.has_message or e.fails_test)) or is_gpu_error else "medium"
+    # What a tool lists under its heading of failures, or as a diff, was right in 41 of 41 LogChunks logs.
+    is_listed = e.kind == "check" and e.is_line and not e.is_marked
+    is_traced = e.kind == "traced" and (e.has_message or e.fails_test)
+    return "high" if is_traced or is_gpu_error or is_listed else "medium"

@@ -15,7 +15,7 @@ _SHOWN_MESSAGE_LINES = 6
 _SHOWN_CHARS = 400
 _LABEL_WIDTH = 11
 _CONFIDENCE: dict[Confidence, str] = {
-    "high": "high: a known format states it, and nothing shows that the job got over it",
+    "high": "high: a known format or a tool's verdict states it, and nothing shows that the job got over it",
     "medium": "medium: a tool calls it an error just before the end, or the job died of it",
     "low": "low: it is the best of weak candidates",
     "status_only": "no reason: the log says that something failed, but not why",

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import dropwhile, islice, takewhile
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from mining.diagnosis.candidates import WARNING, Candidate, line_candidate, start_of
@@ -24,6 +24,7 @@ from mining.traces.statements import is_harmless
 _CLOSING_LINES, _MOST_LINES = 8, 40
 # A step of at most so many lines that fails has given its reason last, in whatever words.
 _SHORT_STEP = 20
+_ADVICE_LINES = 3
 _MOST_ENDINGS = 100
 _PATH = re.compile(r"\w/\w+\.\w|^\s*\d+:\d")
 _BOXED = re.compile(r"\s*([|│*#!]) [^|│]*\1\s*$")
@@ -102,7 +103,8 @@ def _last_words(end: _End, near: list[Candidate], lines: Lines, outline: Outline
         return None
     if any(_is_same_ending(each, end) for each in near):
         return None
-    said = _in_frame(end, lines) or list(islice(_said(end, near, lines), _CLOSING_LINES))
+    end = end._replace(line=telling.before_usage(lines, end.line)) if end.how == "exit" else end
+    said = _in_frame(end, near, lines) or _before_advice(list(islice(_said(end, near, lines), _CLOSING_LINES)))
     if not said or (not end.is_chosen and lines.written_by(end.process, said[0][0].number, end.line) >= ECHO_LINES):
         return None
     last = said[0][0]
@@ -116,7 +118,9 @@ def _last_words(end: _End, near: list[Candidate], lines: Lines, outline: Outline
         return None
     if stated:
         return stated
-    if not (line := _telling(end, said, lines) or (end.how != "exit" and _telling(end, _from_head(said), lines))):
+    head = _from_head(said)
+    has_details = end.how != "exit" or head[0][0].text.endswith(":")
+    if not (line := _telling(end, said, lines) or (has_details and _telling(end, head, lines))):
         return None
     found = line_candidate(telling.TellingLine(line, "complaint"), lines, outline)
     found.evidence = found.evidence._replace(is_guess=telling.kind_of(line, lines) in (None, "remark"))
@@ -146,15 +150,28 @@ def _said(end: _End, near: list[Candidate], lines: Lines) -> Iterator[_Said]:
                 yield line, kind
 
 
-def _in_frame(end: _End, lines: Lines) -> list[_Said]:
-    """The first sentence in a box that a program drew just before it chose to end."""
-    above = (line for line in behind(lines, Line(end.line, "", process=end.process), _MOST_LINES) if line.text.strip())
-    bottom = next(above, None)
-    if not (end.is_chosen and bottom and wording.is_rule(bottom.text)):
+def _in_frame(end: _End, near: list[Candidate], lines: Lines) -> list[_Said]:
+    """The first sentence of a notice that a program framed just before it chose to end."""
+    first = max(end.step.first if end.step else 1, end.line - _MOST_LINES)
+    is_framed = end.is_chosen and any(wording.is_rule(line.text) for line in lines.between(end.line - 3, end.line - 1))
+    above = [line for line in lines.between(first, end.line - 1) if line.text.strip()] if is_framed else []
+    rules = [at for at, line in enumerate(above) if wording.is_rule(line.text)]
+    inside = above[rules[-2] + 1 : -1] if len(rules) > 1 and rules[-1] == len(above) - 1 else []
+    if not inside or any(start_of(each) >= inside[0].number and each.evidence.kind in _ENDINGS for each in near):
         return []
-    inside = takewhile(lambda line: _BOXED.match(line.text), above)
-    unboxed = (line._replace(text=line.text.strip()[1:-1].strip()) for line in inside)
-    return [(line, None) for line in unboxed if wording.is_statement(line.text)][-1:]
+    if all(_BOXED.match(line.text) for line in inside):
+        inside = [line._replace(text=line.text.strip()[1:-1].strip()) for line in inside]
+    elif not wording.is_statement(inside[0].text):
+        return []
+    sentences: list[_Said] = [(line, None) for line in inside if wording.is_statement(line.text)]
+    return sentences[:1]
+
+
+def _before_advice(said: list[_Said]) -> list[_Said]:
+    """What to do about a failure comes after what it was. With nothing else said, the advice tells."""
+    at = max((at for at, (line, _) in enumerate(said[:_ADVICE_LINES]) if wording.instructs(line.text)), default=-1)
+    rest = _from_head(said[at + 1 :])
+    return rest if at >= 0 and rest and wording.is_statement(rest[0][0].text) else said
 
 
 def _not_got_over(end: _End, near: list[Candidate], said: list[_Said], lines: Lines) -> Candidate | None:
@@ -188,10 +205,12 @@ def _telling(end: _End, said: list[_Said], lines: Lines) -> Line | None:
         return None
     if is_quoted_code(last) or last.text.lstrip().startswith(("#", "[command]")):
         return None
-    if end.how == "exit":
-        return last if _is_short(end, lines) or wording.is_statement(last.text) else None
     is_unusual = wording.is_phrase(last.text) and _likes(said) == 1 and not wording.recounts(last.text)
-    return last if kind or wording.is_statement(last.text) or is_unusual else None
+    if is_unusual or wording.is_statement(last.text):
+        return last
+    if end.how != "exit":
+        return last if kind else None
+    return last if _is_short(end, lines) or any(map(telling.opens_usage, lines.between(end.line, end.line))) else None
 
 
 def _is_short(end: _End, lines: Lines) -> bool:

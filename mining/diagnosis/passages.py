@@ -7,7 +7,7 @@ from heapq import merge
 from typing import Literal, NamedTuple
 
 from mining.diagnosis.candidates import Candidate, line_candidate, start_of
-from mining.diagnosis.chatter import note_logged_by_passes
+from mining.diagnosis.chatter import excuse_early_tries, note_logged_by_passes
 from mining.diagnosis.last_words import with_last_words
 from mining.outline.outline import Outline
 from mining.outline.spans import Span, Spans
@@ -54,6 +54,7 @@ def with_telling_lines(candidates: list[Candidate], lines: Lines, outline: Outli
             if not (taken.around(each.line.number) or _is_persons(each.line, lines) or _adds_nothing(each, part, names))
         ]
         own = list(_candidates(told, lines, outline))
+        excuse_early_tries(own, lines)
         note_logged_by_passes(own, lines)
         found |= {each.trace.line_start: each for each in own}
     whole = list(merge(candidates, map(found.__getitem__, sorted(found)), key=start_of))

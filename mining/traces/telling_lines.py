@@ -71,6 +71,9 @@ _ONLY_WARNINGS = re.compile(r"\b0 errors")
 _OPENS = re.compile(r"\s*[^\W_]| +[-*] \w")
 _ACTIVITY = re.compile(r"(?i)\W*(?:fatal |error\W* )+(?:while |when )?[a-z]+ing [^:,]*$")
 _PLACE = re.compile(r"(?i)<\S+>|\b(?:called|file|line|function|(?:sub)?routine|module|rank)\b")
+_USAGE = re.compile(r"(?i)(?:usage|synopsis):")
+_LONGEST_USAGE = 150
+_FAILED_ROW = re.compile(r"(?i)(?!.*\| *pass)\|.*\w.*\| *(?:fail(?:ed)?(?: [-(:][^|]*)?|[❌✗✖][^|]*) *\|")
 _HUNK = "@@ "
 
 
@@ -112,7 +115,8 @@ def reason_among(below: list[Line], header: Line, lines: Lines) -> Line | None:
 def _reason_under(header: Line, lines: Lines) -> Line | None:
     """An error that says only where it arose, or what the program was doing, may go on in a sentence of its own."""
     text = header.text.lstrip(_INDENT)[:_READ_CHARS]
-    if not (_ACTIVITY.match(text) or is_vague(_PLACE.sub(" ", text), most_other_words=0)) or complains(text):
+    placeless, places = _PLACE.subn(" ", text)
+    if not (_ACTIVITY.match(text) or (places and is_vague(placeless, most_other_words=0))) or complains(text):
         return None
     under = next((each for each in ahead(lines, header, _LINES_UNDER_HEADING) if wording.has_words(each.text)), None)
     if not under or kind_of(under, lines) not in (None, "complaint", "remark") or wording.narrates(under.text):
@@ -153,7 +157,7 @@ def telling_lines(
     }
     ending = max((line.number for line, kind in kinds.items() if kind in ("status", "summary")), default=last)
     kinds = {line: kind for line, kind in kinds.items() if kind != "complaint"}
-    for end in {ending, last} if wants_complaints else ():
+    for end in {before_usage(lines, ending), before_usage(lines, last)} if wants_complaints else ():
         kinds |= {
             line: kind
             for line in lines.between(max(end - _COMPLAINT_REACH, first), end)
@@ -166,7 +170,7 @@ def telling_lines(
             kinds[line] = "error"
         elif kind == "summary":
             kinds |= _findings_above(lines, line)
-        elif line.text.lstrip().startswith(_HUNK):
+        elif kind == "check" and _HUNK in line.text and line.text.lstrip().startswith(_HUNK):
             del kinds[line]
             kinds |= _diff_header(lines, line)
     for line in map(lines.at, numbers[-_MOST_BANNERS:] if wants_complaints else ()):
@@ -174,6 +178,24 @@ def telling_lines(
             kinds |= _reason_in_banner(lines, line)
     told = (TellingLine(line, kind) for line, kind in sorted(kinds.items()) if first <= line.number <= last)
     return [each for each in told if each.kind in (*_REASONS, "death", "status", "summary")], len(middle) <= _MOST_READ
+
+
+def before_usage(lines: Lines, end: int) -> int:
+    """Where a program's help text starts, if that is the last thing above this line. The reason stands over it."""
+    start, stop = lines.start_of(max(end - _LONGEST_USAGE, 1)), lines.end_of(max(end - 1, 1))
+    if all(lines.data.find(word, start, stop) < 0 for word in (b"sage:", b"SAGE:", b"ynopsis:")):
+        return end
+    for line in behind(lines, Line(end, ""), _LONGEST_USAGE):
+        if opens_usage(line):
+            return line.number
+        is_help = not line.text or line.text[0].isspace() or line.text.endswith(":")
+        if not is_help and kind_of(line, lines) not in ("advice", "status", "summary"):
+            break
+    return end
+
+
+def opens_usage(line: Line) -> bool:
+    return bool(_USAGE.match(line.text))
 
 
 def kind_of(line: Line, lines: Lines) -> Kind | None:
@@ -188,6 +210,8 @@ def _kind_of_text(text: str, level: Level) -> Kind | None:
     kind = next((kinds[at] for at in patterns.matching(text)), None)
     if kind == "noise" and not_passed(text):
         return "summary"
+    if kind == "noise" and _FAILED_ROW.match(text):
+        return "check"
     if level and kind in (None, "complaint", "remark", "error"):
         by_level: dict[str, Kind | None] = {"fatal": "error", "error": "error", "warning": "warning"}
         kind = by_level.get(level, kind) if wording.has_words(text) else None
@@ -282,7 +306,8 @@ def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:
         return dict.fromkeys(counted, "check")
     counted += [line for line, kind in above if kind == "remark"]
     is_labelled = any(kind in _REASONS for _, kind in above)
-    return dict.fromkeys(counted or [line for line, kind in above[:1] if not kind and not is_labelled], "complaint")
+    nearest = [line for line, kind in above[:1] if not (kind or is_labelled or wording.narrates(line.text))]
+    return dict.fromkeys(counted or nearest, "complaint")
 
 
 def _said(candidates: Iterable[Line], lines: Lines) -> Iterator[tuple[Line, Kind | None]]:

@@ -8,10 +8,14 @@ _PLAIN_WORD = re.compile(r"(?<![\w/\\.=-])[A-Za-z][a-z]++(?![\w/\\=(-]|\.\w)")
 # Progress is told in headlines. These small words make a sentence, which is how a program says what is wrong.
 _STATES = re.compile(
     r"\b(?:is|are|was|were|has|have|had|does|did|no|not|nothing|but|only|too|must|needs?|should|already|still|never|without)\b"
-    r"|n't\b|\bsays\b|\w\.\w+:\d+\W*!$"
+    r"|\b(?:wants|requires)\b|^No |n't\b|\bsays\b|\w\.\w+:\d+\W*!$"
 )
 _NARRATES = re.compile(r"\W*(?![Nn]othing|[Mm]issing|[Ss]omething|[Ff]ailing|[Ss]tring|[Rr]ing)[A-Za-z][a-z]+ing\b")
-_RECOUNTS = re.compile(r"\W*(?!Un|Fail|Exp|Exce|Reach|Detect|Receiv|Enc|Attempt|Tried|Corr|Refus)[A-Z][a-z]+ed\b")
+_RECOUNTS = re.compile(r"\W*(?!Un|Fail|Exp|Exce|Reach|Detect|Receiv|Enc|Attempt|Tried|Corr|Refus)[A-Z][a-z]+ed\b|End ")
+_INSTRUCTS = re.compile(
+    r"\W*(?:Please|To (?:fix|resolve|solve|update|reproduce)|(?:Re-?r|R)un|Try|Add|Make sure"
+    r"|Consider|You (?:can|may|should))\b[^:=]"
+)
 _RULE = re.compile(r"\s*([-=*#~%!])\1\1")
 _SUCCESS = re.compile(
     r"(?i)^(?!.*(?:fail|\bnot\b|\bno\b|n't\b|before)).*\b(?:succe\w+|passed|done|complete[d.!]|finished|ok)\b"
@@ -43,6 +47,11 @@ def narrates(text: str) -> bool:
 def recounts(text: str) -> bool:
     """As "Loaded 12 kernels" does, it says what a program has done."""
     return bool(_RECOUNTS.match(text))
+
+
+def instructs(text: str) -> bool:
+    """It tells the reader what to do."""
+    return bool(_INSTRUCTS.match(text))
 
 
 def is_rule(text: str) -> bool:

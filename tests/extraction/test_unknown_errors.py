@@ -20,6 +20,20 @@ def test_the_primary_failure_is_the_line_that_says_why(name):
     assert failure.confidence != "status_only" or name.startswith(("signal", "no last words"))
 
 
+@pytest.mark.parametrize("last", ["Loaded the last shard", "Removing the old files", "End of the run", "rows=4 cols=9"])
+def test_progress_is_no_reason_for_an_exit(last):
+    assert primary(job(github(("./train", GOING_ON + last, 1)))).identity.category == "unexplained"
+
+
+def test_a_retried_error_stands_if_no_try_works():
+    tries = "error: the mirror sent no index\nRetrying in 5 s\n" * 2 + "error: the mirror sent no index\nCleaning up"
+    assert primary(job(github(("./fetch", tries, 1)))).trace.message == "error: the mirror sent no index"
+
+
+def test_what_a_tool_lists_as_failed_is_of_high_confidence():
+    assert primary(job(github(("./test", "Failed tests:\n  sums its cells", 1)))).confidence == "high"
+
+
 def test_the_signal_is_a_victim_of_the_last_words():
     diagnosis = job(LOGS["last words: kokkos"].replace("»", ""))
     assert [each.role for each in diagnosis.failures if each.trace.message == "Aborted"] == ["victim"]
