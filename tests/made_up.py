@@ -35,6 +35,6 @@ def mine(failmine, *documents):
 
 
 def families(failmine):
-    """The family of each document's primary failure."""
-    rows = failmine.sql("select external_id, family_id from internal.placed_failures where is_primary")
+    """The family of each document's primary failure. Like any command, it upgrades an older lake."""
+    rows = failmine.sql("select external_id, family_id from failures where is_primary")
     return {row["external_id"]: row["family_id"] for row in rows}

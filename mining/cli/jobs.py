@@ -8,7 +8,7 @@ import click
 
 from mining.cli.health_table import health_options, most_rows, print_by_gpu, print_strips, tell_of_more
 from mining.cli.layout import say_wrapped
-from mining.cli.output import print_rows, say
+from mining.cli.output import print_columns, say
 
 if TYPE_CHECKING:
     from mining.config import Config
@@ -49,7 +49,7 @@ def jobs(
 
         print_by_gpu(side_by_side(rows, name_without_hardware, states), "job", most, output_format)
     elif output_format != "table":
-        print_rows(columns, ([row[name] for name in columns] for row in rows[:most]), output_format)
+        print_columns(columns, rows[:most], output_format)
     elif rows:
         counts = Counter(row["state"] for row in rows)
         say_wrapped(f"{health.states(counts, 'job')}. X is a red run; the latest is on the right.")

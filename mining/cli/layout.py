@@ -1,7 +1,6 @@
 """Lays out text for a person to read, to the width of the terminal."""
 
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -56,8 +55,7 @@ def _markdown_section(section: Section) -> None:
     say(f"### {markdown_text(section.heading)}\n")
     for line in section.lines:
         if isinstance(line, Verbatim):
-            fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", line.text))])
-            say(f"\n{fence}\n{line.text}\n{fence}\n")
+            say(f"\n{line.in_markdown}\n")
         else:
             cells = list(map(text_of, line if isinstance(line, tuple) else [line]))
             say(("- " if cells[0] else "  ") + markdown_text(joined(*cells, between=": ")))

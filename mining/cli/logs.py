@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mining.cli.options import MOMENT, format_option, lake_options
-from mining.cli.output import say, warn
-from mining.cli.records import print_records
+from mining.cli.output import print_records, say, warn
 from mining.present import phrases
 from mining.text.figures import counted, joined, minute
 from mining.text.job_names import shown_name

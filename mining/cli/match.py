@@ -8,7 +8,7 @@ import click
 
 from mining.cli.layout import say_wrapped
 from mining.cli.options import format_option, lake_options
-from mining.cli.output import print_rows, say, warn
+from mining.cli.output import print_columns, say, warn
 from mining.cli.progress import Notices
 from mining.present import match_words, phrases
 from mining.text.figures import counted, joined
@@ -42,7 +42,7 @@ def match(config: "Config", file: str, limit: int, project: str | None, output_f
     if not rows:
         warn(match_words.NO_FAILURE)
     if output_format != "table":
-        print_rows(COLUMNS, ([row[column] for column in COLUMNS] for row in rows), output_format)
+        print_columns(COLUMNS, rows, output_format)
         return
     errors = groupby(rows, lambda row: (row["error_line"], row["error"], row["failures"]))
     for number, ((line, error, failures), found) in enumerate(errors):

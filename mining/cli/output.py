@@ -1,9 +1,10 @@
 """Prints rows and messages. Data goes to standard output, all else to standard error, and users' text stays text."""
 
 import csv
+import dataclasses
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -23,6 +24,18 @@ def warn(text: str) -> None:
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], output_format: str) -> None:
     """Every format but `table` streams."""
     {"table": _table, "csv": _csv, "json": _json, "jsonl": _jsonl, "markdown": _markdown}[output_format](columns, rows)
+
+
+def print_columns(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], output_format: str) -> None:
+    """Those keys of each row."""
+    print_rows(columns, ([row[name] for name in columns] for row in rows), output_format)
+
+
+def print_records(kind: type[Any], records: Iterable[Any], output_format: str, **cells: Callable[[Any], Any]) -> None:
+    """A column for each field of `kind`. `cells` gives some of them another value, from the whole record."""
+    names = [field.name for field in dataclasses.fields(kind)]
+    rows = ([cells[name](one) if name in cells else getattr(one, name) for name in names] for one in records)
+    print_rows(names, rows, output_format)
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

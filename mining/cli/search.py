@@ -7,8 +7,7 @@ import click
 
 from mining.cli.layout import say_columns
 from mining.cli.options import MOMENT, format_option, lake_options
-from mining.cli.output import say, warn
-from mining.cli.records import print_records
+from mining.cli.output import print_records, say, warn
 from mining.errors import UsageError
 from mining.text.figures import counted, day, joined, minute
 from mining.text.job_names import shown_name

@@ -7,7 +7,7 @@ import click
 
 from mining.cli.health_table import health_options, most_rows, print_by_gpu, print_strips, tell_of_more
 from mining.cli.layout import say_wrapped
-from mining.cli.output import print_rows, say, warn
+from mining.cli.output import print_columns, say, warn
 from mining.text.figures import counted
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def tests(
                 _print_table(found, is_filtered=bool(states or platform or any(filters.values())))
             else:
                 columns = columns_of(database, "test_health")
-                print_rows(columns, ([row[name] for name in columns] for row in found.rows), output_format)
+                print_columns(columns, found.rows, output_format)
 
 
 def _print_table(found: "TestList", *, is_filtered: bool) -> None:

@@ -5,7 +5,7 @@ import dataclasses
 from mining.analytics.connection import Database
 from mining.analytics.jobs import JobChanges, job_changes
 from mining.analytics.queue import Choice, Queue, Selection, counting, red_jobs, totals_of
-from mining.cli.output import print_rows, warn
+from mining.cli.output import print_columns, warn
 from mining.present import health, queue_notes
 from mining.records import Row
 from mining.text.figures import joined
@@ -46,7 +46,7 @@ def print_list(database: Database, found: Queue, name: str, limit: int | None, o
     rows = red_jobs(database, counted, only, most)
     columns = [key for key in _COLUMNS.split() if output_format != "table" or any(row[key] for row in rows)]
     if rows or output_format != "table":
-        print_rows(columns, ([row[key] for key in columns] for row in rows), output_format)
+        print_columns(columns, rows, output_format)
     if not rows:
         warn("There are no such jobs.")
     elif total > len(rows):

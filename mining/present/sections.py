@@ -1,5 +1,6 @@
 """Text for a person to read, before it is laid out for a terminal, Markdown or a page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,12 @@ class Verbatim:
 
     text: str
     is_command: bool = False
+
+    @property
+    def in_markdown(self) -> str:
+        """Its fence is longer than any run of backticks in it."""
+        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", self.text))])
+        return f"{fence}\n{self.text}\n{fence}"
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """A ticket for a family, ready to be filed. It names the family's id, so that the next pull links the two."""
 
-import re
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from mining.analytics.details import Details, Family
 from mining.analytics.summaries import FamilySummary
 from mining.present import phrases
+from mining.present.sections import Verbatim
 from mining.text.cells import markdown_text
 from mining.text.figures import day, joined
 
@@ -84,5 +84,4 @@ def _address(url: str | None) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
+    return Verbatim(text).in_markdown

@@ -52,8 +52,9 @@ class Snapshots:
     It holds the present, and the past moment that was asked for last.
     """
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, slow_s: float = _SLOW_SECONDS) -> None:
+        """After work that took longer than `slow_s`, other processes' changes wait a while."""
+        self._config, self._slow_s = config, slow_s
         self._open: dict[datetime | None, Snapshot] = {}
         self._lock = threading.Lock()
 
@@ -86,7 +87,7 @@ class Snapshots:
             snapshot = self._current(as_of)
             result = work(snapshot)
         ended = time.monotonic()
-        if ended - started > _SLOW_SECONDS:
+        if ended - started > self._slow_s:
             snapshot.kept_until = max(snapshot.kept_until, ended + _KEPT_FOR_TIMES_ITS_COST * (ended - started))
         return result
 

@@ -12,6 +12,7 @@ from mining.matching.pasted import pasted_document
 from mining.progress import Progress
 from mining.verdicts.asking import verdict_on_jobs, verdict_on_log
 from mining.verdicts.records import Question
+from mining.warehouse.database import STORED
 from tests.made_up import write_import
 from tests.verdicts.logs import pytest_log
 
@@ -41,7 +42,14 @@ def mined(folder, projects):
             assert invoke([*command, "--lake", str(path)]) == 0
     config = load_config(None, path)
     with reading_views(Lake.open(config.location)) as database:
+        _hold_in_memory(database)
         yield OpenLake(path, config, database)
+
+
+def _hold_in_memory(database):
+    """Opening the same files for every statement is a third of a verdict on so few jobs."""
+    for name in STORED:
+        database.execute(f"create table {name}_held as from {name}; create or replace view {name} as from {name}_held")
 
 
 def at(hours):

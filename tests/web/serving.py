@@ -1,5 +1,6 @@
 """The real explorer on a free port of loopback, in a thread of the test's process."""
 
+import math
 import socket
 import threading
 from contextlib import contextmanager
@@ -48,7 +49,8 @@ class Site:
 @contextmanager
 def serving(lake, **access):
     config = load_config(lake=lake)
-    app = explorer(config, Access(**access), Snapshots(config))
+    # On a busy machine any request may be slow, and the next one must still see what a test has changed.
+    app = explorer(config, Access(**access), Snapshots(config, slow_s=math.inf))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
