@@ -203,7 +203,7 @@ class FamilyWords:
 
     def grouping(self) -> Iterator[Line]:
         signatures = self._topics["signatures"]
-        keys = list(dict.fromkeys(row["hard_key"] for row in signatures))
+        keys = list(dict.fromkeys(f"“{row['hard_key']}”" for row in signatures))
         forms = counted(len(signatures), "signature")
         yield f"{forms} (exact wording and place), filed under the key {joined(*keys[: self._limit], between='; ')}"
         for row in signatures[: self._limit]:
