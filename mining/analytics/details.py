@@ -16,7 +16,7 @@ _OF_ANY = ("rankings", "states", "weeks", "notes", "linked_jobs", "retired_ids")
 _OF_JOBS = ("flakiness", "onsets", "outbreak", "suspect_runners", "runner_evidence")
 # Slow to compute, and not shown in a weekly report.
 _OF_ALL_TIME = ("weeks", "linked_jobs")
-# The columns of `sql/details/failures.sql` that hold ids, for rows of `example.sql`.
+# The columns of `sql/details/failures.sql` that hold ids and times, for rows of `example.sql`.
 _SAMPLES = ("examples", "reproductions", "logs")
 _LOGS = 5
 
@@ -49,8 +49,9 @@ def read_families(database: Database, family_ids: Sequence[str], since: datetime
     for topic in (topic for topic in asked if not (since and topic in _OF_ALL_TIME)):
         for row in database.rows(f"details/{topic}", ids=list(summaries)):
             shared[row.pop("for_family")][topic].append(row)
-    chosen = sorted({failure for part in parts for topic in _SAMPLES for failure in part[topic] or ()})
-    samples = {row["failure_id"]: row for row in database.rows("details/example", failures=chosen)}
+    times = dict(sample for part in parts for topic in _SAMPLES for sample in part[topic] or ())
+    shown = database.rows("details/example", failures=list(times), times=list(times.values()))
+    samples = {(row["failure_id"], row["created_at"]): row for row in shown}
     found: dict[str, Family] = {}
     for part in parts:
         family_id, backend, _ = (part.pop(name) for name in ("family_id", "backend", "in_jobs"))

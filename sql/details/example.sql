@@ -1,5 +1,11 @@
 -- One row per failure in $failures, with its document's address and the repository that its project's issues go in.
-with own as materialized (from internal.placed_failures where failure_id in (select unnest($failures::varchar[])))
+--
+-- $times: The created_at of each, by which DuckDB skips the other files
+with own as materialized (
+    from internal.placed_failures
+    semi join (select unnest($failures::varchar[]) as wanted_id, unnest($times::timestamptz[]) as wanted_at)
+        on wanted_id = failure_id and wanted_at is not distinct from created_at
+)
 
 select
     failure_id, document_id, kind, project, external_id, created_at, job_name, runner, url, document_title, role,
@@ -9,7 +15,9 @@ select
     coalesce(tracker_url, internal.repository_url(url)) as repository_url
 from own
 left join (
-    select document_id, url, image, title as document_title from stored.documents semi join own using (document_id)
+    select document_id, url, image, title as document_title
+    from stored.documents
+    semi join own on own.document_id = documents.document_id and own.created_at is not distinct from documents.created_at
 ) as documents using (document_id)
 left join (select document_id, image from stored.diagnoses semi join own using (document_id)) as diagnoses using (document_id)
 left join (

@@ -1,22 +1,24 @@
 -- One row per family in $ids: what its own failures show, as a list for each topic, from a single pass over them.
 -- With $since, one row per family and backend, over its incidents from then on, or over all if it has none that late.
-with own as materialized (
+with every as materialized (
     select
         hash(family_id, if($since::timestamptz is null, null, backend)) as part,
         family_id, failure_id, document_id, thread_id, kind, created_at, role, is_primary, signature_id, job_name,
         workflow, shard, test_id, step, backend, accelerator, gpu_model, gpu_arch, os, runner, driver_version,
         toolkit_version, framework_version,
+        (failure_id, created_at) as sample,
         repro_command is not null as has_command,
         commit is not null as has_commit,
         internal.is_incident(role, kind, conclusion) as counts,
         coalesce(created_at >= $since::timestamptz, false) as is_late
-    from internal.placed_failures
-    where family_id in (select unnest($ids::varchar[])) and ($since::timestamptz is null or counts)
-    qualify is_late = bool_or(is_late) over (partition by part)
+    from internal.failures_of($ids)
+    where $since::timestamptz is null or counts
 ),
 
+own as materialized (from every where is_late or part not in (select part from every where is_late)),
+
 -- Where it was never a cause, its other failures are all there is to count.
-counted as materialized (from own qualify counts = bool_or(counts) over (partition by part)),
+counted as materialized (from own where counts or part not in (select part from own where counts)),
 
 parts as (
     select
@@ -27,10 +29,10 @@ parts as (
         (bool_or(is_late), count(distinct thread_id)) as size,
         -- The latest failure that explains a job.
         arg_max(
-            failure_id, (role = 'cause', is_primary, kind = 'ci_job', created_at is not null, created_at, failure_id), 1
+            sample, (role = 'cause', is_primary, kind = 'ci_job', created_at is not null, created_at, failure_id), 1
         ) as examples,
         arg_max(
-            failure_id,
+            sample,
             (role = 'cause', kind = 'ci_job', has_command, created_at is not null, created_at, is_primary, failure_id),
             1
         ) filter (has_command or has_commit or test_id is not null) as reproductions
@@ -41,10 +43,10 @@ parts as (
 select parts.* exclude (part, size), logs, roles, hardware, jobs, tests, steps, runners, versions, signatures
 from parts
 left join (
-    select part, arg_max(failure_id, (kind = 'ci_job', created_at is not null, created_at, failure_id), $logs + 1)[:$logs]
+    select part, arg_max(sample, (kind = 'ci_job', created_at is not null, created_at, sample), $logs + 1)[:$logs]
         as logs
     from (
-        select part, kind, created_at, arg_max(failure_id, (is_primary, failure_id)) as failure_id
+        select part, kind, created_at, arg_max(sample, (is_primary, failure_id)) as sample
         from own where $logs > 0 group by part, document_id, kind, created_at
     )
     group by part

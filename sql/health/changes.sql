@@ -43,10 +43,14 @@ begun_with_them as (
     )
 ),
 
-selected as (
+selected as materialized (
     select line, spell, is_of_one_run, bool_or(has_begun) as has_begun, bool_or(has_ended) as has_ended
     from (from within union all from begun_with_them)
     group by all
+),
+
+noted_spells as materialized (
+    from internal.noted_spells where hash(line, spell) in (select hash(line, spell) from selected)
 )
 
 select
@@ -57,7 +61,7 @@ select
         as is_red,
     internal.compare_url(url, last_good_commit, first_bad_commit) as compare_url
 from selected
-join internal.noted_spells using (line, spell)
+join noted_spells using (line, spell)
 where not is_muted and internal.is_on_platform(backend, gpu_model, gpu_arch, os, $platform)
 qualify is_red or if(turned_red, count(*) filter (turned_red) over (partition by break) >= $many, has_recovered)
 order by began_at, project, workflow, job_name, shard, line;

@@ -5,9 +5,8 @@
 with own as materialized (
     select document_id, created_at, arg_min(failure_id, (role <> 'cause', error_line, failure_id)) as failure_id,
         count(*) as failures
-    from internal.placed_failures
-    where family_id = $family_id
-        and internal.is_within(created_at, project, $since, $until, $project)
+    from internal.failures_of([$family_id])
+    where internal.is_within(created_at, project, $since, $until, $project)
         and internal.is_job(job_key, $job)
     group by all
 ),
@@ -16,10 +15,11 @@ page as materialized (
     select *, count(*) over () as total from own order by created_at desc nulls last, document_id limit $limit offset $offset
 ),
 
+-- Joining by time too lets DuckDB skip the other files.
 told as (
     select failure_id, role, error_line, error_type, message, test_id, backend, accelerator, gpu_model, excerpt, runner
-    from internal.placed_failures
-    where failure_id in (select failure_id from page)
+    from internal.placed_failures as each
+    semi join page on page.failure_id = each.failure_id and page.created_at is not distinct from each.created_at
 )
 
 select

@@ -64,7 +64,7 @@ finished as (
         (own.backend, own.backend_is_weak, own.gpu_arch, own.gpu_model, own.os) as own_platform,
         (shared.backend, shared.backend_is_weak, shared.gpu_arch, shared.gpu_model, shared.os) as job_platform
     from chosen
-    left join stored.diagnoses as own using (document_id)
+    left join (from stored.diagnoses where document_at >= $since and document_at < $at) as own using (document_id)
     left join explained using (document_id)
     left join internal.job_platforms as shared on shared.job_key = chosen.job_key
 )

@@ -6,7 +6,7 @@
 -- recent_commits: How many commits it tested between $since and $started_at
 -- last_ran_at: When it last began a job before $started_at
 with attempts as (
-    select branch, event, commit, created_at, coalesce(commit, run_id, document_id) as code
+    select branch, event, commit, created_at, coalesce(commit, run_id) as code
     from stored.documents
     where kind = 'ci_job' and project = $project and pull_request is null and created_at < $at
 ),
@@ -15,10 +15,10 @@ by_event as (
     select
         branch,
         event,
-        list(distinct commit) filter (starts_with(commit, $base)) as bases,
+        list_distinct(list(commit) filter (starts_with(commit, $base))) as bases,
         min(created_at) filter (starts_with(commit, $base)) as base_at,
         bool_or(list_contains($commits::varchar[], commit)) as has_change,
-        count(distinct code) filter (created_at between $since and $started_at) as recent_commits,
+        count(distinct if(created_at between $since and $started_at, coalesce(code, created_at::varchar), null)) as recent_commits,
         max(created_at) filter (created_at < $started_at) as last_ran_at
     from attempts
     group by branch, event

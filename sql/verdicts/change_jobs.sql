@@ -10,7 +10,8 @@ with attempts as not materialized (
             coalesce(created_at, stored_at) as created_at,
             if(starts_with(commit, $commit), commit, coalesce(head_commit, commit)) as commit
         ),
-        documents.commit as tested_commit
+        documents.commit as tested_commit,
+        documents.created_at as dated_at
     from stored.documents
     where kind = 'ci_job' and ($project is null or project = $project) and coalesce(created_at, stored_at) < $at
 ),
@@ -51,16 +52,27 @@ pull_requests as materialized (
 
 their_commits as materialized (select distinct project, commit from heads semi join pull_requests using (project, pull_request)),
 
-belonging as materialized (
-    select document_id, stored_at from named
+-- Their times let DuckDB skip the other files, without reading every id.
+times as materialized (
+    select stored_at from named
     union
-    select document_id, stored_at from attempts semi join pull_requests using (project, pull_request)
+    select stored_at from attempts semi join pull_requests using (project, pull_request)
     union
-    select document_id, stored_at from attempts semi join their_commits using (project, commit)
+    select stored_at from attempts semi join their_commits using (project, commit)
 ),
 
--- The time adds nothing, but lets DuckDB skip the other files.
-chosen as materialized (from attempts semi join belonging using (document_id, stored_at))
+chosen as materialized (
+    from attempts
+    semi join times using (stored_at)
+    where document_id in (select document_id from named)
+        or hash(project, pull_request) in (select hash(project, pull_request) from pull_requests)
+        or hash(project, commit) in (select hash(project, commit) from their_commits where commit is not null)
+),
+
+mined as (
+    from stored.diagnoses
+    semi join chosen on chosen.document_id = diagnoses.document_id and document_at is not distinct from dated_at
+)
 
 select
     coalesce($run, $commit) is null or document_id in (select document_id from named) as is_asked,
@@ -81,6 +93,6 @@ select
 from chosen as attempts
 left join roots on roots.project = attempts.project and child_run = run_id
 left join internal.renamed_jobs on renamed_jobs.job_key = attempts.job_key
-left join (from stored.diagnoses semi join belonging using (document_id)) as own using (document_id)
+left join mined as own using (document_id)
 left join internal.job_platforms as shared on shared.job_key = attempts.job_key
 order by created_at, attempt, document_id;

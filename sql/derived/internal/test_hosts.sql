@@ -1,5 +1,5 @@
--- One row per family that has failed jobs only in named tests, and job whose logs show that one of those tests ran.
--- Any other job may skip them, so its green runs say nothing about the family.
+-- One row per family that has failed jobs only in named tests, and platform: the attempts of the jobs there whose logs
+-- show that one of those tests ran. Any other job may skip them, so its green runs say nothing about the family.
 create view internal.test_hosts as
 with tests as materialized (
     select family_id, project, internal.test_key(test_id) as test
@@ -28,7 +28,12 @@ ran as (
     ) using (test_set_id)
 )
 
-select distinct family_id, internal.job_of(lasting_key, job_key, project) as job
-from tests
-join ran using (project, test)
-left join internal.renamed_jobs using (job_key);
+select family_id, project, backend, gpu_arch, gpu_model, os, sum(attempts)::bigint as attempts
+from (
+    select distinct family_id, internal.job_of(lasting_key, job_key, project) as job
+    from tests
+    join ran using (project, test)
+    left join internal.renamed_jobs using (job_key)
+)
+join internal.job_totals using (job)
+group by all;

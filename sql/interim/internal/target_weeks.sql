@@ -1,9 +1,9 @@
--- One row per job, place in it where a family strikes, and week: its trunk attempts. target is a hash of the first two.
+-- One row per row of internal.job_targets and week: the job's trunk attempts.
 -- exposed leaves out those known to have stopped short. surely_exposed also leaves out those whose logs do not say, and
 -- the blind ones: those that are not accounted for, as when a log is gone, not mined yet, or not understood.
 create view internal.target_weeks as
 select
-    hash(job, stage, suite) as target,
+    target,
     week,
     sum(attempts)::integer as attempts,
     sum(if(is_exposed is false, 0, attempts))::integer as exposed,
@@ -11,7 +11,7 @@ select
     sum(if(is_exposed is false or is_accounted_for, 0, attempts))::integer as blind
 from (
     select *, internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) as is_exposed
-    from (select distinct job, stage, suite from internal.targets)
+    from internal.job_targets
     join (from internal.attempt_weeks where is_trunk and not is_picked and week is not null) using (job)
 )
 group by all;

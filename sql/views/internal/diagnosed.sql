@@ -12,7 +12,8 @@ select
     backend as log_backend,
     backend_is_weak as log_backend_is_weak
 from (from query_table(jobs) where if(text_id is null, conclusion in ('failure', 'timed_out'), true)) as placed
-left join stored.diagnoses using (document_id)
+-- The time lets DuckDB skip the other files.
+left join stored.diagnoses on diagnoses.document_id = placed.document_id and document_at is not distinct from created_at
 where internal.is_finished(kind, coalesce(
     placed.conclusion,
     if(diagnoses.conclusion <> 'success' or in_complete_set, diagnoses.conclusion, null)

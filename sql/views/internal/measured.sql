@@ -37,40 +37,39 @@ totals as (
 ),
 
 target_attempts as (
-    select job, hash(stage, suite) as target, sum(attempts) as exposed, sum(attempts) filter (not is_picked) as unpicked
-    from (select distinct job, stage, suite from internal.targets)
+    select
+        target,
+        sum(attempts) as exposed,
+        sum(attempts) filter (has_rates and not is_picked) as rated_exposed
+    from internal.job_targets
     join chosen_attempts using (job)
+    join (select job, has_rates from internal.job_totals) using (job)
     where internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) is not false
     group by all
 ),
 
 exposures as (
+    select family_id, platform, sum(coalesce(exposed, 0)) as exposed, sum(rated_exposed) as rated_exposed
+    from (
+        select distinct family_id, internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) as platform, target
+        from internal.sightings
+        where job is not null and internal.is_within(null, project, null, null, in_project)
+    )
+    left join target_attempts using (target)
+    group by all
+),
+
+ever as (
     select
         family_id,
-        platform,
-        sum(coalesce(exposed, 0)) filter (job is not null) as exposed,
-        coalesce(sum(unpicked) filter (has_rates), 0) as rated_exposed,
-        bool_or(is_gpu) as is_gpu,
+        internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) as platform,
+        -- A report that only mentions a GPU is no GPU failure. A job counts unless it is known to be CPU work.
+        bool_or(is_gpu_error or in_jobs and backend <> 'cpu') as is_gpu,
         string_agg(distinct accelerator, ', ' order by accelerator) as accelerator,
         min(first_seen) as first_seen,
         max(last_seen) as last_seen
-    from (
-        select
-            family_id,
-            internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) as platform,
-            job,
-            -- A report that only mentions a GPU is no GPU failure. A job counts unless it is known to be CPU work.
-            bool_or(is_gpu_error or job is not null and backend <> 'cpu') as is_gpu,
-            min(accelerator) as accelerator,
-            min(first_seen) as first_seen,
-            max(last_seen) as last_seen
-        from internal.sightings
-        where internal.is_within(null, project, null, null, in_project)
-        group by all
-    )
-    left join (select family_id, job, hash(stage, suite) as target from internal.targets) using (family_id, job)
-    left join target_attempts using (job, target)
-    left join (select job, has_rates from internal.job_totals) using (job)
+    from internal.family_platforms
+    where internal.is_within(null, project, null, null, in_project)
     group by all
 ),
 
@@ -87,7 +86,7 @@ novelty as (
 measured as (
     select
         *,
-        nullif(greatest(rated_exposed + rated_strays, rated_failures), 0)::bigint as rated_jobs,
+        nullif(greatest(coalesce(rated_exposed, 0) + rated_strays, rated_failures), 0)::bigint as rated_jobs,
         if(failed_jobs > 0 and rated_failures = 0, null, rated_failures / rated_jobs) as rate,
         case measure
             when 'incidents' then incidents
@@ -96,7 +95,8 @@ measured as (
             else error('the measure is incidents, rate or hours')
         end as score
     from totals
-    join exposures using (family_id, platform)
+    join ever using (family_id, platform)
+    left join exposures using (family_id, platform)
     join internal.scopes(dimension, in_project) using (family_id)
 )
 

@@ -13,6 +13,6 @@ select *
 from internal.with_ranks(measured_rows)
 left join latest_states using (family_id)
 left join (select family_id, owner, tickets from internal.family_notes) using (family_id)
-left join (select family_id, bool_and(is_status_only) as is_status_only from internal.sightings group by all)
+left join (select family_id, bool_and(is_status_only) as is_status_only from internal.family_platforms group by all)
     using (family_id)
 order by platform, rank nulls last, family_id;

@@ -6,13 +6,13 @@ with spans as materialized (
         family_id,
         min(first_seen) as first_seen,
         max(last_seen) as last_seen,
-        min((first_seen, project, if(job is null, 'report', 'ci_job'))) as origin,
+        min((first_seen, project, if(in_jobs, 'ci_job', 'report'))) as origin,
         bool_or(is_gpu_error) as is_gpu_error,
         list(distinct platform) filter (platform <> 'unknown' and is_sure) as platforms,
-        list(distinct project) filter (job is not null) as projects,
-        (sum(hits) filter (platform <> 'unknown' and job is not null))::bigint as hits
+        list(distinct project) filter (in_jobs) as projects,
+        (sum(hits) filter (platform <> 'unknown' and in_jobs))::bigint as hits
     from (select *, internal.platform_of(dimension, backend, gpu_arch, gpu_model, os, project) as platform
-        from internal.sightings)
+        from internal.family_platforms)
     where internal.is_within(null, project, null, null, in_project)
     group by family_id
 ),
@@ -50,7 +50,6 @@ tested as (
         ), 0) as tested_elsewhere
     from spans
     join internal.test_hosts using (family_id)
-    join internal.job_totals using (job)
     group by family_id
 )
 
