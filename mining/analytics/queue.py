@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
 
 from mining.analytics.connection import Database
@@ -114,7 +115,7 @@ class Queue:
     # What the lake holds, if nothing is selected: documents, newest, projects, mined and texts.
     contents: Row | None
 
-    @property
+    @cached_property
     def rows(self) -> list[Row]:
         """The chosen families."""
         return [row for row in self.all_rows if self.choice.takes(row) and (row["is_gpu"] or self.choice.with_non_gpu)]

@@ -44,13 +44,16 @@ class Filters:
         """Those that pass every filter but the tab, muted ones too."""
         return [row for row in rows if self.choice.concerns(row) and (row["is_gpu"] or self.choice.with_non_gpu)]
 
-    def of_tab(self, rows: list[Row], tab: str) -> list[Row]:
-        return [row for row in self.concerned(rows) if row["is_muted"] == (tab == "muted") and TABS[tab](row)]
+    def by_tab(self, rows: list[Row]) -> dict[str, list[Row]]:
+        concerned = self.concerned(rows)
+        heard = [row for row in concerned if not row["is_muted"]]
+        muted = [row for row in concerned if row["is_muted"]]
+        return {tab: list(filter(takes, muted if tab == "muted" else heard)) for tab, takes in TABS.items()}
 
     def counted(self, rows: list[Row]) -> Row:
         """The parameters that select the jobs to count. `rows` are the selection's families, if `needs_rows`."""
         # A muted family's jobs are still failed jobs.
-        chosen = self.concerned(rows) if self.tab == "all" else self.of_tab(rows, self.tab)
+        chosen = self.concerned(rows) if self.tab == "all" else self.by_tab(rows)[self.tab]
         return counting(
             self.selection, self.choice, chosen if self.needs_rows else None, with_unexplained=not self.chooses_families
         )

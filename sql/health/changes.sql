@@ -49,8 +49,9 @@ selected as materialized (
     group by all
 ),
 
+-- The coalesce keeps DuckDB from taking all the spells for the smaller side.
 noted_spells as materialized (
-    from internal.noted_spells where hash(line, spell) in (select hash(line, spell) from selected)
+    from internal.noted_spells where coalesce(hash(line, spell) in (select hash(line, spell) from selected), false)
 )
 
 select

@@ -27,7 +27,8 @@ def queue_screen(visit: Visit) -> Data:
 def _screen(snapshot: Snapshot, fields: Fields) -> Data:
     database, filters = snapshot.database, filters_of(snapshot, fields)
     found = queue(database, filters.selection, filters.choice)
-    rows = filters.of_tab(found.all_rows, filters.tab)
+    tabs = filters.by_tab(found.all_rows)
+    rows = tabs[filters.tab]
     groups = by_platform(rows)
     size = _ROWS if filters.choice.platform else max(_ROWS // 2 // (len(groups) or 1), _FEWEST_OF_A_PLATFORM)
     page = page_of(fields, size)
@@ -41,7 +42,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
         "totals": counted.totals,
         "job_changes": _job_changes(database, filters, rows),
         "stale_sources": health.stale_sources(database),
-        "tabs": {tab: len(set(map(entry_id, filters.of_tab(found.all_rows, tab)))) for tab in TABS},
+        "tabs": {tab: len(set(map(entry_id, own))) for tab, own in tabs.items()},
         "platforms": platforms,
         "trend_periods": _add_trends(database, found, filters.window, platforms),
         "_page": page,
