@@ -1,6 +1,6 @@
 """What a weekly report says, apart from how it looks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -154,7 +154,7 @@ class WeeklyReport:
         """The week's families, with each outbreak counted once."""
         return len({entry_id(row) for row in self.ranking})
 
-    @property
+    @cached_property
     def platforms(self) -> list[PlatformWeek]:
         """Those with jobs in either week; in a week without jobs, those with reports."""
         rows = {(row["backend"], row["week"]): row for row in self.platform_weeks}
@@ -186,7 +186,7 @@ class WeeklyReport:
     def unexplained(self) -> list[Row]:
         return [row for row in self.failed_jobs if row["gap"]]
 
-    @property
+    @cached_property
     def sightings(self) -> list[Row]:
         """A row for each family or outbreak that is news, though no trend says so."""
         known = {change.outbreak_id or change.family_id for change in self.changes}
@@ -199,6 +199,14 @@ class WeeklyReport:
     @cached_property
     def accelerators(self) -> str:
         return phrases.accelerators([*self.platform_weeks, *self.ranking, *self.recurring])
+
+    @cached_property
+    def trends(self) -> dict[str, list[str]]:
+        """Each family's, on any platform."""
+        found = defaultdict(list)
+        for row in (*self.ranking, *map(vars, self.changes)):
+            found[row["family_id"]].append(row["trend"])
+        return found
 
     def platform_name(self, backend: str) -> str:
         return phrases.platform(backend, self.accelerators)

@@ -32,7 +32,9 @@ def spreadsheet_text(value: Any) -> str:
     if isinstance(value, str):
         return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
     ready = json_ready(value)
-    return "" if ready is None else ready if isinstance(ready, str) else json.dumps(ready, ensure_ascii=False)
+    if isinstance(ready, bool | list | dict):
+        return json.dumps(ready, ensure_ascii=False)
+    return "" if ready is None else str(ready)
 
 
 def cell_text(value: Any) -> str:
