@@ -147,19 +147,13 @@ class Content(NamedTuple):
 
     def kept(self, limit: int) -> Text:
         """The text as it is, or its head and tail if it is over `limit` bytes."""
-        data = self.head if len(self.head) < SNIFF_BYTES else _first_bytes(self.stream, limit + 1)
+        data = self.head if len(self.head) < SNIFF_BYTES else self.stream.read(limit + 1)
         if len(data) <= limit:
             text = decode(data, self.encoding, MARKED)
             return Text(text.replace(UNDECODED, "\ufffd"), False, UNDECODED in text)
         start = chunks_of(io.BytesIO(data))
         del data
         return _cut(chain(start, chunks_of(self.stream) if len(self.head) == SNIFF_BYTES else ()), self.encoding, limit)
-
-
-def _first_bytes(stream: IO[bytes], count: int) -> bytes:
-    """Asking for them all at once would map that much fresh memory for each file, however short."""
-    start = stream.read(min(count, CHUNK_BYTES))
-    return start + stream.read(count - len(start)) if len(start) == CHUNK_BYTES else start
 
 
 def _cut(chunks: Iterable[bytes], encoding: str | None, limit: int) -> Text:
