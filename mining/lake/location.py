@@ -85,8 +85,12 @@ class Location:
             try:
                 if not self.is_s3:
                     return Path(self.uri).read_bytes()
-                with self.filesystem.open_input_file(self.path) as stream:
-                    return bytes(stream.read())
+                # pyarrow asks for the size, and then for that many bytes. Another run may replace the file in between.
+                while True:
+                    with self.filesystem.open_input_file(self.path) as stream:
+                        size, data = stream.size(), bytes(stream.read())
+                    if size == len(data) == self.filesystem.get_file_info(self.path).size:
+                        return data
             except (FileNotFoundError, NotADirectoryError):
                 return None
 

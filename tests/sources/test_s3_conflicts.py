@@ -1,4 +1,4 @@
-"""S3 answers 409 to a conditional write while another of the same key is under way."""
+"""Runs that share a lake on S3, which answers 409 to a conditional write while another of the key is under way."""
 
 from urllib.parse import unquote
 
@@ -35,6 +35,10 @@ class FakeS3(FakeService):
     @route("/bucket/(.+)")
     def item(self, request, key):
         key = unquote(key)
+        if request.method == "GET" and key in self.objects and (wanted := request.headers.get("Range")):
+            data, (first, last) = self.objects[key], map(int, wanted.removeprefix("bytes=").split("-"))
+            sent = f"bytes {first}-{min(last, len(data) - 1)}/{len(data)}"
+            return Response(206, data[first : last + 1], FACTS | {"Content-Range": sent})
         if request.method != "PUT":
             return Response(200, self.objects[key], FACTS) if key in self.objects else Response(404)
         if self.conflicts:
@@ -72,3 +76,10 @@ def test_a_conflict_is_tried_again_and_a_lost_race_is_not(s3):
     s3.conflicts = 1000
     with pytest.raises(LakeError, match="cannot commit to s3://bucket/table"):
         commit(log.load(location), "third")
+
+
+@pytest.mark.parametrize("replacement", [b"a longer one", b"few"])
+def test_a_file_that_another_run_replaces_is_read_whole(s3, replacement):
+    s3.objects["marker.json"] = b"the first"
+    s3.on("marker.json", lambda _: s3.objects.update({"marker.json": replacement}), after=1)
+    assert Location.parse("s3://bucket/marker.json").read_bytes() == replacement
