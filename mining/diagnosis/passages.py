@@ -1,6 +1,7 @@
 """Adds the errors in no known format, from the passages of a document that its parsers have not explained."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from heapq import merge
@@ -115,6 +116,9 @@ def _in_log(candidates: list[Candidate], lines: Lines, outline: Outline) -> Iter
     reports = [each for each in candidates if each.trace.test_id and not each.evidence.excuse]
     explained = {each.trace.test_id for each in reports if _says_why(each)}
     outputs = [span for span in outline.outputs if span.result == "failed" and span.name not in explained]
+    # CTest's XML reports a GoogleTest case under another name than the case's own output has.
+    asserted = sorted(each.trace.error_line for each in reports if each.trace.format == "gtest" and _says_why(each))
+    outputs = [span for span in outputs if bisect_left(asserted, span.first) == bisect_right(asserted, span.last)]
     outputs += [each.test for each in reports if each.test and each.trace.test_id not in explained]
     printed = [span for span in outputs if span.last > span.first]
     yield from (_Passage(span.first, span.last, "test") for span in printed[:_MOST_TESTS_READ])

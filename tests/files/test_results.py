@@ -95,3 +95,62 @@ def test_a_job_with_a_bad_row_is_no_pass(tmp_path, bad, cause):
     assert "line 2" in found.errors[0]
     assert cause in found.errors[0]
     assert "the job '7' is left out" in found.errors[1]
+
+
+NO = "AssertionError: no"
+
+
+@pytest.mark.parametrize(
+    ("job", "failed", "passed"),
+    [
+        ({"buildid": 4}, {"testname": "t", "status": "Failed", "details": NO}, {"testname": "u", "status": "Passed"}),
+        ({"job_number": 4}, {"test": "t", "passed": False, "error": {"message": NO}}, {"test": "u", "passed": True}),
+        (
+            {"build": {"id": 4}},
+            {"id": 1, "automatedTestName": "t", "outcome": "Failed", "errorMessage": NO},
+            {"id": 2, "automatedTestName": "u", "outcome": "Passed"},
+        ),
+        (
+            {"job_id": 4},
+            {"name": "t", "status": "broken", "failure_message": NO},
+            {"name": "u", "status": "passed", "failure_message": None},
+        ),
+        (
+            {"job_id": 4, "skipped": []},
+            {"classname": "t", "name": "t", "failure": [], "error": [{"message": NO}]},
+            {"classname": "u", "name": "u", "failure": [], "error": []},
+        ),
+        (
+            {},
+            {"test": "t", "status": "failed", "errorDetails": NO, "start": "2026-03-04T02:10:00Z"},
+            {"test": "u", "status": "passed", "start": "2026-03-04T02:11:00Z"},
+        ),
+    ],
+    ids=["no underscores", "yes or no", "rows with ids", "only a name", "junit's elements", "no job id"],
+)
+def test_other_systems_rows_are_one_job(tmp_path, job, failed, passed):
+    rows = jsonl(*({"job_name": "rocm"} | job | test for test in (passed, failed)))
+    found = read(write(tmp_path / "r.jsonl", rows)).only
+    assert (found.job_name, found.conclusion, causes(found)) == ("rocm", "failure", {"t": "no"})
+    assert '<testcase name="u"/>' in found.text
+
+
+def test_jobs_that_name_the_suite_they_run_stay_jobs(tmp_path):
+    jobs = ({"id": name, "run_id": 4, "job_name": "rocm", "test": name, "conclusion": "success"} for name in "ab")
+    assert list(read(write(tmp_path / "r.jsonl", jsonl(*jobs))).by_id) == ["a", "b"]
+
+
+def test_ctests_report_gives_the_assertion_that_a_case_printed(tmp_path):
+    report = """\
+<testsuite tests="1" failures="1">
+<testcase name="Cast.Rounds&lt;half&gt;" status="fail"><failure message=""/>
+<system-out>[ RUN      ] Cast/vec&lt;2&gt;.Rounds
+cast_test.cc:6: Failure
+Expected: (a) &lt; (b)
+
+[  FAILED  ] Cast/vec&lt;2&gt;.Rounds, where TypeParam = half (0 ms)
+</system-out></testcase></testsuite>
+"""
+    (failure,) = diagnose(read(write(tmp_path / "r.xml", report)).only).failures
+    trace = failure.trace
+    assert (trace.test_id, trace.message, trace.error_line) == ("Cast.Rounds<half>", "Expected: (a) < (b)", 4)

@@ -11,13 +11,15 @@ from mining.digests import digest
 from mining.sources.files.fields import READERS
 from mining.sources.files.not_logs import is_named_as_no_log
 from mining.sources.files.rows import Row
-from mining.sources.files.words import columns, listed, meanings, word
+from mining.sources.files.words import columns, listed, loose_word, meanings, word
 
 # Structured logs have an id, a url or an event too, but rarely these.
 _TELLING_KEYS = frozenset({"body", "conclusion", "job_name", "runner_labels", "duplicate_of"})
 _FACTS_OF_A_JOB = frozenset({"id", "job_name", "workflow", "run_id", "commit", "branch", "created_at", "url", "path"})
 _FROM_THE_RUN = frozenset({"project", "workflow", "event", "attempt", "commit", "branch", "pull_request", "author"})
 _NAME_A_JOB = ("workflow", "job_name", "shard", "run_id", "attempt", "commit")
+# A job may have a `test` too, such as the suite that it runs.
+_OF_A_JOBS_ROW = frozenset({"kind", "conclusion", "body", "path", "log", "log_path", "log_file"})
 _TELL_JOBS_APART = ("run_id", "url", "created_at", "commit", "path", "body")
 _FILE_NAME = re.compile(r"[^\n:]{1,255}\.\w{1,4}|[\w./\\-]+/[\w.-]+")
 _RUN_URL = re.compile(r"/actions/runs/(\d+)")
@@ -54,37 +56,53 @@ def result_in(row: Row) -> tuple[dict[str, Any], dict[str, Any]] | None:
     """If the row is one test's result: the test's values, and its job's under our keys."""
     if not has_test_key(row):
         return None
-    given = _by_word(row.fields)
+    given = {loose_word(name): value for name, value in _by_word(row.fields).items()}
     test = _chosen(given, "test")
-    is_named = "test_id" in test or {"name", "suite"} <= test.keys()
-    if not is_named or ("id" in given and "job_id" not in given):
+    is_named = "test_id" in test or ("name" in test and ("suite" in test or "job_name" in given))
+    may_be_a_job = not _OF_A_JOBS_ROW.isdisjoint(given)
+    if not is_named or (may_be_a_job and "id" in given and "job_id" not in given):
         return None
     results = [name for name, (key, _) in columns("test").items() if key == "status" and name in given]
-    if not results:
+    if not (results or given.keys() >= {"failure", "skipped"}):
         return None
+    test |= {"status": given[results[0]]} if results else _as_in_junit(given)
     # Beside another result, `conclusion` is the job's.
     of_job = {name: value for name, value in given.items() if name not in columns("test") or name == "conclusion"}
     if results == ["conclusion"]:
         del of_job["conclusion"]
-    else:
-        test["status"] = given[results[0]]
     if is_named_as_no_log(str(of_job.get("path", "log"))):
         del of_job["path"]
     job = _chosen(of_job, "ci_job")
     if "id" not in job and "run_id" in job:
-        job["id"] = digest(*(str(_read_or_not(key, job.get(key, ""))) for key in _NAME_A_JOB))
-    if "id" not in job and "job_id" not in given:
-        return None
+        job["id"] = digest(*_naming(job))
+    elif "id" not in job and "job_id" not in given:
+        if may_be_a_job or "job_name" not in job or job.keys().isdisjoint({"commit", "created_at"}):
+            return None
+        # Each test may have a time of its own, so only the day tells a job's runs apart.
+        job["id"] = digest(*_naming(job), str(_read_or_not("created_at", job.get("created_at")))[:10])
     return test, _completed({"conclusion": "unknown"} | job, {}, "ci_job", may_lack_id=False) | {"kind": "ci_job"}
 
 
+def _as_in_junit(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A table that was made of JUnit reports has no status, but a column for each element."""
+    for element in ("failure", "error", "skipped", "rerun"):
+        if str(given.get(element) or "").strip().lower() not in ("", "[]", "0", "false"):
+            return {"status": element, "message": given[element]}
+    return {"status": "passed"}
+
+
+def _naming(job: Mapping[str, Any]) -> list[str]:
+    return [str(_read_or_not(key, job.get(key, ""))) for key in _NAME_A_JOB]
+
+
 def has_test_key(row: Row) -> bool:
-    return not _test_keys().isdisjoint(map(word, row.fields))
+    return not _test_keys().isdisjoint(map(loose_word, row.fields))
 
 
 @cache
 def _test_keys() -> frozenset[str]:
-    return frozenset(name for name, (key, _) in columns("test").items() if key in ("test_id", "suite"))
+    named = (name for name, (key, _) in columns("test").items() if key in ("test_id", "suite"))
+    return frozenset({*named, "full_name", "failure_message"})
 
 
 def written_date(row: Row) -> str:

@@ -73,7 +73,7 @@ class JobResults:
             self.fields.pop(key, None)
 
     def _add_test(self, test: Mapping[str, Any]) -> None:
-        status = str(test.get("status") or "")
+        status = "" if test.get("status") is None else str(test["status"])
         element = meanings("test_status").get(word(status))
         if element is None:
             raise ValueError(f"status: {status[:50]!r} is not passed, failed, error or skipped")
@@ -86,7 +86,11 @@ class JobResults:
 
 
 def _text(value: Any) -> str:
-    return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "").strip()
+    if isinstance(value, list):
+        return "\n".join(_text(each) if isinstance(each, dict) else str(each) for each in value)
+    if isinstance(value, dict):
+        return _text(value.get("text") or value.get("message"))
+    return str(value or "").strip()
 
 
 def _name(test: Mapping[str, Any]) -> str:

@@ -38,5 +38,16 @@ def columns(kind: str) -> dict[str, tuple[str, int]]:
     return {name: (key, place) for key, spellings in keys.items() for place, name in enumerate(spellings)}
 
 
+@lru_cache(maxsize=1024)
+def loose_word(text: str) -> str:
+    """As `word`, but `testname` and `buildid` are known too."""
+    return _by_letters().get(word(text).replace("_", ""), word(text))
+
+
+@cache
+def _by_letters() -> dict[str, str]:
+    return {name.replace("_", ""): name for kind in ("ci_job", "test") for name in columns(kind)}
+
+
 def is_column(name: str) -> bool:
     return len(name) < 40 and any(word(name) in columns(kind) for kind in ("ci_job", "report"))

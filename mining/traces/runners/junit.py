@@ -15,6 +15,7 @@ from mining.traces.parser import Finding, Parsed, Parser, Says
 from mining.traces.python import pytest_sections, traceback
 from mining.traces.python.unittest import TOTALS
 from mining.traces.reader import Reader
+from mining.traces.runners import gtest
 
 _OPENING = re.compile(r"(?:<\?xml[^<>]*>\s*)?<test(?:suites?|case)(?:[\s>]|$)")
 _MARKUP = re.compile(
@@ -29,6 +30,7 @@ _ESCAPED = re.compile(
     re.DOTALL,
 )
 _TYPED = re.compile(r"(?P<type>[\w.]{0,200}(?:Error|Exception|Failed)): (?P<message>.*)", re.DOTALL)
+_OUTPUT = re.compile(r"\s*<system-out>(?P<text>[^<]*)")
 _GTEST_PLACE = re.compile(r"(?:(?P<file>\S+):(?P<line>\d{1,9})|unknown file)\n")
 _TEST_MODULE = re.compile(r"^test_|_test$")
 _LINES_OF_A_TAG = 20
@@ -46,6 +48,7 @@ class _Outcome:
     body_line: int
     last_line: int
     body: str
+    output: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,8 +117,19 @@ def _tests(text: str, tags: list[_Tag]) -> Iterator[tuple[str | None, list[_Outc
         elif not found["closes"]:
             body = "" if found["empty"] else text[found.end() : following.found.start() if following else None]
             last = tag.last_line + body.count("\n")
-            outcomes.append(_Outcome(found["name"], _attributes(found), tag.first_line, tag.last_line, last, body))
+            outcome = _Outcome(found["name"], _attributes(found), tag.first_line, tag.last_line, last, body)
+            is_bare = found["empty"] and outcome.attributes.get("message", "") in ("", "Failed")
+            outcomes.append(_with_output(outcome, text, found.end()) if is_bare else outcome)
     yield test, outcomes
+
+
+def _with_output(outcome: _Outcome, text: str, start: int) -> _Outcome:
+    """CTest leaves the element empty, and puts what the test printed beside it."""
+    found = _OUTPUT.match(text, start)
+    if not found:
+        return outcome
+    first = outcome.last_line + text.count("\n", start, found.start("text"))
+    return replace(outcome, body_line=first, last_line=first + found["text"].count("\n"), output=found["text"])
 
 
 def _test_id(testcase: re.Match[str]) -> str | None:
@@ -142,11 +156,11 @@ def _telling(outcomes: list[_Outcome]) -> list[_Outcome]:
 
 def _finding(test: str | None, outcome: _Outcome) -> Finding:
     body = _unescaped(outcome.body)
-    trace = _from_stack(outcome, body) or _from_attributes(outcome, body)
+    trace = _from_stack(outcome, body) or _from_output(outcome) or _from_attributes(outcome, body)
     if test and trace.format == pytest_sections.FORMAT:
         test = _as_pytest_names_it(test)
     # pytest's own report of the test must give the same signature.
-    format_name = trace.format if trace.format == pytest_sections.FORMAT else "junit"
+    format_name = trace.format if trace.format in (pytest_sections.FORMAT, "gtest") else "junit"
     trace = replace(trace, format=format_name, line_start=outcome.first_line, line_end=outcome.last_line, test_id=test)
     says: Says = "that" if trace.message == _NO_REASON and not trace.error_type else "why"
     return Finding(trace, "fatal" if outcome.name in _FINAL else "handled", says)
@@ -172,6 +186,13 @@ def _from_stack(outcome: _Outcome, body: str) -> Trace | None:
     traces = (finding.trace for finding in _stack_reader().read(lines))
     trace = next((each for each in traces if each.error_type), None)
     return _moved(trace, lines, outcome) if trace else None
+
+
+def _from_output(outcome: _Outcome) -> Trace | None:
+    if not outcome.output:
+        return None
+    lines = read_log("\n" + _unescaped(outcome.output))
+    return next((_moved(finding.trace, lines, outcome) for finding in _output_reader().read(lines)), None)
 
 
 def _moved(trace: Trace, body: Lines, outcome: _Outcome) -> Trace:
@@ -200,6 +221,11 @@ def _stack_reader() -> Reader:
     return Reader(
         (pytest_sections.SECTION, traceback.PARSER, rust.PANIC, jvm.EXCEPTION, dotnet.EXCEPTION, javascript.ERROR)
     )
+
+
+@cache
+def _output_reader() -> Reader:
+    return Reader((gtest.ASSERTION,))
 
 
 REPORT = Parser("JUnit XML", ("<testsuite", "<testcase"), _parse)
