@@ -10,10 +10,16 @@ from mining.analytics.jobs import hardware_of
 from mining.records import Row
 
 RED_STATES = ("broken", "failing", "unknown")
-_WORD = re.compile(r"[\w.]+")
+_WORD = re.compile(r"[^\W_](?:[^\W_]|\.|_(?=\d+(?![^\W_])))*")
+# As in "2xH100", "8x H200", "(2 B200s)" and "H100x8".
+_COUNT = re.compile(r"(?<![^\W_])(\d\d?)x ?(?=[A-Za-z]+\d)|\((\d\d?) (?=[A-Za-z]+\d)|[A-Za-z]\d+[A-Z]?x(\d)\b")
+# The next two are for a name in which each word for hardware has become a NUL.
+_SPACED_COUNT = re.compile(r"(?:\b\d\d?x|(?<=\()\d\d?) (?=\0)")
+# Words that say more of the hardware beside them.
+_QUALIFIER = re.compile(r"\b(?:intel|apple|on)[ -](?=\0)|(?<=\0)[ -](?:\d+gb|sxm\d?|pcie|dcgpu|m\d)\b", re.IGNORECASE)
 # What is left of a name's punctuation where a word is gone.
 _LEFT_OVER = re.compile(
-    r"\s*[(\[][\s,/+-]*[)\]]|(?<=[(\[])[\s,/+-]+|[\s,/+-]+(?=[)\]])|^[\s:/-]+|[\s:/-]+$|(?<= ) |(?<=-)-"
+    r"\s*[(\[][\s,/+-]*[)\]]|(?<=[(\[])[\s,/+-]+|[\s,/+-]+(?=[)\]])|^[\s:/_-]+|[\s:/_-]+$|(?<= ) |(?<=-)-|(?<=_)_"
 )
 
 
@@ -74,12 +80,19 @@ def _without_hardware(name: str, is_on_cpu: bool) -> str:
     from mining.platforms.gpus import catalogue
     from mining.platforms.names import read_name
 
-    named = {place for mention in catalogue().mentions(name) for place in range(mention.start, mention.end)}
-
     def kept(word: re.Match[str]) -> str:
         # On a GPU's machine, "CPU" says what is tested.
         shown = {fact.value for fact in read_name("job name", word[0]) if fact.aspect in ("backend", "os")}
-        return "" if word.start() in named or shown - {"gpu", "" if is_on_cpu else "cpu"} else word[0]
+        is_model = any(each.start <= word.start() < each.end for each in models)
+        return "\0" if is_model or shown - {"gpu", "" if is_on_cpu else "cpu"} else word[0]
 
+    # "L2 cache" is no GPU.
+    has_gpu = any(fact.aspect.startswith("gpu_") for fact in read_name("job name", name))
+    models = list(catalogue().mentions(name)) if has_gpu else []
     left = _WORD.sub(kept, name)
-    return (_LEFT_OVER.sub("", left) or name) if left != name else name
+    if left == name:
+        return name
+    left = _LEFT_OVER.sub("", _QUALIFIER.sub("", _SPACED_COUNT.sub("", left)).replace("\0", ""))
+    # A test of two GPUs is not that of eight, however the name says so.
+    count = max((int(each[each.lastindex or 0]) for each in _COUNT.finditer(name) if has_gpu), default=1)
+    return (left or name) + f" ({count} GPUs)" * (count > 1 and "GPU" not in left)

@@ -2,13 +2,13 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from mining.analytics.connection import Database
-from mining.analytics.queue import Selection
+from mining.analytics.queue import Choice, Selection
 from mining.records import Row
 
 # Fewer jobs than this that turned red together are of no interest once they are green again.
@@ -59,7 +59,7 @@ class Break:
 class JobChanges:
     """Jobs whose cause is muted are left out, as are those whose passes are not stored."""
 
-    # Those with a job that is still red come first, the largest first.
+    # Those with the most jobs that are still red come first.
     breaks: list[Break]
     # Red since before the window, or never green; the longest red first.
     staying_red: list[Row]
@@ -97,12 +97,34 @@ def job_changes(
     )
 
 
+def chosen_job_changes(
+    database: Database, selection: Selection, choice: Choice, families: Collection[str] | None = None
+) -> JobChanges:
+    """Of the jobs that pass a queue's filters. With `families`, only those whose cause is one of them."""
+
+    def is_chosen(job: Row) -> bool:
+        return (
+            (families is None or job["family_id"] in families)
+            and choice.is_owner(job["owner"])
+            and not (choice.only_unowned and job["owner"])
+            and (choice.with_non_gpu or job["backend"] != "cpu")
+        )
+
+    if choice.dimension == "project" and choice.platform:
+        return job_changes(database, dataclasses.replace(selection, project=choice.platform), keeps=is_chosen)
+    return job_changes(database, selection, choice.platform, keeps=is_chosen)
+
+
 def breaks_of(spells: Iterable[Row]) -> list[Break]:
     together: dict[int, list[Row]] = {}
     for spell in spells:
         together.setdefault(spell["break"], []).append(spell)
     breaks = map(_break, together.values())
-    return sorted(breaks, key=lambda each: (not each.red_jobs, each.is_flaky, -len(each.jobs), each.began_at))
+    return sorted(breaks, key=_urgency)
+
+
+def _urgency(found: Break) -> tuple[bool, bool, int, int, datetime]:
+    return not found.red_jobs, found.is_flaky, -len(found.red_jobs), -len(found.jobs), found.began_at
 
 
 def _break(jobs: list[Row]) -> Break:

@@ -16,6 +16,8 @@ class TrunkWeek:
     # Jobs that turned green in the week, and the median time since they had turned red.
     recoveries: int
     seconds_to_green: float | None
+    # Jobs that turned green with no pass before, so that nothing shows when they had turned red.
+    first_passes: int
     # At the week's end. The unowned ones are those that nobody owns or has muted.
     red_jobs: int
     unowned_jobs: int

@@ -3,7 +3,7 @@
 import dataclasses
 
 from mining.analytics.connection import Database
-from mining.analytics.jobs import JobChanges, job_changes
+from mining.analytics.jobs import chosen_job_changes
 from mining.analytics.queue import Choice, Queue, Selection, counting, red_jobs, totals_of
 from mining.cli.output import print_columns, warn
 from mining.present import health, queue_notes
@@ -21,7 +21,10 @@ def opening(database: Database, found: Queue) -> list[str]:
     """The headline, how the trunk's jobs stand, and the way to the jobs that are not fully explained."""
     if _chooses_by_state(found):
         found = dataclasses.replace(found, totals=totals_of(database, _counted(found)), all_rows=_chosen(found))
-    selection, changes = found.selection, _job_changes(database, found)
+    selection, choice = found.selection, found.choice
+    # A job with no cause is neither new nor active. As in the headline's totals, CPU jobs count.
+    families = {row["family_id"] for row in found.all_rows} if choice.only_new or choice.only_active else None
+    changes = chosen_job_changes(database, selection, dataclasses.replace(choice, with_non_gpu=True), families)
     lines = [queue_notes.headline(found)]
     if standing := health.changes(changes):
         is_bounded = selection.since or selection.commit or selection.run
@@ -31,7 +34,7 @@ def opening(database: Database, found: Queue) -> list[str]:
         lines.append(joined(*said, between=" "))
     unclear = [name for name, only in LISTS.items() if only != "all" and found.totals.red_job_counts[only]]
     if unclear:
-        is_plain = (selection, found.choice) == (Selection(), Choice())
+        is_plain = (selection, choice) == (Selection(), Choice())
         first = f"run `failmine top --list {unclear[0]}`" if is_plain else f"add `--list {unclear[0]}`"
         others = (f"`--list {name}`" for name in unclear[1:])
         lines.append(f"To list the jobs that are not fully explained, {joined(first, *others, between=' or ')}.")
@@ -64,17 +67,3 @@ def _chosen(found: Queue) -> list[Row]:
 def _counted(found: Queue) -> Row:
     rows = _chosen(found) if _chooses_by_state(found) else found.all_rows if found.choice.owner else None
     return counting(found.selection, found.choice, rows)
-
-
-def _job_changes(database: Database, found: Queue) -> JobChanges:
-    """Of the jobs that pass the filters. One with no cause has no owner, and is neither new nor active."""
-    choice, families = found.choice, {row["family_id"] for row in found.all_rows}
-
-    def is_chosen(job: Row) -> bool:
-        if (choice.only_new or choice.only_active) and job["family_id"] not in families:
-            return False
-        return choice.is_owner(job["owner"]) and not (choice.only_unowned and job["owner"])
-
-    if choice.dimension == "project" and choice.platform:
-        return job_changes(database, dataclasses.replace(found.selection, project=choice.platform), keeps=is_chosen)
-    return job_changes(database, found.selection, choice.platform, keeps=is_chosen)

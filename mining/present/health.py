@@ -95,18 +95,34 @@ def in_a_cell(rows: Sequence[Row]) -> str:
 
 def changes(found: JobChanges) -> Sentence | None:
     """As "55 trunk jobs are red (10 turned red, 45 stayed red). No cause found for 50 of them."."""
-    new, old = len(found.turned_red), len(found.staying_red)
-    if not (new or old or found.recovered):
+    new, first = len(found.turned_red), sum(map(_is_first_run, found.staying_red))
+    old = len(found.staying_red) - first
+    red = new + old + first
+    if not (red or found.recovered):
         return None
-    if new and old:
-        size = f"{new + old:,} trunk jobs are red ({new:,} turned red, {old:,} stayed red)."
-    elif new:
-        size = f"{counted(new, 'trunk job')} turned red and {'is' if new == 1 else 'are'} still red."
+    subject, are = counted(red, "trunk job"), "is" if red == 1 else "are"
+    if not red:
+        size = "No trunk job is red."
+    elif red == new:
+        size = f"{subject} turned red and {are} still red."
+    elif red == old:
+        size = f"{subject} {are} still red."
+    elif red == first:
+        size = f"{subject} {_failed_first_run(first)}."
     else:
-        size = f"{counted(old, 'trunk job')} stayed red." if old else "No trunk job is red."
-    recovered = found.recovered and f"{counted(len(found.recovered), 'other job' if new or old else 'job')} recovered."
+        kinds = ((new, "turned red"), (old, "stayed red"), (first, _failed_first_run(first)))
+        size = f"{subject} are red ({joined(*(count and f'{count:,} {did}' for count, did in kinds))})."
+    recovered = found.recovered and f"{counted(len(found.recovered), 'other job' if red else 'job')} recovered."
     said = joined(size, no_cause_for([*found.turned_red, *found.staying_red]), recovered, between=" ")
     return Sentence(said, hint="See `failmine jobs`.")
+
+
+def _is_first_run(job: Row) -> bool:
+    return bool(job["red_runs"] == 1 and not job["passes_before"])
+
+
+def _failed_first_run(jobs: int) -> str:
+    return f"failed {'its' if jobs == 1 else 'their'} first known run"
 
 
 def no_cause_for(jobs: Sequence[Row]) -> str:
@@ -173,12 +189,20 @@ def is_worth_a_line(found: Break) -> bool:
     return len(found.jobs) >= MANY_JOBS
 
 
-def staying_red(jobs: Sequence[Row]) -> str:
+def red_from_the_start(jobs: Sequence[Row]) -> str:
+    """For jobs that are new, or have a new name."""
+    subject = joined(f"{counted(len(jobs), 'job')} {_failed_first_run(len(jobs))}", _platforms(jobs), between=" ")
+    return f"{subject}: {named(jobs)}."
+
+
+def staying_red(jobs: Sequence[Row], did: str = "stayed red") -> str:
     """For `JobChanges.staying_red`, or a part of it."""
+    if all(map(_is_first_run, jobs)):
+        return red_from_the_start(jobs)
     never = sum(not job["passes_before"] for job in jobs)
     if len(jobs) == 1:
         return f"{named(jobs)} stayed red: {spell(jobs[0])}."
-    subject = joined(f"{counted(len(jobs), 'job')} stayed red", _platforms(jobs), between=" ")
+    subject = joined(f"{counted(len(jobs), 'job')} {did}", _platforms(jobs), between=" ")
     return joined(
         f"{subject}, the oldest since {day(min(job['began_at'] for job in jobs))}: {named(jobs)}.",
         never == len(jobs) and "None has a known pass.",
@@ -189,6 +213,10 @@ def staying_red(jobs: Sequence[Row]) -> str:
 
 def recovered(jobs: Sequence[Row]) -> str:
     return f"{counted(len(jobs), 'job')} recovered: {named(jobs)}."
+
+
+def stopped(jobs: Sequence[Row]) -> str:
+    return f"{counted(len(jobs), 'job')} stopped running while red: {named(jobs)}."
 
 
 def spell(row: Row) -> str:

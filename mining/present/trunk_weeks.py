@@ -7,6 +7,7 @@ from mining.text.figures import counted, joined, percent
 HEADINGS = ("Green trunk runs", "Red to green (median)", "Red at the week's end", "Oldest with no owner")
 # With fewer, one job decides the median.
 _FEWEST_FOR_MEDIAN = 5
+_DAY = 86400
 
 
 def cells(weeks: PlatformWeeks) -> list[tuple[str, str]]:
@@ -25,7 +26,7 @@ def _green(week: TrunkWeek) -> str:
 
 def _time_to_green(week: TrunkWeek) -> str:
     if week.seconds_to_green is None:
-        return "none recovered"
+        return "none recovered" if not week.first_passes else f"unknown ({counted(week.first_passes, 'job')})"
     time = "too few" if week.recoveries < _FEWEST_FOR_MEDIAN else _duration(week.seconds_to_green)
     return f"{time} ({counted(week.recoveries, 'job')})"
 
@@ -39,10 +40,13 @@ def _oldest(week: TrunkWeek) -> str:
         return "none"
     if week.oldest["seconds"] < 60:
         return "just turned red"
-    return joined(_duration(week.oldest["seconds"]), not week.oldest["passes_before"] and "or more", between=" ")
+    # Whole days, so that "or more" is true, and a week later it is 7 more.
+    seconds = week.oldest["seconds"]
+    seconds -= seconds % _DAY if seconds >= 2 * _DAY else 0
+    return joined(_duration(seconds), not week.oldest["passes_before"] and "or more", between=" ")
 
 
 def _duration(seconds: float) -> str:
     if seconds < 90 * 60:
         return counted(round(seconds / 60), "minute")
-    return counted(round(seconds / 3600), "hour") if seconds < 47.5 * 3600 else counted(round(seconds / 86400), "day")
+    return counted(round(seconds / 3600), "hour") if seconds < 47.5 * 3600 else counted(round(seconds / _DAY), "day")

@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 from mining import dates
 from mining.analytics.connection import Database
 from mining.analytics.health import stale_sources
-from mining.analytics.jobs import Break, JobChanges
+from mining.analytics.jobs import Break
 from mining.analytics.queue import QueueEntry, folded, outbreaks
 from mining.records import Row
-from mining.reports.alert_jobs import Told, unsaid_changes
+from mining.reports.alert_jobs import JobNews, Told, unsaid_changes
 
 # What has been well for this long is news when it fails again.
 _RECOVERS_IN = timedelta(weeks=2)
@@ -66,7 +66,7 @@ class Findings:
 class Alert:
     # By kind of news: new, returned or broken.
     problems: dict[str, list[QueueEntry]]
-    jobs: JobChanges
+    jobs: JobNews
     # For each of its breaks, the new families that began in it. They are not among `problems`.
     born: list[list[Row]]
     runners: list[Row]
@@ -75,7 +75,8 @@ class Alert:
     unseen: Row
 
     def __len__(self) -> int:
-        jobs = len(self.jobs.breaks) + bool(self.jobs.staying_red) + bool(self.jobs.recovered)
+        lists = (self.jobs.red_from_the_start, self.jobs.staying_red, self.jobs.recovered, self.jobs.stopped)
+        jobs = len(self.jobs.breaks) + sum(map(bool, lists))
         return sum(map(len, self.problems.values())) + jobs + len(self.runners) + len(self.stale_sources)
 
 

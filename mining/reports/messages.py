@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from operator import itemgetter
 
-from mining.analytics.jobs import Break
+from mining.analytics.jobs import Break, breaks_of
 from mining.analytics.queue import QueueEntry
 from mining.present import health, phrases
 from mining.records import Row
 from mining.reports import wording
 from mining.reports.alert import Alert
+from mining.reports.alert_jobs import BROKEN_RUNS
 from mining.reports.chats import SLACK, Chat
 from mining.reports.links import Explorer
 from mining.reports.model import WeeklyReport
@@ -21,6 +22,8 @@ _LINE_CHARS = 400
 _LINK_CHARS = 300
 _IDS_NAMED = 4
 _MUCH = 0.25
+# "Stayed red" would read as all the jobs that did.
+_LASTED = f"reached {BROKEN_RUNS} red runs in a row"
 # More than any message has room for.
 _MOST_ITEMS = 100
 _SHORTENED = "This message is shortened. All of it: failmine alert --sent"
@@ -67,11 +70,16 @@ def whole_alert(alert: Alert, explorer: Explorer) -> str:
 def _sections(alert: Alert, explorer: Explorer) -> dict[str, list[str]]:
     """Each item's first line must name it."""
     jobs = alert.jobs
-    earlier = ((health.staying_red, jobs.staying_red), (health.recovered, jobs.recovered))
+    earlier = (
+        jobs.staying_red and health.staying_red(jobs.staying_red, _LASTED),
+        jobs.recovered and health.recovered(jobs.recovered),
+        jobs.stopped and health.stopped(jobs.stopped),
+    )
     sections = {
         "Turned red": [_break(*each, explorer) for each in zip(jobs.breaks, alert.born, strict=True)],
+        "New or renamed jobs": list(map(_from_the_start, breaks_of(jobs.red_from_the_start))),
         **{_HEADINGS[news]: [_problem(each, explorer) for each in found] for news, found in alert.problems.items()},
-        "Jobs that were red before": [_item(_line(say(rows))) for say, rows in earlier if rows],
+        "Jobs that were red before": [_item(_line(said)) for said in earlier if said],
         "Suspect runners": [_runner(row, explorer) for row in alert.runners],
         "Stale sources": [_source(row, explorer) for row in alert.stale_sources],
     }
@@ -84,14 +92,17 @@ def _alert_lines(
     new, returned, broken = (sum(len(each.rows) for each in found) for found in alert.problems.values())
     new += sum(map(len, alert.born))
     turned = sum(len(each.jobs) for each in alert.jobs.breaks)
-    lasting, recovered = alert.jobs.staying_red, alert.jobs.recovered
+    first, lasting = alert.jobs.red_from_the_start, alert.jobs.staying_red
+    recovered, stopped = alert.jobs.recovered, alert.jobs.stopped
     yield "failmine: " + joined(
         turned and f"{counted(turned, 'job')} turned red",
+        first and f"{counted(len(first), 'new job')} failed",
         new and counted(new, "new family", "new families"),
         returned and f"{counted(returned, 'family', 'families')} returned",
         broken and f"{counted(broken, 'family', 'families')} newly broken",
-        lasting and f"{counted(len(lasting), 'job')} stayed red",
+        lasting and f"{counted(len(lasting), 'job')} {_LASTED}",
         recovered and f"{counted(len(recovered), 'job')} recovered",
+        stopped and f"{counted(len(stopped), 'red job')} stopped running",
         alert.runners and counted(len(alert.runners), "suspect runner"),
         alert.stale_sources and counted(len(alert.stale_sources), "stale source"),
     )
@@ -130,6 +141,13 @@ def _break(found: Break, born: list[Row], explorer: Explorer) -> str:
     )
 
 
+def _from_the_start(found: Break) -> str:
+    return _item(
+        _line(f"{_name(found.project)}: {health.red_from_the_start(found.jobs)}"),
+        joined(_line(health.break_causes(found)), _link(found.jobs[0]["url"]), between=" "),
+    )
+
+
 def _born(row: Row, explorer: Explorer) -> str:
     text = f"New: {row['family_id']} {phrases.shortened(row['title'])} ({counted(row['failed_jobs'], 'job')})"
     return joined(_line(text), _link(explorer.family(row["family_id"])), between=" ")
@@ -141,6 +159,7 @@ def _problem(problem: QueueEntry, explorer: Explorer) -> str:
     more = len(others) > _IDS_NAMED and f"{len(others) - _IDS_NAMED:,} more"
     facts = joined(
         f"{joined(_name(row['project']), size, between=': ')} since {minute(row['began_at'])} UTC.",
+        row["job_name"] and f"{'First in' if row['failed_jobs'] > 1 else 'Job:'} {health.named([row])}.",
         row["news"] == "returned" and phrases.state(row),
         row["news"] == "broken" and f"It failed the last {row['commits']:,} commits in a row.",
         problem.outbreak and f"{phrases.outbreak(problem.outbreak)} With {joined(*others[:_IDS_NAMED], more)}.",

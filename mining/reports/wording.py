@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
+from mining.analytics.jobs import MANY_JOBS
 from mining.present import gaps, health, phrases, queue_notes, trunk_weeks
 from mining.present.phrases import FEWEST_FOR_PERCENT, listed, share
 from mining.present.sections import Sentence
@@ -102,7 +103,8 @@ def platform_move(report: WeeklyReport, week: PlatformWeek) -> str:
         now, before = week.failed_jobs / week.total_jobs, week.previous_failed_jobs / week.previous_total_jobs
         points = round(100 * now) - round(100 * before)
         moved = f"{'up' if points > 0 else 'down'} {counted(abs(points), 'point')}" if points else "about the same"
-        return moved if fewest >= FEWEST_FOR_PERCENT else ""
+        is_a_handful = points and max(week.failed_jobs, week.previous_failed_jobs) < MANY_JOBS
+        return moved if fewest >= FEWEST_FOR_PERCENT and not is_a_handful else ""
     more = week.failed_jobs - week.previous_failed_jobs if week.total_jobs else week.reports - week.previous_reports
     if more <= 0 and (report.totals.is_partial or report.evidence.stops_at):
         return ""
@@ -194,9 +196,10 @@ def _families(report: WeeklyReport) -> str:
         f"The errors of {explained:,} of those jobs" if totals.unexplained_jobs and not totals.reports else "The errors"
     )
     found = f"{lead} fall into {queue_notes.size(rows)}, on {report.platform_words(r['platform'] for r in rows)}"
+    vague = counted(totals.status_only_jobs, "other job" if totals.unexplained_jobs else "failed job")
     unseen = joined(
         totals.unexplained_jobs and f"No cause was found for {counted(totals.unexplained_jobs, 'failed job')}.",
-        totals.status_only_jobs and f"In {counted(totals.status_only_jobs, 'failed job')} the log gives no reason.",
+        totals.status_only_jobs and f"In {vague}, the log shows what failed but not why.",
         between=" ",
     )
     said = joined(found, muted) if rows else muted and f"{phrases.families(report.muted_families, 'muted')} only"

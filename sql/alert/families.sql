@@ -106,6 +106,7 @@ sized as (
         array_to_string(list_sort(list(distinct accelerator)), ', ') as accelerator,
         max(created_at) as seen_until,
         arg_min(document, (created_at, document)) as first_document,
+        arg_min(line, (created_at, document)) as line,
         arg_min(url, (created_at, document)) as url
     from found
     join trunk_hits using (project, family_id)
@@ -113,10 +114,11 @@ sized as (
     group by all
 )
 
-select sized.*, family_states.* exclude (project, family_id), title, owner, tickets, outbreak_id
+select sized.*, job_name, family_states.* exclude (project, family_id), title, owner, tickets, outbreak_id
 from sized
 join family_states using (project, family_id)
 join internal.family_notes using (family_id)
+left join (select line, job_name from internal.job_states) using (line)
 left join outbreaks using (project, family_id)
 where not is_muted and state <> 'resolved'
 order by list_position(['returned', 'new', 'broken'], news), sized.failed_jobs desc, family_id <> outbreak_id, family_id, project;

@@ -13,6 +13,7 @@ select
     hash(first_document_id) as first_document,
     has_begun is not null as is_news,
     coalesce(has_begun and passes_before > 0, false) as turned_red,
+    coalesce(has_begun and passes_before = 0, false) as began_red,
     ended_at is null and state <> 'retired' as is_red,
     ends_with(results, '.') as has_recovered,
     internal.compare_url(url, last_good_commit, first_bad_commit) as compare_url

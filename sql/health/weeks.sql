@@ -32,6 +32,7 @@ waits as (
         backend,
         count(*) filter (was_mended) as recoveries,
         median(epoch(ended_at) - epoch(began_at)) filter (was_mended) as seconds_to_green,
+        count(*) filter (ended_at < ends_at and passes_before = 0) as first_passes,
         count(*) filter (is_red) as red_jobs,
         count(*) filter (is_unowned) as unowned_jobs,
         arg_min(
@@ -53,6 +54,7 @@ select
     green_runs,
     coalesce(recoveries, 0) as recoveries,
     seconds_to_green,
+    coalesce(first_passes, 0) as first_passes,
     coalesce(red_jobs, 0) as red_jobs,
     coalesce(unowned_jobs, 0) as unowned_jobs,
     oldest

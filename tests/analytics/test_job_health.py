@@ -6,9 +6,9 @@ import pytest
 
 from mining.analytics.connection import fetch, open_views
 from mining.analytics.hardware_table import name_without_hardware, side_by_side
-from mining.analytics.jobs import job_changes, job_rows
+from mining.analytics.jobs import JobChanges, job_changes, job_rows
 from mining.analytics.queue import Selection
-from mining.analytics.trunk_weeks import trunk_weeks
+from mining.analytics.trunk_weeks import PlatformWeeks, TrunkWeek, trunk_weeks
 from mining.config import Config, OwnerRule
 from mining.pipeline.building import build_answers
 from mining.present import health
@@ -290,3 +290,44 @@ def test_the_command_lists_the_worst_first(failmine, lake):
     rows = failmine(*jobs, "--state", "passing", "--job", "MI300*", "--format", "jsonl").rows
     assert [(row["job_name"], row["gpu_model"]) for row in rows] == [("mi300_1: suite 0", "MI300X")]
     assert "passing  broken   suite 1" in failmine(*jobs, "--by-gpu").out
+
+
+@pytest.mark.parametrize(
+    ("name", "plain"),
+    [
+        ("test_kernels_h100", "test_kernels"),
+        ("Kernels on A10G", "Kernels"),
+        ("Intel HPU Kernels", "Kernels"),
+        ("Kernels (NVIDIA H100 80GB)", "Kernels"),
+        ("Kernels (1 H100)", "Kernels"),
+        ("Kernels (2 B200s)", "Kernels (2 GPUs)"),
+        ("Kernels (2 GPUs)(H100)", "Kernels (2 GPUs)"),
+        ("mi300_2: Kernels (2xH100-2xMI300)", "Kernels (2 GPUs)"),
+        ("Kernels (8x H200)", "Kernels (8 GPUs)"),
+        ("L2 cache tests", "L2 cache tests"),
+    ],
+)
+def test_a_name_loses_its_hardware_but_not_its_number_of_gpus(name, plain):
+    assert name_without_hardware({"job_name": name, "backend": "cuda"}) == plain
+
+
+def test_a_job_with_one_run_has_not_stayed_red():
+    first = {"job_name": "new", "backend": "rocm", "family_id": None, "red_runs": 1, "passes_before": 0}
+    old = first | {"red_runs": 2}
+    said = [
+        health.changes(JobChanges(breaks=[], staying_red=jobs, recovered=[])).text.removesuffix(" No cause found.")
+        for jobs in ([first], [old], [old, first])
+    ]
+    assert said == [
+        "1 trunk job failed its first known run.",
+        "1 trunk job is still red.",
+        "2 trunk jobs are red (1 stayed red, 1 failed its first known run).",
+    ]
+
+
+def test_a_week_claims_no_more_than_is_known():
+    oldest = {"job_name": "never", "passes_before": 0, "seconds": timedelta(days=19, hours=18).total_seconds()}
+    counts = {"runs": 7, "green_runs": 1, "recoveries": 0, "first_passes": 1, "red_jobs": 1, "unowned_jobs": 1}
+    week = TrunkWeek(**counts, seconds_to_green=None, oldest=oldest)
+    _, to_green, _, longest = cells(PlatformWeeks("rocm", week, None))
+    assert (to_green[0], longest[0]) == ("unknown (1 job)", "19 days or more: never")

@@ -81,7 +81,7 @@ def configure(text):
 def test_only_a_night_and_an_export_that_continues_its_project_are_news_and_only_once(posted_by):
     configure('[serve]\nurl = "https://failmine.example.com/"')
     (message,), _ = posted_by("alert")
-    assert message.startswith("failmine: 2 new families\n")
+    assert message.startswith("failmine: 1 new job failed, 2 new families\n")
     assert "Illegal memory access" in message
     assert "No module named named" in message
     assert "Owner: kernels. https://failmine.example.com/families/" in message
@@ -101,13 +101,13 @@ def test_a_failed_post_is_tried_again_at_once_and_then_by_the_next_run(posted_by
     assert "Illegal memory access" in posted_by("alert", "--dry-run")[1].out
     httpserver.expect_oneshot_request("/hush").respond_with_data("", status=503)
     (message,), _ = posted_by("run")
-    assert message.startswith("failmine: 2 new families\n")
+    assert message.startswith("failmine: 1 new job failed, 2 new families\n")
 
 
 def test_alerts_can_be_turned_off_or_given_their_own_webhook_and_form(posted_by, failmine, httpserver, monkeypatch):
     configure('[alert]\nwebhook_type = "discord"')
     failmine("alert")
-    assert httpserver.log[0][0].json["content"].startswith("failmine: 2 new")
+    assert httpserver.log[0][0].json["content"].startswith("failmine: 1 new job failed, 2 new")
     configure("")
     monkeypatch.delenv("HOOK")
     assert "No alert was sent: HOOK is not set." in failmine("run").err

@@ -122,6 +122,14 @@ def jobs(story):
     story.history.rule("note", "jobs-muted", "jobs-muted", is_muted=True)
 
 
+def moved(story):
+    """A red job moves to another pool, where it fails once more."""
+    story.results("steady", "......", ".", "......", "..")
+    story.results("old pool", "......", "X")
+    story.job(2, 12, "unexplained", name="new pool")
+    story.job(3, 14, name="new pool")
+
+
 def flaky(story):
     story.results("unit", ".X..X..X.", "X", ".")
 
@@ -135,7 +143,7 @@ def many(story):
         story.results(f"{number} {TEXT}", ".", "X", commit=TEXT)
 
 
-STORIES = (new, past, resolved, fixed, broken, merged, outbreak, runner, jobs, flaky, many)
+STORIES = (new, past, resolved, fixed, broken, merged, outbreak, runner, jobs, moved, flaky, many)
 
 
 @pytest.fixture(scope="module")
@@ -179,9 +187,11 @@ def told(findings):
 
 def test_a_new_family_is_sent_once_with_its_id_owner_and_link(told):
     first, second, _ = told("new")
-    assert first.startswith("failmine: 1 new family\n\nNew families\n• new-access Title of new-access\n")
-    assert "1 trunk job on CUDA since 2026-01-16 00:00 UTC.\n   Owner: kernels. https://ci.example.com/11" in first
-    assert second is None
+    assert first.startswith("failmine: 1 new job failed, 1 new family\n")
+    assert "(CUDA): old.\n   Cause: new-old Title of new-old." in first
+    assert "New families\n• new-access Title of new-access\n" in first
+    assert "on CUDA since 2026-01-16 00:00 UTC. Job: unit.\n   Owner: kernels. https://ci.example.com/11" in first
+    assert second.startswith("failmine: 1 new job failed\n")
 
 
 def test_a_family_that_pull_requests_had_is_new_when_the_trunk_has_it(told):
@@ -213,13 +223,13 @@ def test_a_rare_failure_that_now_fails_every_commit_is_broken_but_a_common_or_a_
     assert second.startswith("failmine: 1 family newly broken")
     assert "• broken-rare " in second
     assert "It failed the last 3 commits in a row." in second
-    assert last is None
+    assert "broken-rare" not in last
 
 
 def test_a_merge_does_not_send_a_family_again(told):
     first, second, _ = told("merged")
     assert first.startswith("failmine: 1 new family")
-    assert second is None
+    assert second.startswith("failmine: 2 new jobs failed\n")
 
 
 def test_an_outbreak_is_one_item(told):
@@ -246,7 +256,7 @@ def test_a_stale_source_is_sent_once_each_time_that_it_falls_behind(findings):
 def test_jobs_are_told_when_they_turn_red_together_stay_red_and_recover(told):
     first, second, last = (message.split("\n\n")[:-1] for message in told("jobs"))
     assert first == [
-        "failmine: 6 jobs turned red, 1 new family, 1 job stayed red",
+        "failmine: 6 jobs turned red, 1 new family, 1 job reached 3 red runs in a row",
         """Turned red
 • jobs: 6 jobs turned red on 2026-01-08 (ROCm).
    Commits: last good c2, first bad c3.
@@ -261,6 +271,14 @@ def test_jobs_are_told_when_they_turn_red_together_stay_red_and_recover(told):
         "• 5 jobs recovered: suite 0; suite 1; suite 2; and 2 more.",
     ]
     assert last[1].splitlines()[1:] == ["• 1 job recovered: suite 5."]
+
+
+def test_a_job_is_told_when_its_first_run_fails_and_when_it_stops_while_red(told):
+    _, second, last = told("moved")
+    assert second.startswith("failmine: 1 new job failed, 1 red job stopped running\n")
+    assert "• moved: 1 job failed its first known run (CUDA): new pool.\n   No cause found. https://" in second
+    assert "• 1 job stopped running while red: old pool." in second
+    assert last.startswith("failmine: 1 job recovered\n")
 
 
 def test_a_flaky_job_that_fails_once_more_is_no_news(told):

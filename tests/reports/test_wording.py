@@ -60,7 +60,9 @@ def test_nothing_is_said_to_be_new_only_where_the_failures_are_explained(week):
 def test_no_percentage_rests_on_a_handful_of_jobs(week):
     (cuda,) = week.platforms
     assert wording.platform_move(week, cuda) == ""
-    assert wording.platform_move(week, replace(cuda, previous_total_jobs=20)) == "up 20 points"
+    for failed, said in ((5, "up 20 points"), (4, "")):
+        both = replace(cuda, total_jobs=20, failed_jobs=failed, previous_total_jobs=20, previous_failed_jobs=1)
+        assert wording.platform_move(week, both) == said
     assert phrases.rate(week.ranking[0] | {"failed_jobs": 1, "total_jobs": 1, "rate": 1.0}) == "1 of 1"
     assert not any(chart.is_share for chart in pages.charts_of(week)), "only one week has enough jobs"
     enough = [row | {"total_jobs": 20} for row in week.platform_weeks]

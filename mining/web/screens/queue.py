@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from mining.analytics import health
 from mining.analytics.connection import Database
-from mining.analytics.jobs import job_changes
+from mining.analytics.jobs import chosen_job_changes
 from mining.analytics.queue import Queue, QueueEntry, by_platform, entry_id, folded, queue, totals_of
 from mining.present import charts, queue_notes
 from mining.present import health as health_words
@@ -40,7 +40,7 @@ def _screen(snapshot: Snapshot, fields: Fields) -> Data:
         "_heading": queue_notes.headline(counted, is_brief=True),
         "notes": queue_notes.notes(found if filters.tab == "all" else counted),
         "totals": counted.totals,
-        "job_changes": _job_changes(database, filters, rows),
+        "job_changes": _trunk_panel(database, filters, rows),
         "stale_sources": health.stale_sources(database),
         "tabs": {tab: len(set(map(entry_id, own))) for tab, own in tabs.items()},
         "platforms": platforms,
@@ -58,24 +58,14 @@ def _as_listed(database: Database, found: Queue, filters: Filters, rows: list[Ro
     return dataclasses.replace(found, totals=totals, all_rows=[row | {"is_muted": False} for row in rows])
 
 
-def _job_changes(database: Database, filters: Filters, rows: list[Row]) -> Row | None:
+def _trunk_panel(database: Database, filters: Filters, rows: list[Row]) -> Row | None:
     """The trunk's jobs that turned red, stayed red or recovered, whether or not a family explains them."""
-    window, choice = filters.window, filters.choice
-    selection = filters.selection
+    window, selection = filters.window, filters.selection
     if not (selection.commit or selection.run):
         selection = dataclasses.replace(selection, since=window.since or window.oldest)
-    if choice.dimension == "project" and choice.platform:
-        selection = dataclasses.replace(selection, project=choice.platform)
-    families = {row["family_id"] for row in rows}
-
-    def is_chosen(job: Row) -> bool:
-        if filters.tab in ("all", "unowned"):
-            is_wanted = choice.is_owner(job["owner"]) and (choice.with_non_gpu or job["backend"] != "cpu")
-            return is_wanted and not (filters.tab == "unowned" and job["owner"])
-        return job["family_id"] in families
-
-    platform = None if choice.dimension == "project" else choice.platform
-    chosen = job_changes(database, selection, platform, keeps=is_chosen)
+    choice = dataclasses.replace(filters.choice, only_unowned=filters.tab == "unowned")
+    families = None if filters.tab in ("all", "unowned") else {row["family_id"] for row in rows}
+    chosen = chosen_job_changes(database, selection, choice, families)
     return vars(chosen) | {"headline": health_words.changes(chosen)} if chosen else None
 
 
