@@ -28,6 +28,7 @@ from mining.verdicts.records import (
     Verdict,
 )
 from mining.verdicts.red_jobs import FINISHED, results_of
+from mining.verdicts.witness_logs import held_against_witnesses
 
 
 def ask(config: Config, question: Question, log: str | os.PathLike[str] | None, progress: Progress) -> Verdict:
@@ -113,6 +114,7 @@ def _judged(
     database: Database, question: Question, change: Change, jobs: Sequence[RedJob], names: Sequence[Row]
 ) -> Verdict:
     by_job = judge(jobs, change, read_history(database, change, jobs, names, question.at or END_OF_TIME))
+    by_job = held_against_witnesses(database, by_job)
     judged = [
         JudgedJob(job, "allowed" if job.is_allowed_to_fail else _answer(one.label for one in own))
         for job, own in zip(jobs, by_job, strict=True)

@@ -51,7 +51,8 @@ def error_of(row: FailureRow) -> Error:
 
 def is_a_finding(row: FailureRow) -> bool:
     """What a compiler, linker or linter says of the code. The same code gives it the same number of times."""
-    return not (row["test_id"] or row["is_gpu"] or row["category"] in _ENDS_ITS_PROCESS or len(row["frames"] or ()) > 1)
+    is_gpu_fault = row["is_gpu"] and row["category"] != "kernel_compile"
+    return not (row["test_id"] or is_gpu_fault or row["category"] in _ENDS_ITS_PROCESS or len(row["frames"] or ()) > 1)
 
 
 # Witnesses repeat their messages: 0.1 µs each in place of 26.

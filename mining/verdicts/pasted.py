@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from mining.analytics.connection import Database
@@ -11,10 +11,10 @@ from mining.config import Config
 from mining.diagnosis.diagnose import diagnose
 from mining.lake.rows import failure_rows
 from mining.matching.families import families_in
-from mining.records import Document, Row
+from mining.records import Document, Failure, Row
 from mining.verdicts.errors import causes_in
 from mining.verdicts.history import hardware_of
-from mining.verdicts.records import Attempt, RedJob
+from mining.verdicts.records import Attempt, Log, Passage, RedJob
 from mining.verdicts.red_jobs import gap_in, stopped_early
 
 
@@ -50,4 +50,14 @@ def pasted_job(config: Config, database: Database, document: Document, attempts:
         unaccounted=diagnosis.unaccounted,
         stopped_early=stopped_early(diagnosis.stage_reached, diagnosis.tests_finished),
         attempts=attempts,
+        pasted=Log(document.text or "", list(_passages(diagnosis.failures))),
     )
+
+
+def _passages(failures: Sequence[Failure]) -> Iterator[Passage]:
+    """As verdicts/logs.sql has them."""
+    for each in failures:
+        if each.role != "wrapper" or each.may_have_failed:
+            trace = each.trace
+            span = trace.line_start, trace.line_end, trace.error_line
+            yield Passage(*span, trace.test_id, trace.format, each.role == "cause")

@@ -173,6 +173,22 @@ class Attempt:
         return not cause.is_after_tests and (is_further or bool(self.tests_finished))
 
 
+class Passage(NamedTuple):
+    """The lines of an error that a verdict weighs, or that its job got over."""
+
+    first: int
+    last: int
+    error_line: int
+    test: str | None
+    format: str
+    is_cause: bool
+
+
+class Log(NamedTuple):
+    text: str
+    passages: Sequence[Passage]
+
+
 @dataclass(frozen=True, kw_only=True)
 class RedJob:
     """The job that is asked about: a pasted log, or an attempt of a job in the lake."""
@@ -189,6 +205,7 @@ class RedJob:
     stopped_early: bool = False
     is_allowed_to_fail: bool = False
     stored: Attempt | None = None
+    pasted: Log | None = None
     # The change's finished attempts of this job, oldest first.
     attempts: Sequence[Attempt] = ()
     # Its earlier attempts on this commit, each with just the failures that no retry got as far as.

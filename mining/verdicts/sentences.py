@@ -67,7 +67,7 @@ REASONS: dict[str, tuple[str, str]] = {
         "",
     ),
     "unexplained": ("The log does not say why the job failed.", ""),
-    "unaccounted": ("More failed in this job than its log explains.", ""),
+    "unaccounted": ("More may have failed in this job than its errors explain.", ""),
     "unclear_log": ("The log does not clearly say why the job failed. This line is only the likeliest.", ""),
     "log_cut": ("The log is longer than limits.log_bytes, and its middle was not read.", ""),
     "undecoded": ("Part of the log is not valid text, so a failure may have been missed.", ""),

@@ -1,0 +1,183 @@
+"""Holds the rest of a failed step against the witnesses' logs. That takes no knowledge of the tool that printed it."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import dropwhile, islice, takewhile
+
+from mining.diagnosis.accounting import count_in
+from mining.diagnosis.shapes import Shape, likeness, shape_of, words_in
+from mining.outline.outline import Outline
+from mining.outline.spans import Span, Spans
+from mining.text.lines import Line, Lines
+from mining.traces import wording
+from mining.traces.findings import FINDING
+from mining.traces.python.pytest_runs import pytest_runs
+from mining.traces.telling_lines import FORMAT, WARNINGS, kind_of, telling_lines
+from mining.verdicts.records import Passage
+
+# An unknown tool may word its next failure in any way. It prints it beside the last one, or as it ends.
+_BESIDE_LINES, _CLOSING_LINES, _LATE_LINES = 5, 10, 100
+_LONGEST_REPORT = 200
+_VERDICTS = ("mismatch", "finding", "error", "check")
+_BAD_RESULT = re.compile(r"\s(?:TIMEOUT|CRASH(?:ED)?|UNRESOLVED)\s|\b(?:wrong|incorrect|corrupt(?:ed)?|crashed)\b")
+# The folders above a file, and any path in the message, may be named after the run. So may a long name.
+_PLACED = re.compile(r"\s*(?:\S*[/\\])?([\w.-]{1,40}\.\w+:\d+(?::\d+)?: (?!in |note)[^\s/\\]+ [^/\\]+)")
+# A builder's progress, and the output of `date`.
+_PROGRESS = re.compile(
+    r"^\s*\[ *\d+(?:%|/\d+)\] (?!.*FAIL)|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d|\d+ [A-Z])"
+)
+_TOOL = re.compile(r"^\S+: ")
+_ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
+_CARET = re.compile(r"[\s|~]*\^[~^ ]*$")
+_GUTTER = re.compile(r"^[\s\d]*\|")
+_NAME = re.compile(r"\w+")
+_DIGITS = b"0123456789"
+
+
+def unseen_line(
+    log: Lines, passages: Sequence[Passage], witnesses: Iterable[Lines], *, is_alike: bool, asserting: Collection[str]
+) -> Line | None:
+    """The first line that may tell of a further failure, and that is like none of the witnesses' lines.
+
+    `is_alike`: a witness failed in the same way, so it should end in the same words too.
+    `asserting`: the tests that must have failed at the same statement in a witness.
+    """
+    reader = _Reader(log, passages)
+    by_shape: dict[Shape, dict[bytes, Line]] = defaultdict(dict)
+    for line in reader.suspects(is_alike=is_alike):
+        by_shape[shape_of(line.text)].setdefault(_bare(line), line)
+    exact = {_bare(line): line for line in reader.exact_words(asserting)} if is_alike else {}
+    like: dict[Shape, set[bytes]] = defaultdict(set)
+    for witness in witnesses:
+        data = witness.data.translate(None, _DIGITS)
+        exact = {bare: line for bare, line in exact.items() if bare not in data}
+        for shape, own in list(by_shape.items()):
+            like[shape] |= {bare for bare in own if bare in data}
+            # Names and paths may differ from run to run. One more line of a kind is one more failure.
+            if len(like[shape]) < len(own):
+                near = likeness(next(iter(own.values())).text).lines_in(witness)
+                like[shape] |= {_bare(line) for line in near if shape_of(line.text) == shape}
+            if len(like[shape]) >= len(own):
+                del by_shape[shape]
+        if not by_shape and not exact:
+            return None
+    unseen = [line for shape, own in by_shape.items() for bare, line in own.items() if bare not in like[shape]]
+    return min([*unseen, *exact.values()], default=None)
+
+
+def _bare(line: Line) -> bytes:
+    return line.text.encode().translate(None, _DIGITS).strip()
+
+
+class _Reader:
+    """Finds the lines of a log that its errors do not cover. The passages count lines as the document does."""
+
+    def __init__(self, lines: Lines, passages: Sequence[Passage]) -> None:
+        self._lines = lines
+        self._outline = Outline(lines, [], pytest_runs(lines), (), lines.source)
+        failed = self._outline.failed_parts
+        self._steps = [(step.first, step.exit or step.last) if step else (1, len(lines)) for step in failed]
+        # Of an error in no known format, only its own line has been compared.
+        self._covered = Spans(
+            Span(*((each.error_line,) * 2 if each.format == FORMAT else (each.first, each.last)), "", None)
+            for each in passages
+        )
+        self._tests = {name for each in passages for name in _NAME.findall((each.test or "").partition("[")[0])[-1:]}
+        self._causes = [(each, self._line(each.error_line)) for each in passages if each.is_cause and each.error_line]
+        self._loose = [line for cause, line in self._causes if cause.format == FORMAT]
+        self._fails_on_warnings = any(
+            cause.format == FINDING or (cause.format == FORMAT and _ON_WARNINGS.search(line.text))
+            for cause, line in self._causes
+        )
+
+    def suspects(self, *, is_alike: bool) -> Iterator[Line]:
+        """A witness must have a line like each of these."""
+        lines, verdicts, others = self._lines, list[Line](), list[Line]()
+        for first, last in self._steps:
+            for told in telling_lines(lines, first, last)[0]:
+                (verdicts if told.kind in _VERDICTS and kind_of(told.line, lines) == told.kind else others).append(
+                    told.line
+                )
+            others += self._closing(first, last)
+        others += (line for line in self._late() if _BAD_RESULT.search(line.text))
+        for line in self._loose:
+            others += lines.between(line.number - _BESIDE_LINES, line.number + _BESIDE_LINES)
+        return filter(self._is_open, [*verdicts, *filter(self._may_tell, others if is_alike else ())])
+
+    def exact_words(self, asserting: Collection[str]) -> Iterator[Line]:
+        """What is said of a place in the code, and the code that is quoted. A witness must have just these words."""
+        placed = [line for line in self._late() if self._is_open(line) and self._may_tell(line)]
+        for cause, line in self._causes:
+            below = self._lines.between(line.number + 1, line.number + _LONGEST_REPORT)
+            if cause.test in asserting:
+                yield from self._failed_statement(cause, line)
+            if cause.format == FORMAT and line.text.startswith(("diff ", "--- ")):
+                yield from _changed_lines(below)
+            elif _PLACED.match(line.text):
+                report = list(islice(below, max(cause.last - cause.error_line, 2)))
+                if len(report) > 1 and _CARET.match(report[1].text):
+                    yield report[0]._replace(text=_GUTTER.sub("", report[0].text))
+                # A test that goes on after a failed check lists the next one under it.
+                placed += report if cause.test else ()
+        yield from (line._replace(text=found[1]) for line in placed if (found := _PLACED.match(line.text)))
+
+    def _failed_statement(self, cause: Passage, error: Line) -> list[Line]:
+        """pytest marks it. In a traceback, it is the last code above the error."""
+        above = list(self._lines.between(self._line(cause.first).number, error.number - 1))
+        code = [line for line in above[-3:] if line.text[:1] == " " and not _CARET.match(line.text)]
+        return [line for line in above if line.text.startswith(">   ")][:1] or [
+            line for line in code[-1:] if "/" not in line.text
+        ]
+
+    def _line(self, source_number: int) -> Line:
+        lines = self._lines
+        if not lines.has_parts:
+            return lines.at(min(source_number, len(lines)))
+        return lines.at(bisect_left(range(len(lines)), source_number, lo=1, key=lines.source_number))
+
+    def _late(self) -> Iterator[Line]:
+        for first, last in self._steps:
+            yield from self._lines.between(max(first, last - _LATE_LINES), last)
+
+    def _closing(self, first: int, last: int) -> Iterator[Line]:
+        """What follows the last error, or the count with which its tool ended."""
+        backwards = (line for line in map(self._lines.at, range(last, first - 1, -1)) if line.text.strip())
+        after = takewhile(lambda line: not (self._is_covered(line) or self._counts(line)), backwards)
+        return islice(after, _CLOSING_LINES)
+
+    def _counts(self, line: Line) -> bool:
+        """Such a line has been held against the errors already."""
+        return kind_of(line, self._lines) == "summary" and count_in(line.text) > 0
+
+    def _may_tell(self, line: Line) -> bool:
+        text, kind = line.text, kind_of(line, self._lines)
+        # A sentence that ends in a semicolon is no source code.
+        is_noise = kind == "noise" and not (text.endswith(";") and wording.is_statement(text))
+        is_aside = is_noise or kind == "advice" or line.level == "info" or "notice" in line.prefix
+        if is_aside or _PROGRESS.search(text) or self._counts(line):
+            return False
+        if (kind in WARNINGS or _ON_WARNINGS.search(text)) and not self._fails_on_warnings:
+            return False
+        said = _TOOL.sub("", text)
+        return len(words_in(shape_of(text))) > 1 and not (wording.narrates(said) or wording.recounts(said))
+
+    def _is_covered(self, line: Line) -> bool:
+        return bool(self._covered.around(self._lines.source_number(line.number)))
+
+    def _is_open(self, line: Line) -> bool:
+        # A runner's report on its last test may run on into a plugin's verdict on the whole run.
+        is_covered = self._is_covered(line) and not (line.text.startswith("FAIL ") and self._tests)
+        if is_covered or not self._tests.isdisjoint(_NAME.findall(line.text)):
+            return False
+        outline = self._outline
+        around = outline.outputs.around(line.number, line.process) + outline.builders.around(line.number, line.process)
+        return all(span.result != "passed" for span in around)
+
+
+def _changed_lines(diff: Iterable[Line]) -> Iterator[Line]:
+    hunks = dropwhile(lambda line: not line.text.startswith("@@"), diff)
+    inside = takewhile(lambda line: line.text[:1] in "@+- \\" or line.text.startswith(("diff ", "index ")), hunks)
+    # A header names its file, and may give the time.
+    return (line._replace(text=line.text.partition("\t")[0]) for line in inside if line.text.startswith(("+", "-")))

@@ -1,0 +1,81 @@
+"""A log that says more than its witness's is not excused, whatever tool printed it."""
+
+import pytest
+
+from tests.verdicts.history import at, mined, proposed, trunk
+from tests.verdicts.logs import step
+
+SPILLS = "ERROR: kernel gemm_f16 spills 48 registers"
+UNDECLARED = ("src/a.cpp:41:3: error: use of undeclared identifier 'glaze'", "   41 |   glaze();", "      |   ^")
+STOPPED = "ninja: build stopped: subcommand failed."
+COMPILING = "ERROR: /src/kiln/BUILD:4:11: Compiling src/a.cpp failed: (Exit 1): clang failed"
+SHUFFLE = "src/{}.hip:4:9: error: no matching function for call to '__shfl_sync'"
+GO = ("--- FAIL: TestLease (0.01s)", "    lease_test.go:12: got 3 devices, want 4")
+LABEL = "docs/api.rst:41: WARNING: undefined label: 'streams'"
+STRICT = "build finished with problems, {} (with warnings treated as errors)."
+DIFF = ("diff --git a/a.cu b/a.cu", "--- a/a.cu", "+++ b/a.cu", "@@ -4,1 +4,1 @@", "-  return  1;", "+  return 1;")
+
+
+def asserted(statement, *plugins):
+    head = ("=== test session starts ===", "=== FAILURES ===", "____ test_sum ____", "", "    def test_sum():")
+    report = (f">       {statement}", "E       assert 3 == 4", "", "tests/test_a.py:7: AssertionError", *plugins)
+    summary = ("=== short test summary info ===", "FAILED tests/test_a.py::test_sum - assert 3 == 4")
+    return (*head, *report, *summary, "=== 1 failed, 8 passed in 1.20s ===")
+
+
+SIZE = asserted("assert pool.size == 4")
+TRUNK = {
+    "script": (SPILLS, "Ended on Fri Oct 31 11:45:15 (Exit Code: 1)"),
+    "ninja": ("FAILED: src/a.cpp.o", *UNDECLARED, STOPPED),
+    "bazel": (COMPILING, *UNDECLARED),
+    "hipcc": (SHUFFLE.format("sum"),),
+    "go": (*GO, "FAIL"),
+    "sphinx": (LABEL, STRICT.format("1 warning")),
+    "diff": DIFF,
+    "pytest": SIZE,
+}
+FAULTS = {
+    "a line beside an unknown tool's error": ("script", (*TRUNK["script"], "scan_i32 is absent from the manifest")),
+    "the same words about other code": ("ninja", [line.replace("glaze()", "fire(glaze)") for line in TRUNK["ninja"]]),
+    "a silent target": ("bazel", (*TRUNK["bazel"], "ERROR: /src/BUILD:3:8: Executing genrule //:ops failed: (Exit 2)")),
+    "a kernel's error in a second file": ("hipcc", (SHUFFLE.format("sum"), SHUFFLE.format("scan"))),
+    "a test's second check": ("go", (*GO, "    lease_test.go:19: the lease was kept", "FAIL")),
+    "a second warning": ("sphinx", (LABEL, "docs/new.rst: WARNING: in no toctree", STRICT.format("2 warnings"))),
+    "a second hunk": ("diff", (*DIFF, "@@ -9,1 +9,1 @@", "-  int  rows;", "+  int rows;")),
+    "another assertion": ("pytest", asserted("assert pool.devices == 4")),
+    "a plugin's verdict": ("pytest", asserted("assert pool.size == 4", "FAIL Required test coverage not reached.")),
+    "a tool after the tests": ("pytest", (*SIZE, "libkiln.so exports a private symbol")),
+    "a result in a table": ("bazel", ("3/9 kiln:scan   TIMEOUT   30.0s", *TRUNK["bazel"])),
+}
+WARNING = "src/z.cpp:3:7: warning: unused variable 'n' [-Wunused-variable]"
+HARMLESS = {
+    "another day": ("script", (SPILLS, "Ended on Sat Nov  1 09:05:11 (Exit Code: 1)")),
+    "other line numbers": ("ninja", [line.replace("41", "47") for line in TRUNK["ninja"]]),
+    "parallel work": ("ninja", (*TRUNK["ninja"][:-1], "[9/90] Linking CXX library libz.a", WARNING, STOPPED)),
+    "narration": ("pytest", (*SIZE, "Uploading the reports", "Removed 3 containers")),
+    **{f"nothing, in {name}": (name, lines) for name, lines in TRUNK.items()},
+}
+
+
+def logged(lines):
+    return step("./ci.sh", *lines)
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    jobs = [job for name, lines in TRUNK.items() for job in trunk(name, range(1, 4), [2, 3], logged(lines))]
+    jobs.append(proposed("pytest", 1, 5, logged(FAULTS["a tool after the tests"][1]), base=3))
+    with mined(tmp_path_factory.mktemp("unseen"), {"kiln": jobs}) as lake:
+        yield lake
+
+
+@pytest.mark.parametrize("name", [*FAULTS, *HARMLESS])
+def test_only_a_harmless_difference_is_excused(lake, name):
+    job, lines = (FAULTS | HARMLESS)[name]
+    assert (lake.judge(logged(lines), job=job, at=at(4)).answer == "excused") == (name in HARMLESS)
+
+
+def test_the_verdict_on_a_stored_job_quotes_the_line(lake):
+    verdict = lake.judge(pull_request=1)
+    assert [finding.label for finding in verdict.findings] == ["unknown", "broken_on_trunk"]
+    assert verdict.findings[0].example.job.unaccounted.endswith('"libkiln.so exports a private symbol"')
