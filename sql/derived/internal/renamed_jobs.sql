@@ -21,7 +21,15 @@ cut as materialized (
         select
             *,
             concat(internal.lasting_name(job_name), setting) as whole,
-            '[0-9a-f]{7,}|\d{4}-\d\d-\d\d|\d+(?:\.\d+)+(?:[.-]?(?:dev|rc|post|a|b)\d+)*|\d{5,}|#\d+' as pattern
+            -- The parts of a UUID, a time or git's description change together, so each is one token.
+            '(?i)' || concat_ws(
+                '|',
+                '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}',
+                '\d{4}[-_/]\d\d[-_/]\d\d(?:[T _]\d\d[:-]\d\d(?:[:-]\d\d)?)?|\d{8}[T_-]\d{4,6}|\d\d?/\d\d?/\d{4}',
+                '\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) \d\d?\b',
+                '\d+-g[0-9a-f]{7,}|[0-9a-f]{7,}',
+                '\d+(?:\.\d+)+(?:[.-]?(?:dev|rc|post|a|b)\d+)*|\d{4,}|#\d+'
+            ) as pattern
         from keys
     )
 ),
@@ -43,8 +51,10 @@ changing as (
             from spans
         )
         group by all
+        -- Four digits may be a year or a GPU's model, which changes now and then.
+        having count(*) >= case when bool_and(token ~ '\d{4}') then 5 when bool_and(token like '%.%') then 3 else 2 end
         -- An old commit that ran again makes a few of them overlap.
-        having count(*) >= if(bool_and(token like '%.%'), 3, 2) and count(*) >= 5 * count(*) filter (
+        and count(*) >= 5 * count(*) filter (
             first_run[1] < run_before[1]
             or first_run[2] is not distinct from run_before[2] and epoch(first_run[1]) - epoch(run_before[1]) < 6 * 3600
         )
