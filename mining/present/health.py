@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from mining.analytics.jobs import MANY_JOBS, Break, JobChanges, hardware_of
 from mining.present import phrases
@@ -197,14 +198,24 @@ def red_from_the_start(jobs: Sequence[Row]) -> str:
 
 def staying_red(jobs: Sequence[Row], did: str = "stayed red") -> str:
     """For `JobChanges.staying_red`, or a part of it."""
-    if all(map(_is_first_run, jobs)):
-        return red_from_the_start(jobs)
+    first, old = list(filter(_is_first_run, jobs)), list(filterfalse(_is_first_run, jobs))
+    if len(old) > 1:
+        subject = joined(f"{len(old):,} jobs {did}", _platforms(old), between=" ")
+        said = f"{subject}, the oldest {_since(old)}"
+    else:
+        said = f"{named(old)} stayed red: {spell(old[0])}." if old else ""
+    return joined(said, first and red_from_the_start(first), between=" ")
+
+
+def how_long_red(jobs: Sequence[Row]) -> str:
+    """Under a heading that has counted just these jobs."""
+    return f"The oldest has been red {_since(jobs)}" if jobs[1:] else f"{named(jobs)}: {spell(jobs[0])}."
+
+
+def _since(jobs: Sequence[Row]) -> str:
     never = sum(not job["passes_before"] for job in jobs)
-    if len(jobs) == 1:
-        return f"{named(jobs)} stayed red: {spell(jobs[0])}."
-    subject = joined(f"{counted(len(jobs), 'job')} {did}", _platforms(jobs), between=" ")
     return joined(
-        f"{subject}, the oldest since {day(min(job['began_at'] for job in jobs))}: {named(jobs)}.",
+        f"since {day(min(job['began_at'] for job in jobs))}: {named(jobs)}.",
         never == len(jobs) and "None has a known pass.",
         0 < never < len(jobs) and f"{never:,} of them {'has' if never == 1 else 'have'} no known pass.",
         between=" ",

@@ -196,10 +196,10 @@ def _families(report: WeeklyReport) -> str:
         f"The errors of {explained:,} of those jobs" if totals.unexplained_jobs and not totals.reports else "The errors"
     )
     found = f"{lead} fall into {queue_notes.size(rows)}, on {report.platform_words(r['platform'] for r in rows)}"
-    vague = counted(totals.status_only_jobs, "other job" if totals.unexplained_jobs else "failed job")
     unseen = joined(
+        totals.status_only_jobs
+        and f"In {counted(totals.status_only_jobs, 'job')}, the log shows what failed but not why.",
         totals.unexplained_jobs and f"No cause was found for {counted(totals.unexplained_jobs, 'failed job')}.",
-        totals.status_only_jobs and f"In {vague}, the log shows what failed but not why.",
         between=" ",
     )
     said = joined(found, muted) if rows else muted and f"{phrases.families(report.muted_families, 'muted')} only"

@@ -79,6 +79,11 @@ def _add_names(history):
     for day, pod in enumerate(("ant", "bee", "cat")):
         nights(history, f"lint on pod-{pod}", " " * day + "X", "pods")
     nights(history, "lint", "   .", "pods")
+    for day in range(5):
+        uuid = "-".join(str(day) * size for size in (8, 4, 4, 4, 12))
+        for name in (f"e2e {uuid}", f"at 2026-01-0{day + 5}T02:0{day % 2}", f"on Jan {day + 5}", f"tag b700{day}"):
+            nights(history, name, " " * day + ".", "stamps")
+        nights(history, f"RTX {3090 + day // 2 * 1000}", " " * day + ".", "stamps")
     nights(history, "model 3.1", "..X", "names")
     nights(history, "model 3.2", "   ..", "names")
 
@@ -168,6 +173,10 @@ def test_a_changing_hash_or_version_is_one_job_and_a_matrix_or_one_upgrade_is_se
         "model 3.1": "..X",
         "model 3.2": "..",
     }
+
+
+def test_a_changing_id_or_time_is_one_job_and_a_new_gpu_is_another(database):
+    assert sorted(row["runs"] for row in health_of(database, "stamps").values()) == [1, 2, 2, 5, 5, 5, 5]
 
 
 def test_a_users_rules_join_names_and_give_jobs_an_owner(database, lake):
@@ -323,6 +332,11 @@ def test_a_job_with_one_run_has_not_stayed_red():
         "1 trunk job is still red.",
         "2 trunk jobs are red (1 stayed red, 1 failed its first known run).",
     ]
+    old |= {"job_name": "old", "began_at": at()}
+    assert health.staying_red([old, first]) == (
+        "old stayed red: 2 runs since 2026-01-05, with no known pass. 1 job failed its first known run (ROCm): new."
+    )
+    assert health.how_long_red([old]) == "old: 2 runs since 2026-01-05, with no known pass."
 
 
 def test_a_week_claims_no_more_than_is_known():

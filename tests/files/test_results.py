@@ -55,8 +55,9 @@ def test_a_job_is_red_if_a_test_or_its_own_result_is(tmp_path, status, own, conc
     assert read(write(tmp_path / "r.jsonl", jsonl(row("a", status, **own)))).only.conclusion == conclusion
 
 
-def test_a_row_that_names_no_test_turns_the_job_red_and_makes_no_family(tmp_path):
-    unnamed = row("rocm::__others__", "failed", name="__others__ (3)", failure_message="3 failures were not named")
+@pytest.mark.parametrize("message", ["3 failures were not named", "The job failed (its log has no test output)"])
+def test_a_row_that_names_no_test_turns_the_job_red_and_makes_no_family(tmp_path, message):
+    unnamed = row("rocm::__others__", "failed", name="__others__ (3)", failure_message=message)
     job = read(write(tmp_path / "r.jsonl", jsonl(unnamed, row("a", "passed")))).only
     assert (job.conclusion, causes(job)) == ("failure", {})
     assert 'failures="3"' in job.text

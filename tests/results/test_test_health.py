@@ -78,6 +78,8 @@ def history():
     added = list(nights("added", ops(old=PASSING, added="-----XXX--")))
     yield from (run | {"body": None} if day in (1, 9) else run for day, run in enumerate(added))
     yield from nights("healed", ops(healed="X.X.X" + "." * 10), project="other")
+    yield from nights("left", ops(stale=FLAKY, red="X" * 10), project="only red")
+    yield job("later", job_name="later", project="only red", conclusion="failure", created_at="2026-03-01")
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +106,8 @@ def rows(database):
 
 def test_each_test_has_its_results_and_state(rows):
     assert {key: (row["results"], row["state"]) for key, row in rows.items()} == {
+        ("left", "stale"): (FLAKY, "flaky"),
+        ("left", "red"): ("X" * 10, "unknown"),
         ("unit (MI355X)", "add"): (FLAKY, "flaky"),
         ("unit (MI355X)", "add_scalar"): (BROKEN, "broken"),
         ("unit (MI355X)", "both"): (FLAKY, "flaky"),
@@ -156,7 +160,7 @@ def test_real_pytest_skips_exactly_the_flaky_tests_and_says_why(failmine, lake, 
     assert "Flaky in unit (MI355X): failed 3 of its last 10 runs (.X..X..X..), up to 2026-01-14." in outcome.err
     (tmp_path / "skip_flaky.py").write_text(outcome.out)
     (tmp_path / "tests").mkdir()
-    names = ("add", "add_scalar", "both", "rerun", "xml", "quiet", "quiet_break", "moves", "healed")
+    names = ("add", "add_scalar", "both", "rerun", "xml", "quiet", "quiet_break", "moves", "healed", "stale")
     (tmp_path / "tests" / "test_ops.py").write_text("".join(f"def test_{name}(): pass\n" for name in names))
     command = [sys.executable, "-m", "pytest", "-v", "-rs", "-p", "skip_flaky"]
     ran = subprocess.run(
