@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from itertools import takewhile
 
 from mining.diagnosis.candidates import Candidate
 from mining.records import Conclusion
@@ -26,11 +27,19 @@ _SCRIPT_PASSED = re.compile(
 )
 _SOME_TESTS_PASSED = re.compile(
     rb"\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|\[  PASSED  \]|\b0 failures\b|Failures: 0, Errors: 0|</testsuites?>\s*$"
+    rb"|Success: no issues found"
 )
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{8,}")
 _LAST_LINES = 10
-_ERROR_KINDS = ("error", "check", "mismatch", "death", "status")
-_GITHUB_FINISHED = b"Cleaning up orphan processes"
+_ERROR_KINDS = ("error", "check", "mismatch", "finding", "death", "status")
+# A script may go on to its tests after a linter has failed. So many of the last lines are searched for that.
+_FINDING_REACH = 2000
+# GitHub Actions, Azure and Buildkite: what a job prints as it ends, what shows the service, and its mark of a failure.
+_SERVICES = (
+    (b"Cleaning up orphan processes", b"##[group]", re.compile(rb"##\[error\]")),
+    (b"Finishing: Finalize Job", b"##[section]", re.compile(rb"##\[error\]")),
+    (b" pre-exit hook", b"~~~ Running ", re.compile("🚨|Error: The command|command error|Received cancel".encode())),
+)
 
 
 def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | None:
@@ -40,9 +49,9 @@ def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | Non
     readable = _after_foreign_words(tail)
     if _JOB_PASSED.search(readable):
         return "success"
-    if _GITHUB_FINISHED in readable and b"##[group]" in lines.data:
-        # GitHub Actions marks every failed step.
-        return "failure" if b"##[error]" in lines.source else "success"
+    for ending, sign, failure in _SERVICES:
+        if ending in readable and sign in lines.source:
+            return "failure" if failure.search(lines.source) else "success"
     built = _last_good_build(lines)
     errors = [each.evidence for each in candidates if each.trace.line_end > built and not _is_shutdown(each)]
     errors = [each for each in errors if not each.excuse]
@@ -51,11 +60,25 @@ def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | Non
     last_word = _last_word(candidates, lines, built)
     if (errors or last_word == "failure") and not _TESTS_PASSED.search(tail):
         return "failure"
-    if _TESTS_PASSED.search(readable) or _SCRIPT_PASSED.search(readable) or (built and readable is tail):
+    if _SCRIPT_PASSED.search(readable) or (built and readable is tail):
         return "success"
+    if _TESTS_PASSED.search(readable):
+        return None if _has_finding(lines) else "success"
     # "Done" may be only the clean-up's word, and tests that passed may be only one suite's.
     hints_at_pass = _SOME_TESTS_PASSED.search(readable) or (last_word == "success" and readable is tail)
-    return "success" if hints_at_pass and not _has_error_line(lines) else None
+    return "success" if hints_at_pass and not (_has_error_line(lines) or _ends_in_complaint(lines)) else None
+
+
+def _has_finding(lines: Lines) -> bool:
+    told, _ = telling_lines(lines, max(len(lines) - _FINDING_REACH, 1), len(lines), wants_complaints=False)
+    return any(each.kind in ("finding", "mismatch") for each in told)
+
+
+def _ends_in_complaint(lines: Lines) -> bool:
+    """After the last word of success."""
+    closing = reversed(list(lines.between(len(lines) - _LAST_LINES, len(lines))))
+    after = takewhile(lambda line: not tells_of_success(line.text), closing)
+    return any(kind_of(line, lines) in ("complaint", "remark") for line in after)
 
 
 def _has_error_line(lines: Lines) -> bool:

@@ -41,7 +41,7 @@ def error_of(row: FailureRow) -> Error:
     return Error(
         family_id=row["family_id"],
         words=words,
-        details=details_in(message),
+        details=details_in(message, is_outage=row["category"] in INFRASTRUCTURE),
         # The folders above a file may be named after the run.
         file="/".join(_parts(_files(row["frames"])[0])[-2:]) if is_finding and row["frames"] else None,
         test=steady(row["test_id"]),
@@ -57,15 +57,16 @@ def is_a_finding(row: FailureRow) -> bool:
 
 # Witnesses repeat their messages: 0.1 µs each in place of 26.
 @lru_cache(maxsize=4096)
-def details_in(message: str) -> frozenset[str]:
-    """The versions and host names in its first line."""
+def details_in(message: str, *, is_outage: bool = False) -> frozenset[str]:
+    """The versions, host names, addresses and codes in its first line."""
     line = message.partition("\n")[0]
-    return frozenset(found for pattern in _detail_patterns() for found in pattern.findall(line))
+    return frozenset(found for pattern in _detail_patterns(is_outage) for found in pattern.findall(line))
 
 
 @cache
-def _detail_patterns() -> list[re.Pattern[str]]:
-    return [re.compile(entry[0]) for entries in knowledge("verdicts/data/details.toml").values() for entry in entries]
+def _detail_patterns(is_outage: bool) -> list[re.Pattern[str]]:
+    kinds = knowledge("verdicts/data/details.toml")
+    return [re.compile(entry[0]) for kind in kinds if not (is_outage and kind == "codes") for entry in kinds[kind]]
 
 
 def steady(test_id: str | None) -> str | None:

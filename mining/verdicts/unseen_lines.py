@@ -14,7 +14,7 @@ from mining.text.lines import Line, Lines
 from mining.traces import wording
 from mining.traces.findings import FINDING
 from mining.traces.python.pytest_runs import pytest_runs
-from mining.traces.telling_lines import FORMAT, WARNINGS, kind_of, telling_lines
+from mining.traces.telling_lines import FORMAT, WARNINGS, complains, kind_of, telling_lines
 from mining.verdicts.records import Passage
 
 # An unknown tool may word its next failure in any way. It prints it beside the last one, or as it ends.
@@ -104,7 +104,9 @@ class _Reader:
         others += (line for line in self._late() if _BAD_RESULT.search(line.text))
         for line in self._loose:
             others += lines.between(line.number - _BESIDE_LINES, line.number + _BESIDE_LINES)
-        return filter(self._is_open, [*verdicts, *filter(self._may_tell, others if is_alike else ())])
+        yield from filter(self._is_open, [*verdicts, *filter(self._may_tell, others if is_alike else ())])
+        for cause, error in self._causes if is_alike else ():
+            yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
 
     def exact_words(self, asserting: Collection[str]) -> Iterator[Line]:
         """What is said of a place in the code, and the code that is quoted. A witness must have just these words."""
@@ -122,6 +124,11 @@ class _Reader:
                 # A test that goes on after a failed check lists the next one under it.
                 placed += report if cause.test else ()
         yield from (line._replace(text=found[1]) for line in placed if (found := _PLACED.match(line.text)))
+
+    def _rest_of_message(self, cause: Passage, error: Line) -> Iterator[Line]:
+        """Only its first line has been compared. A test's report goes on with the test's own output."""
+        rest = self._lines.between(error.number + 1, error.number + min(cause.last - cause.error_line, _BESIDE_LINES))
+        return takewhile(lambda line: line.text.startswith("E ") or not cause.test, rest)
 
     def _failed_statement(self, cause: Passage, error: Line) -> list[Line]:
         """pytest marks it. In a traceback, it is the last code above the error."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.made_up import traceback
 from tests.verdicts.history import at, mined, proposed, trunk
 from tests.verdicts.logs import step
 
@@ -13,6 +14,8 @@ SHUFFLE = "src/{}.hip:4:9: error: no matching function for call to '__shfl_sync'
 GO = ("--- FAIL: TestLease (0.01s)", "    lease_test.go:12: got 3 devices, want 4")
 LABEL = "docs/api.rst:41: WARNING: undefined label: 'streams'"
 STRICT = "build finished with problems, {} (with warnings treated as errors)."
+WEIGHTS = "RuntimeError: Errors in loading the weights:\n\tMissing keys in the file: scale"
+NOT_FOUND = "requests.exceptions.HTTPError: 404 Client Error: Not Found for url: https://hub.example/kiln/{}"
 DIFF = ("diff --git a/a.cu b/a.cu", "--- a/a.cu", "+++ b/a.cu", "@@ -4,1 +4,1 @@", "-  return  1;", "+  return 1;")
 
 
@@ -33,6 +36,9 @@ TRUNK = {
     "sphinx": (LABEL, STRICT.format("1 warning")),
     "diff": DIFF,
     "pytest": SIZE,
+    "launch": (traceback("RuntimeError: launch failed with code 3"),),
+    "weights": (traceback(WEIGHTS),),
+    "download": (traceback(NOT_FOUND.format("tiny")),),
 }
 FAULTS = {
     "a line beside an unknown tool's error": ("script", (*TRUNK["script"], "scan_i32 is absent from the manifest")),
@@ -45,6 +51,9 @@ FAULTS = {
     "another assertion": ("pytest", asserted("assert pool.devices == 4")),
     "a plugin's verdict": ("pytest", asserted("assert pool.size == 4", "FAIL Required test coverage not reached.")),
     "a tool after the tests": ("pytest", (*SIZE, "libkiln.so exports a private symbol")),
+    "another code": ("launch", (traceback("RuntimeError: launch failed with code 7"),)),
+    "a longer message": ("weights", (traceback(f"{WEIGHTS}\n\tUnexpected keys in the file: bias"),)),
+    "another address": ("download", (traceback(NOT_FOUND.format("tinny")),)),
     "a result in a table": ("bazel", ("3/9 kiln:scan   TIMEOUT   30.0s", *TRUNK["bazel"])),
 }
 WARNING = "src/z.cpp:3:7: warning: unused variable 'n' [-Wunused-variable]"
