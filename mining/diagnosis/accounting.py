@@ -25,7 +25,9 @@ _COUNTS = (
         r"(?i)(?<![\w.#/=-])(\d{1,9}) (?:\w{3,} )?(?:problems?|offenses?|violations?|issues?|files? would be ref)"
     ),
 )
-_NO_COUNT = re.compile(r"(?i)\b(?:code|status|signal|line|step|stage|attempt|rank|process|job|task|worker|shard|port) \d+")
+_NO_COUNT = re.compile(
+    r"(?i)\b(?:code|status|signal|line|step|stage|attempt|rank|process|job|task|worker|shard|port) \d+"
+)
 _FAILED_TARGET = re.compile(r"(\S*make\S*): \*\*\* \[(.*)\](?!.*\(ignored\))")
 _FAILED_CHECK = re.compile(r"^\W*(?:FAIL(?:ED)?\b|[✗✖✘] )|\bFAIL(?:ED)?\W*$")
 _NAME_CHARS = 80

@@ -107,7 +107,7 @@ def _stands_alone(victim: FailureRow, cause: FailureRow) -> bool:
 def _cause(error: Error, copies: Sequence[FailureRow], followers: set[Error], stage_reached: str | None) -> Cause:
     row = copies[0]
     # The repeats of a numeric check are its failed cases. Those of other errors are copies, as from each rank.
-    counts_repeats = is_a_finding(row) or row["format"] == "mismatch"
+    counts_repeats = (is_a_finding(row) and row["format"] != "python") or row["format"] == "mismatch"
     plain = ("title", "category", "is_gpu", "error_type", "message", "error_line", "test_id", "step", "stage", "suite")
     return Cause(
         **{name: row[name] for name in (*plain, "has_call_site", "confidence")},

@@ -4,8 +4,9 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import dropwhile, islice, takewhile
+from itertools import dropwhile, islice, pairwise, takewhile
 
+from mining.assets import knowledge
 from mining.diagnosis.accounting import count_in
 from mining.diagnosis.shapes import Shape, likeness, shape_of, words_in
 from mining.outline.outline import Outline
@@ -21,16 +22,15 @@ from mining.verdicts.records import Passage
 _BESIDE_LINES, _CLOSING_LINES, _LATE_LINES = 5, 10, 100
 _LONGEST_REPORT = 200
 _VERDICTS = ("mismatch", "finding", "error", "check")
+# One report of theirs lists all that is missing.
+_LISTING_FORMATS = ("linker", "cmake")
 _BAD_RESULT = re.compile(r"\s(?:TIMEOUT|CRASH(?:ED)?|UNRESOLVED)\s|\b(?:wrong|incorrect|corrupt(?:ed)?|crashed)\b")
 # The folders above a file, and any path in the message, may be named after the run. So may a long name.
 _PLACED = re.compile(r"\s*(?:\S*[/\\])?([\w.-]{1,40}\.\w+:\d+(?::\d+)?: (?!in |note)[^\s/\\]+ [^/\\]+)")
-# A builder's progress, and the output of `date`.
-_PROGRESS = re.compile(
-    r"^\s*\[ *\d+(?:%|/\d+)\] (?!.*FAIL)|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[A-Z][a-z]{2} +\d|\d+ [A-Z])"
-)
+_ASIDE = [re.compile(pattern) for pattern, _ in knowledge("verdicts/data/asides.toml")["asides"]]
 _TOOL = re.compile(r"^\S+: ")
 _ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
-_CARET = re.compile(r"[\s|~]*\^[~^ ]*$")
+_CARET = re.compile(r"[\s|~]*\^")
 _GUTTER = re.compile(r"^[\s\d]*\|")
 _NAME = re.compile(r"\w+")
 _DIGITS = b"0123456789"
@@ -64,11 +64,17 @@ def unseen_line(
         if not by_shape and not exact:
             return None
     unseen = [line for shape, own in by_shape.items() for bare, line in own.items() if bare not in like[shape]]
+    # A count has been held against the errors, and its words change with its numbers. Only one more such line tells.
+    unseen = [line for line in unseen if like[shape_of(line.text)] or not _is_count(line, log)]
     return min([*unseen, *exact.values()], default=None)
 
 
 def _bare(line: Line) -> bytes:
     return line.text.encode().translate(None, _DIGITS).strip()
+
+
+def _is_count(line: Line, lines: Lines) -> bool:
+    return kind_of(line, lines) == "summary" and count_in(line.text) > 0
 
 
 class _Reader:
@@ -86,7 +92,6 @@ class _Reader:
         )
         self._tests = {name for each in passages for name in _NAME.findall((each.test or "").partition("[")[0])[-1:]}
         self._causes = [(each, self._line(each.error_line)) for each in passages if each.is_cause and each.error_line]
-        self._loose = [line for cause, line in self._causes if cause.format == FORMAT]
         self._fails_on_warnings = any(
             cause.format == FINDING or (cause.format == FORMAT and _ON_WARNINGS.search(line.text))
             for cause, line in self._causes
@@ -94,33 +99,39 @@ class _Reader:
 
     def suspects(self, *, is_alike: bool) -> Iterator[Line]:
         """A witness must have a line like each of these."""
-        lines, verdicts, others = self._lines, list[Line](), list[Line]()
-        for first, last in self._steps:
-            for told in telling_lines(lines, first, last)[0]:
-                (verdicts if told.kind in _VERDICTS and kind_of(told.line, lines) == told.kind else others).append(
-                    told.line
-                )
-            others += self._closing(first, last)
-        others += (line for line in self._late() if _BAD_RESULT.search(line.text))
-        for line in self._loose:
-            others += lines.between(line.number - _BESIDE_LINES, line.number + _BESIDE_LINES)
-        yield from filter(self._is_open, [*verdicts, *filter(self._may_tell, others if is_alike else ())])
-        for cause, error in self._causes if is_alike else ():
-            yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
+        told = [each for step in self._steps for each in telling_lines(self._lines, *step)[0]]
+        labelled = (line for line, kind in told if kind in _VERDICTS and kind_of(line, self._lines) == kind)
+        yield from filter(self._is_open, labelled)
+        if not is_alike:
+            return
+        others = [each.line for each in told] + [line for line in self._late() if _BAD_RESULT.search(line.text)]
+        others += (
+            line for step in self._steps for line in self._closing(*step) if len(words_in(shape_of(line.text))) > 1
+        )
+        for cause, error in self._causes:
+            if cause.format == FORMAT:
+                others += self._lines.between(error.number - _BESIDE_LINES, error.number + _BESIDE_LINES)
+            elif cause.format in _LISTING_FORMATS:
+                last = error.number + cause.last - cause.error_line + _BESIDE_LINES
+                yield from filter(self._may_tell, self._lines.between(error.number + 1, last))
+            else:
+                yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
+        yield from filter(self._may_tell, filter(self._is_open, others))
 
     def exact_words(self, asserting: Collection[str]) -> Iterator[Line]:
         """What is said of a place in the code, and the code that is quoted. A witness must have just these words."""
-        placed = [line for line in self._late() if self._is_open(line) and self._may_tell(line)]
+        placed = [line for line in self._late() if _PLACED.match(line.text)]
+        placed = [line for line in placed if self._is_open(line) and self._may_tell(line)]
         for cause, line in self._causes:
             below = self._lines.between(line.number + 1, line.number + _LONGEST_REPORT)
             if cause.test in asserting:
                 yield from self._failed_statement(cause, line)
             if cause.format == FORMAT and line.text.startswith(("diff ", "--- ")):
                 yield from _changed_lines(below)
-            elif _PLACED.match(line.text):
-                report = list(islice(below, max(cause.last - cause.error_line, 2)))
-                if len(report) > 1 and _CARET.match(report[1].text):
-                    yield report[0]._replace(text=_GUTTER.sub("", report[0].text))
+            elif cause.format == "compiler" or _PLACED.match(line.text):
+                report = list(islice(below, max(cause.last - cause.error_line, 2 if cause.test else 4)))
+                code = [above for above, under in pairwise(report) if _CARET.match(under.text)][:1]
+                yield from (each._replace(text=_GUTTER.sub("", each.text)) for each in code)
                 # A test that goes on after a failed check lists the next one under it.
                 placed += report if cause.test else ()
         yield from (line._replace(text=found[1]) for line in placed if (found := _PLACED.match(line.text)))
@@ -151,24 +162,20 @@ class _Reader:
     def _closing(self, first: int, last: int) -> Iterator[Line]:
         """What follows the last error, or the count with which its tool ended."""
         backwards = (line for line in map(self._lines.at, range(last, first - 1, -1)) if line.text.strip())
-        after = takewhile(lambda line: not (self._is_covered(line) or self._counts(line)), backwards)
+        after = takewhile(lambda line: not (self._is_covered(line) or _is_count(line, self._lines)), backwards)
         return islice(after, _CLOSING_LINES)
-
-    def _counts(self, line: Line) -> bool:
-        """Such a line has been held against the errors already."""
-        return kind_of(line, self._lines) == "summary" and count_in(line.text) > 0
 
     def _may_tell(self, line: Line) -> bool:
         text, kind = line.text, kind_of(line, self._lines)
         # A sentence that ends in a semicolon is no source code.
         is_noise = kind == "noise" and not (text.endswith(";") and wording.is_statement(text))
         is_aside = is_noise or kind == "advice" or line.level == "info" or "notice" in line.prefix
-        if is_aside or _PROGRESS.search(text) or self._counts(line):
+        if is_aside or any(aside.search(text) for aside in _ASIDE):
             return False
         if (kind in WARNINGS or _ON_WARNINGS.search(text)) and not self._fails_on_warnings:
             return False
         said = _TOOL.sub("", text)
-        return len(words_in(shape_of(text))) > 1 and not (wording.narrates(said) or wording.recounts(said))
+        return wording.has_words(text) and not (wording.narrates(said) or wording.recounts(said))
 
     def _is_covered(self, line: Line) -> bool:
         return bool(self._covered.around(self._lines.source_number(line.number)))

@@ -1,7 +1,10 @@
 """A log that says more than its witness's is not excused, whatever tool printed it."""
 
+import re
+
 import pytest
 
+from mining.assets import knowledge
 from tests.made_up import traceback
 from tests.verdicts.history import at, mined, proposed, trunk
 from tests.verdicts.logs import step
@@ -16,6 +19,8 @@ LABEL = "docs/api.rst:41: WARNING: undefined label: 'streams'"
 STRICT = "build finished with problems, {} (with warnings treated as errors)."
 WEIGHTS = "RuntimeError: Errors in loading the weights:\n\tMissing keys in the file: scale"
 NOT_FOUND = "requests.exceptions.HTTPError: 404 Client Error: Not Found for url: https://hub.example/kiln/{}"
+UNDEFINED = ("Undefined symbols for architecture arm64:", '  "_init", referenced from:', "      _main in main.o")
+LINKED = "ld: symbol(s) not found for architecture arm64"
 DIFF = ("diff --git a/a.cu b/a.cu", "--- a/a.cu", "+++ b/a.cu", "@@ -4,1 +4,1 @@", "-  return  1;", "+  return 1;")
 
 
@@ -24,6 +29,10 @@ def asserted(statement, *plugins):
     report = (f">       {statement}", "E       assert 3 == 4", "", "tests/test_a.py:7: AssertionError", *plugins)
     summary = ("=== short test summary info ===", "FAILED tests/test_a.py::test_sum - assert 3 == 4")
     return (*head, *report, *summary, "=== 1 failed, 8 passed in 1.20s ===")
+
+
+def ranks(*numbers):
+    return [f"[rank{rank}]: {line}" for rank in numbers for line in traceback("ValueError: no heads").splitlines()]
 
 
 SIZE = asserted("assert pool.size == 4")
@@ -36,6 +45,9 @@ TRUNK = {
     "sphinx": (LABEL, STRICT.format("1 warning")),
     "diff": DIFF,
     "pytest": SIZE,
+    "ld": (*UNDEFINED, LINKED),
+    "files": (*SIZE, "test_a 1/1 failed!"),
+    "ranks": ranks(0),
     "launch": (traceback("RuntimeError: launch failed with code 3"),),
     "weights": (traceback(WEIGHTS),),
     "download": (traceback(NOT_FOUND.format("tiny")),),
@@ -51,6 +63,8 @@ FAULTS = {
     "another assertion": ("pytest", asserted("assert pool.devices == 4")),
     "a plugin's verdict": ("pytest", asserted("assert pool.size == 4", "FAIL Required test coverage not reached.")),
     "a tool after the tests": ("pytest", (*SIZE, "libkiln.so exports a private symbol")),
+    "a second symbol": ("ld", (*UNDEFINED, '  "_stop", referenced from:', "      _main in main.o", LINKED)),
+    "a second file of tests": ("files", (*TRUNK["files"], "test_nn 1/2 failed!")),
     "another code": ("launch", (traceback("RuntimeError: launch failed with code 7"),)),
     "a longer message": ("weights", (traceback(f"{WEIGHTS}\n\tUnexpected keys in the file: bias"),)),
     "another address": ("download", (traceback(NOT_FOUND.format("tinny")),)),
@@ -61,6 +75,7 @@ HARMLESS = {
     "another day": ("script", (SPILLS, "Ended on Sat Nov  1 09:05:11 (Exit Code: 1)")),
     "other line numbers": ("ninja", [line.replace("41", "47") for line in TRUNK["ninja"]]),
     "parallel work": ("ninja", (*TRUNK["ninja"][:-1], "[9/90] Linking CXX library libz.a", WARNING, STOPPED)),
+    "more ranks": ("ranks", ranks(0, 1, 3)),
     "narration": ("pytest", (*SIZE, "Uploading the reports", "Removed 3 containers")),
     **{f"nothing, in {name}": (name, lines) for name, lines in TRUNK.items()},
 }
@@ -88,3 +103,8 @@ def test_the_verdict_on_a_stored_job_quotes_the_line(lake):
     verdict = lake.judge(pull_request=1)
     assert [finding.label for finding in verdict.findings] == ["unknown", "broken_on_trunk"]
     assert verdict.findings[0].example.job.unaccounted.endswith('"libkiln.so exports a private symbol"')
+
+
+@pytest.mark.parametrize(("pattern", "example"), knowledge("verdicts/data/asides.toml")["asides"])
+def test_each_aside_is_found_in_its_example(pattern, example):
+    assert re.search(pattern, example)
