@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import groupby, islice
 
@@ -14,7 +15,7 @@ _ANY, _ZERO = "<any>", "<zero>"
 _TOKEN = re.compile(
     r"""(?P<exception>(?<![\w/.-])(?:\w+\.)*[A-Z]\w*(?:Error|Exception)\b(?![./]\w))
     | (?P<count>(?<![\w.:/-])\d+(?![\w/%-]|[.:]\d))
-    | (?P<name>(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*[`']|‘[^’]*’|“[^”]*”)
+    | (?P<name>(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*[`']|‘[^’]*’|“[^”]*”|\w++<\w[\w\s:,<>*&]*>)
         | (?>(?:[^\W\d]\w*+(?:::|[.-])(?=[^\W\d]))+\w+ | [^\W_]*+_\w*) (?![\w.-]*[\d/\\@]))
     | (?P<path>[\w.~+:-]*[\d/\\@][\w.~+:/\\@%=?&-]*)
     | (?P<word>\w+ | ^[-+!>$#] | [^\x00-\x7f\s])""",
@@ -26,8 +27,10 @@ _CODE_WORDS = frozenset({"code", "error", "errno", "status", "signal", "xid", "h
 _OUTCOME = re.compile(
     r"(?i)fail|err|warn|fatal|exception|pass|succe|skip|^(?:ok|no|not|done|true|false|up|down|info|debug|note)$|(?:ed|ing)$"
 )
-# With so many words in common, one other word is taken for a name.
+# For each so many words in common, one other word is taken for a name.
 _WORDS_AROUND_A_NAME = 4
+# Where a line has a name, a like one may have a list of so many plain words.
+_LONGEST_LIST = 4
 
 
 def shape_of(text: str, *, keeps_names: bool = False, keeps_codes: bool = False) -> Shape:
@@ -53,7 +56,7 @@ class Likeness:
     def __init__(self, text: str) -> None:
         self._shape, self._bare = shape_of(text), _without_numbers(text)
         words = words_in(self._shape)
-        self._spare = int(len(words) > _WORDS_AROUND_A_NAME)
+        self._spare = len(words) // (_WORDS_AROUND_A_NAME + 1)
         # A line of nothing but names is known only by those.
         self._has_words = bool(words)
         pieces = words or re.findall(r"[^\W\d]+", self._bare) or [text.strip()[:SHAPE_CHARS]]
@@ -63,10 +66,20 @@ class Likeness:
         if not self._has_words:
             return _without_numbers(text) == self._bare
         other = shape_of(text)
-        if len(other) != len(self._shape):
-            return False
-        differing = [pair for pair in zip(self._shape, other, strict=True) if pair[0] != pair[1]]
-        return len(differing) <= self._spare and all(_may_be_name(token) for pair in differing for token in pair)
+        return other == self._shape or (bool(self._spare) and self._differs_only_in_names(other))
+
+    def _differs_only_in_names(self, other: Shape) -> bool:
+        (own, named_at), (others, _) = _parted(self._shape), _parted(other)
+        spent = 0
+        for change, start, end, other_start, other_end in SequenceMatcher(None, own, others).get_opcodes():
+            lost, gained = own[start:end], others[other_start:other_end]
+            if change == "equal":
+                continue
+            if not all(map(_may_be_name, (*lost, *gained))):
+                return False
+            is_listed = not lost and start in named_at and len(gained) <= _LONGEST_LIST
+            spent += 0 if is_listed else max(len(lost), len(gained))
+        return spent <= self._spare
 
     def may_be_in(self, data: bytes) -> bool:
         """A quick test, which works on a text as it is stored too."""
@@ -89,8 +102,20 @@ def likeness(text: str) -> Likeness:
     return Likeness(text)
 
 
+def _parted(shape: Shape) -> tuple[list[str], set[int]]:
+    """Its other tokens, and the places among them at which it has a name, a path or a number."""
+    tokens: list[str] = []
+    named_at = set()
+    for token in shape:
+        if token == _ANY:
+            named_at.add(len(tokens))
+        else:
+            tokens.append(token)
+    return tokens, named_at
+
+
 def _may_be_name(token: str) -> bool:
-    return token == _ANY or (token.isalpha() and not _OUTCOME.search(token))
+    return token.isalpha() and not _OUTCOME.search(token)
 
 
 def _is_path(token: str) -> bool:
