@@ -8,6 +8,7 @@ from mining.assets import knowledge
 from mining.errors import FailmineError
 from mining.platforms.asides import is_aside
 from mining.platforms.clues import parse_clues
+from mining.platforms.detect import error_clues
 from mining.platforms.facts import Strength
 from mining.platforms.names import name_clues
 from mining.platforms.scanning import TextScan, text_clues
@@ -44,7 +45,7 @@ def test_each_text_clues_example_shows_what_the_clue_says():
 
 
 def test_each_name_clue_matches_its_example():
-    for clue in name_clues():
+    for clue in (*name_clues(), *error_clues()):
         assert clue.pattern.search(clue.example), clue.example
         assert not (clue.unless and clue.unless.search(clue.example)), clue.example
 
