@@ -60,6 +60,11 @@ class Candidate:
         return bool(self.target and self.target.first == self.trace.line_start)
 
     @property
+    def is_loose_error(self) -> bool:
+        """Only its label speaks for it, and healthy programs print such lines too."""
+        return self.evidence.kind == "labelled" and not (self.evidence.is_final or self.target or self.test)
+
+    @property
     def is_assertion(self) -> bool:
         """A test framework's, after which the program goes on."""
         return self.trace.format in SOFT_ASSERTIONS and self.evidence.states_error
@@ -120,6 +125,9 @@ def line_candidate(told: telling.TellingLine, lines: Lines, outline: Outline) ->
         trace = as_finding(trace, lines)
     is_marked = told.kind != "complaint" and told.is_marked
     evidence = Evidence(kind, is_line=True, is_final=told.kind in ("check", "finding", "mismatch"), is_marked=is_marked)
+    if kind == "labelled" and not evidence.is_final:
+        is_over_traceback = lines.holds(b"Traceback (", trace.line_end + 1, trace.line_end + 1)
+        evidence = evidence._replace(points_elsewhere=is_over_traceback or "waited" in parts_of(trace))
     return placed(trace, _UNREAD, evidence, line.process, outline)
 
 

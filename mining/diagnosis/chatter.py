@@ -1,4 +1,4 @@
-"""Error lines that the output after them shows to be harmless: those of passing tests, and of early tries."""
+"""Errors that the output around them shows to tell little: those of passing tests, early tries and cleaning up."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from itertools import groupby
 
 from mining.diagnosis.candidates import Candidate, start_of
 from mining.diagnosis.evidence import BURST_LINES
+from mining.diagnosis.messages import parts_in, parts_of
 from mining.diagnosis.shapes import shape_of
 from mining.text.lines import Line, Lines
 from mining.traces.wording import tells_of_success
@@ -15,6 +16,7 @@ _FAILED = re.compile(r"\s*(?:[✗✖✘×]|not ok|\W*FAIL)")
 _TRIES_AGAIN = re.compile(r"(?i)\b(?:retry(?:ing)?|try(?:ing)? again|waiting for)\b")
 _IS_READY = re.compile(r"(?i)\bis (?:now )?(?:up|ready|healthy)\b")
 _MOST_ERRORS = 200
+_LAST_ERRORS = 30
 
 
 def excuse_early_tries(candidates: list[Candidate], lines: Lines) -> None:
@@ -67,3 +69,44 @@ def _is_verdict(each: Candidate) -> bool:
 def _is_above_pass(error: Candidate, first_failed: int, lines: Lines) -> bool:
     below = lines.between(error.trace.line_end + 1, min(error.trace.line_end + BURST_LINES, first_failed))
     return any(_PASSED.search(line.text[-300:]) for line in below)
+
+
+def note_aftermath(candidates: list[Candidate], lines: Lines) -> None:
+    """A script that has failed goes on to collect its results and clean up, and that fails too."""
+    reason: Candidate | None = None
+    ending: Candidate | None = None
+    for each in candidates[-_LAST_ERRORS:]:
+        said = each.evidence
+        if said.excuse or each.test:
+            continue
+        if said.kind == "death" or (said.says_only_that and _is_just_above(reason, each)):
+            ending = each
+        elif _is_aftermath(each, ending, lines):
+            each.evidence = said._replace(is_aftermath=True)
+            ending = each if _is_just_above(ending, each) else None
+        elif said.is_self_standing and said.kind != "complaint":
+            reason = each
+
+
+def _is_just_above(earlier: Candidate | None, later: Candidate) -> bool:
+    return bool(earlier and earlier.step == later.step and start_of(later) - earlier.trace.line_end <= BURST_LINES)
+
+
+def _is_aftermath(each: Candidate, ending: Candidate | None, lines: Lines) -> bool:
+    said = each.evidence
+    is_cancelled = said.kind == "follower" and said.has_stack and not each.trace.message
+    is_slight = said.is_line or said.is_in_passing or is_cancelled
+    if not (is_slight or ending) or said.is_final or each.target or each.identity.is_gpu or said.says_only_that:
+        return False
+    parts = parts_of(each.trace)
+    # What a builder replays of its failed command is indented.
+    if "missing_file" in parts and _is_just_above(ending, each) and not lines.at(start_of(each)).text.startswith(" "):
+        return True
+    if not is_slight or "clean_up" in parts:
+        return is_slight
+    above = lines.at(max(start_of(each) - 1, 1)).text
+    return (is_cancelled or above.startswith(("+", "$"))) and is_clean_up(above)
+
+
+def is_clean_up(text: str) -> bool:
+    return "clean_up" in parts_in(text[:300])

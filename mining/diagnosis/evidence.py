@@ -75,6 +75,10 @@ class Evidence(NamedTuple):
     follows_lost_peer: bool = False
     # Tests that passed logged it, or lines like it.
     is_logged_by_passes: bool = False
+    # A line that only leads up to a traceback, or says that a script gave up waiting.
+    points_elsewhere: bool = False
+    # It comes of cleaning up, or of the output that a failed program did not write.
+    is_aftermath: bool = False
     # Its test's runner names another error, or a retry helper only its last attempt.
     is_overruled: bool = False
     # Nothing in its burst or test tells more.
@@ -153,6 +157,7 @@ def score(evidence: Evidence) -> Score:
     rule(e.follows_lost_peer and not e.is_decoded, min(points, _POINTS["complaint"]), "its process had lost a peer")
     rule(e.is_overruled, min(points, _POINTS["complaint"]), "its test failed of another error")
     rule(e.is_logged_by_passes, min(points, _POINTS["complaint"]), "tests that passed logged such a line")
+    rule(e.points_elsewhere, min(points, _POINTS["death"]), "it only heads a traceback, or ends a wait")
     # In a log, a stack alone may be anybody's.
     is_crash = is_last_word and e.has_stack and (e.has_message or e.prominence)
     rule(
@@ -163,7 +168,9 @@ def score(evidence: Evidence) -> Score:
     rule(e.fails_test, max(points, _POINTS["traced"]), "a test failed with it")
     rule(e.leads or e.is_self_standing, points + e.prominence, "the report shows its stack, or names it in the title")
     rule(e.is_after_exit, min(points, _POINTS["death"]), "its step had already ended")
-    rule(e.went_on, max(points - _WENT_ON_COST, min(points, _POINTS["death"])), "its process went on after it")
+    rule(e.is_aftermath, min(points, _POINTS["complaint"]), "the job was already winding down")
+    floor = _POINTS["complaint" if e.is_line else "death"]
+    rule(e.went_on, max(points - _WENT_ON_COST, min(points, floor)), "its process went on after it")
     rule(e.is_taught, max(points, _POINTS["stated"]), "a lesson names such a line")
 
     # One step may run the tests whatever happens, and the next fail on their results without a word.
@@ -173,8 +180,8 @@ def score(evidence: Evidence) -> Score:
         can_explain_job=e.step == "first_failed" or is_handed_on,
         is_live=points >= _POINTS["complaint"] and not is_doubted,
         points=points,
-        says_why=e.leads and _POINTS[e.kind] > _POINTS["death"],
-        tie_break=-e.pauses * e.went_on - e.is_superseded if e.leads else e.depth - e.is_in_passing,
+        says_why=e.leads and _POINTS[e.kind] > _POINTS["death"] and not (e.is_aftermath or (e.is_line and e.went_on)),
+        tie_break=(-e.pauses * e.went_on - e.is_superseded if e.leads else e.depth - e.is_in_passing) - e.is_aftermath,
         reasons=tuple(reasons),
     )
 
@@ -184,7 +191,7 @@ def confidence(e: Evidence, *, has_place: bool) -> Confidence:
         return "high"
     if (e.says_only_that and not e.quotes_error) or (e.kind == "death" and not has_place):
         return "status_only"
-    is_doubted = e.is_mentioned or e.excuse or e.was_handled or e.went_on or e.is_far_from_end
+    is_doubted = e.is_mentioned or e.excuse or e.was_handled or e.went_on or e.is_far_from_end or e.is_aftermath
     if is_doubted or e.kind == "complaint" or (e.kind == "check" and e.fails_test):
         return "low"
     is_gpu_error = e.kind == "stated" and (e.is_gpu or e.is_decoded)

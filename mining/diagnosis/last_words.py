@@ -7,11 +7,13 @@ from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from mining.diagnosis.candidates import WARNING, Candidate, line_candidate, start_of
+from mining.diagnosis.chatter import is_clean_up
 from mining.diagnosis.evidence import BURST_LINES, OUTLIVED_LINES, Ending
 from mining.diagnosis.problems import CRASH_LINES, ECHO_LINES
 from mining.outline.outline import Outline
 from mining.outline.spans import Span
 from mining.outline.steps import FailedStep
+from mining.records import Trace
 from mining.text.lines import Line, Lines
 from mining.traces import telling_lines as telling
 from mining.traces import wording
@@ -47,7 +49,7 @@ class _End(NamedTuple):
 
 def with_last_words(candidates: list[Candidate], lines: Lines, outline: Outline) -> list[Candidate]:
     """In the order of the text."""
-    live = [each for each in candidates if not each.evidence.excuse]
+    live = [each for each in candidates if not (each.evidence.excuse or each.evidence.is_aftermath)]
     reasons = [each for each in live if each.evidence.is_self_standing and not each.opens_target]
     explained = {each.test.name if each.test else None for each in reasons if each.evidence.kind != "complaint"}
     decided = {each.step for each in live if each.test} | {each.step for each in reasons if each.evidence.is_final}
@@ -85,7 +87,10 @@ def _ends(live: list[Candidate], lines: Lines, outline: Outline) -> Iterator[_En
             yield _End(output.last + 1, how, is_chosen, each.step, output)
     for step in outline.failed_parts:
         if not any(each.step == step and each.evidence.kind != "summary" for each in endings):
-            yield _End(step.last if step else len(lines) + 1, "exit", bool(step), step)
+            # A log that marks no steps may have been cut, unless it gets as far as cleaning up.
+            closing = () if step else lines.between(max(len(lines) - _CLOSING_LINES, 1), len(lines))
+            is_whole = bool(step) or any(is_clean_up(line.text) for line in closing)
+            yield _End(step.last if step else len(lines) + 1, "exit", is_whole, step)
 
 
 def _above(end: _End, candidates: list[Candidate]) -> list[Candidate]:
@@ -98,7 +103,7 @@ def _above(end: _End, candidates: list[Candidate]) -> list[Candidate]:
 
 def _last_words(end: _End, near: list[Candidate], lines: Lines, outline: Outline) -> Candidate | None:
     reasons = [each for each in near if each.evidence.is_self_standing and not each.evidence.excuse]
-    reasons = [each for each in reasons if not each.opens_target]
+    reasons = [each for each in reasons if not (each.opens_target or _is_beside_the_point(each, near, end, lines))]
     if any(each.evidence.ending or each.evidence.states_error or each.evidence.is_final for each in reasons):
         return None
     if any(_is_same_ending(each, end) for each in near):
@@ -127,6 +132,14 @@ def _last_words(end: _End, near: list[Candidate], lines: Lines, outline: Outline
     return found
 
 
+def _is_beside_the_point(error: Candidate, near: list[Candidate], end: _End, lines: Lines) -> bool:
+    """It came of cleaning up, or is a mere line that much output follows before anything ends."""
+    if not error.is_loose_error or error.evidence.is_aftermath:
+        return error.evidence.is_aftermath
+    endings = (start_of(each) for each in near if each.evidence.kind in _ENDINGS and start_of(each) > start_of(error))
+    return lines.written_by("", error.trace.line_end, next(endings, end.line)) >= _MOST_LINES
+
+
 def _is_same_ending(earlier: Candidate, end: _End) -> bool:
     """The process was already dying, and what it printed since is its crash report."""
     said = earlier.evidence
@@ -137,17 +150,25 @@ def _is_same_ending(earlier: Candidate, end: _End) -> bool:
 def _said(end: _End, near: list[Candidate], lines: Lines) -> Iterator[_Said]:
     """The lines above it that say anything but that it is ending, nearest first."""
     first = max(end.step.first if end.step else 1, end.test.first + 1 if end.test else 1)
-    endings = [each.trace for each in near if each.evidence.kind in _ENDINGS]
-    for line in behind(lines, Line(end.line, "", process=end.process), _MOST_LINES):
+    endings = [each.trace for each in near if each.evidence.kind in _ENDINGS or each.evidence.is_aftermath]
+    # A launcher, or the step itself, ends for what one of its ranks said.
+    of_all = map(lines.at, range(end.line - 1, max(end.line - 1 - _MOST_LINES, 0), -1))
+    own = behind(lines, Line(end.line, "", process=end.process), _MOST_LINES)
+    for line in of_all if end.how == "exit" and not end.process else own:
         if line.number < first:
             return
-        is_ending = any(each.line_start <= line.number <= each.error_line for each in endings)
+        is_ending = any(each.line_start <= line.number <= _end_of_words(each) for each in endings)
         is_promised = line.number > first and lines.at(line.number - 1).text.endswith(":")
         is_ending |= line.text.startswith(" ") and " 0x" in line.text
         if wording.has_words(line.text) and not is_ending and not (is_promised and " " not in line.text.strip()):
             kind = telling.kind_of(line, lines)
-            if kind not in (*_ENDINGS, "advice"):
+            if kind not in (*_ENDINGS, "advice") and not is_clean_up(line.text):
                 yield line, kind
+
+
+def _end_of_words(ending: Trace) -> int:
+    """An exception may quote the reason below itself. One with no message has only its own report there."""
+    return ending.line_end if ending.error_type and not ending.message else ending.error_line
 
 
 def _in_frame(end: _End, near: list[Candidate], lines: Lines) -> list[_Said]:

@@ -18,7 +18,9 @@ _QUOTED = re.compile(r"""(?i)(?:fail|error|exited|died|attempts|retries)[^:'"(\n
 _EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception)[:(].")
 _COMMAND = re.compile(r"(?i)\bcommand\b|extension")
 
-Part = Literal["wrapper", "retry", "abort", "lost_peer", "follower", "probe", "quoting"]
+Part = Literal[
+    "wrapper", "retry", "abort", "lost_peer", "follower", "probe", "quoting", "waited", "clean_up", "missing_file"
+]
 
 
 def headline(trace: Trace) -> str:

@@ -8,7 +8,7 @@ from heapq import merge
 from typing import Literal, NamedTuple
 
 from mining.diagnosis.candidates import Candidate, line_candidate, start_of
-from mining.diagnosis.chatter import excuse_early_tries, note_logged_by_passes
+from mining.diagnosis.chatter import excuse_early_tries, note_aftermath, note_logged_by_passes
 from mining.diagnosis.last_words import with_last_words
 from mining.outline.outline import Outline
 from mining.outline.spans import Span, Spans
@@ -16,6 +16,7 @@ from mining.outline.steps import FailedStep
 from mining.text.lines import Line, Lines
 from mining.traces import telling_lines as telling
 from mining.traces.quoting import is_prose, is_quoted_code
+from mining.traces.statements import is_harmless
 
 # Further tests are still causes, under their runner's verdict.
 _MOST_TESTS_READ = 1000
@@ -49,22 +50,22 @@ def with_telling_lines(candidates: list[Candidate], lines: Lines, outline: Outli
     for first, last, part in passages:
         told, is_whole = telling.telling_lines(lines, first, last, wants_complaints=part != "beside_tests")
         is_all_read &= is_whole
-        told = [
-            each
-            for each in told
-            if not (taken.around(each.line.number) or _is_persons(each.line, lines) or _adds_nothing(each, part, names))
-        ]
+        told = [each for each in told if not (taken.around(each.line.number) or _is_persons(each.line, lines))]
+        told = [each for each in told if not _adds_nothing(each, part, names)]
         own = list(_candidates(told, lines, outline))
         excuse_early_tries(own, lines)
         note_logged_by_passes(own, lines)
         found |= {each.trace.line_start: each for each in own}
     whole = list(merge(candidates, map(found.__getitem__, sorted(found)), key=start_of))
-    return whole if lines.is_report else with_last_words(whole, lines, outline), is_all_read
+    if lines.is_report:
+        return whole, is_all_read
+    note_aftermath(whole, lines)
+    return with_last_words(whole, lines, outline), is_all_read
 
 
 def _adds_nothing(told: telling.TellingLine, part: _Part, test_names: set[str]) -> bool:
     """Outside its own output, a line that names a failed test only says again that it failed."""
-    if part == "beside_tests" and told.kind == "complaint":
+    if (part == "beside_tests" and told.kind == "complaint") or (told.kind == "error" and is_harmless(told.line.text)):
         return True
     may_restate = told.kind in ("check", "error") if part == "beside_tests" else told.kind == "check" and part != "test"
     return may_restate and not test_names.isdisjoint(_names(told.line.text))
@@ -115,7 +116,9 @@ def _in_report(candidates: list[Candidate], lines: Lines) -> Iterator[_Passage]:
 def _in_log(candidates: list[Candidate], lines: Lines, outline: Outline) -> Iterator[_Passage]:
     reports = [each for each in candidates if each.trace.test_id and not each.evidence.excuse]
     explained = {each.trace.test_id for each in reports if _says_why(each)}
-    outputs = [span for span in outline.outputs if span.result == "failed" and span.name not in explained]
+    # A subtest's id is its test's, and then its parameters.
+    with_reason = explained | {(name or "").partition(" ")[0] for name in explained if outline.outputs}
+    outputs = [span for span in outline.outputs if span.result == "failed" and span.name not in with_reason]
     # CTest's XML reports a GoogleTest case under another name than the case's own output has.
     asserted = sorted(each.trace.error_line for each in reports if each.trace.format == "gtest" and _says_why(each))
     outputs = [span for span in outputs if bisect_left(asserted, span.first) == bisect_right(asserted, span.last)]

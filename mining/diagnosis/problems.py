@@ -146,7 +146,8 @@ def _bursts(members: list[Candidate], lines: Lines, next_verdict: Candidate | No
 
 def _note_superseded(problems: list[Problem]) -> None:
     """A program that goes on from one complaint to another has not stopped at the first."""
-    for each in [problem.lead for problem in problems if problem.lead.evidence.kind == "complaint"][:-1]:
+    complaints = [problem.lead for problem in problems if problem.lead.evidence.kind == "complaint"]
+    for each in [each for each in complaints if not each.evidence.is_aftermath][:-1]:
         each.evidence = each.evidence._replace(is_superseded=True)
 
 
@@ -173,6 +174,8 @@ def _belongs_to(problem: Problem, later: Candidate, lines: Lines) -> bool:
         return False
     if not later.evidence.is_self_standing:
         # It points back. A stack dump or a listing in between is part of the failure, and those are indented.
+        if lead.is_loose_error and not lines.is_report:
+            return lines.written_by("", problem.end, start) < BURST_LINES
         distance = lines.flush_left_between(problem.end, start)
         is_grave = lead.evidence.has_stack or lead.evidence.is_final or lead.identity.is_gpu or problem.has_killed
         if kind == "follower":
@@ -208,7 +211,8 @@ def _measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candida
 
     The problems are in order. `next_verdict` is the first failed test of their step.
     """
-    rivals = [each.members[0] for each in problems if not each.lead.evidence.says_only_that]
+    told = [each for each in problems if not (each.lead.evidence.says_only_that or each.lead.evidence.is_aftermath)]
+    rivals = [each.members[0] for each in told]
     last = max((each.trace.line_start for each in [*rivals, *filter(None, [next_verdict])]), default=0)
     marks = [
         (each.members[0].trace.line_start, each.end) for each in problems if each.lead.evidence.kind != "complaint"
@@ -227,6 +231,7 @@ def _measure_pauses(problems: list[Problem], lines: Lines, next_verdict: Candida
             lead.identity.is_sticky
             or lead.trace.format == MISMATCH
             or lead.is_assertion
+            or (lead.is_loose_error and problem.is_confirmed)
             or _failed_a_target(lead, given_up)
             or _failed_a_check(lead, checks)
         )

@@ -75,6 +75,7 @@ _USAGE = re.compile(r"(?i)(?:usage|synopsis):")
 _LONGEST_USAGE = 150
 _FAILED_ROW = re.compile(r"(?i)(?!.*\| *pass)\|.*\w.*\| *(?:fail(?:ed)?(?: [-(:][^|]*)?|[❌✗✖][^|]*) *\|")
 _HUNK = "@@ "
+_OWN_LABEL = re.compile(r"(?i)\W{0,4}(?:error|fatal|(?P<warning>warn(?:ing)?)): (?!DATA RACE)")
 
 
 class TellingLine(NamedTuple):
@@ -207,7 +208,11 @@ def kind_of(line: Line, lines: Lines) -> Kind | None:
 @lru_cache(maxsize=16_384)
 def _kind_of_text(text: str, level: Level) -> Kind | None:
     patterns, kinds = _kinds()
-    kind = next((kinds[at] for at in patterns.matching(text)), None)
+    label = _OWN_LABEL.match(text)
+    # A line that ends as source code does is none if it opens with a label.
+    kind = next((kinds[at] for at in patterns.matching(text.rstrip(";{") if label else text)), None)
+    if label and label["warning"] and kind in ("error", "check"):
+        return "warning"
     if kind == "noise" and not_passed(text):
         return "summary"
     if kind == "noise" and _FAILED_ROW.match(text):

@@ -43,6 +43,7 @@ _ADVICE = re.compile(
 )
 _GRAPH_ERROR = re.compile(r"(?:Graph execution error|in (?:user|converted) code):$")
 _GRAPH_STACK = re.compile(r"\s*(?:File \"|Detected at node|Node: |<ipython|\S+\.py:\d+ |\d root error|$)")
+_LONGEST_LIST_OF_RANKS = 100
 _GROUP_MARGIN = re.compile(r"\s*\| ?")
 
 
@@ -80,6 +81,8 @@ def whole_message(lines: Lines, line: Line, stated: Stated) -> tuple[str, Line]:
         return found.text.strip()[:MESSAGE_CHARS], found
     if _GRAPH_ERROR.search(stated.message) and (found := _under_graph_stack(lines, line)):
         return f"{stated.message}\n{found.text.strip()}"[:MESSAGE_CHARS], found
+    if not stated.message and stated.error_type.endswith("ChildFailedError"):
+        return "", _end_of_frame(lines, line)
     parts, last = [stated.message], line
     # "KeyboardInterrupt" is complete; "AssertionError:" is not.
     wants_more = _is_open(stated.message) and (bool(stated.message) or line.text.endswith(":"))
@@ -93,6 +96,12 @@ def whole_message(lines: Lines, line: Line, stated: Stated) -> tuple[str, Line]:
             parts.append(below.text.strip())
             wants_more = _is_open(below.text)
     return "\n".join(parts).strip()[:MESSAGE_CHARS], last
+
+
+def _end_of_frame(lines: Lines, line: Line) -> Line:
+    """A launcher lists its failed ranks between two rules. A rank's own traceback in there is read by itself."""
+    listed = takewhile(lambda each: "Traceback" not in each.text, islice(lines.after(line), _LONGEST_LIST_OF_RANKS))
+    return next(islice((each for each in listed if each.text.startswith("=====")), 1, None), line)
 
 
 def without_advice(texts: list[str]) -> list[str]:

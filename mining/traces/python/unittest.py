@@ -45,7 +45,10 @@ def _report_start(lines: Lines, title: Line, name: str) -> Line | None:
     below = [line for line in islice(lines.after(title), 8) if line.text][:3]
     for index, line in enumerate(below):
         if _RULE.match(line.text) and "-" in line.text:
-            return below[index + 1] if index + 1 < len(below) else line
+            first = below[index + 1] if index + 1 < len(below) else line
+            # Any program may print an error in words of its own above a rule.
+            is_test = _METHOD.match(name) or " " not in name or first is line or "Traceback" in first.text
+            return first if is_test else None
         if line.text.lstrip().startswith("Traceback") and (
             _METHOD.match(name) or re.fullmatch(r"[\w.]*test[\w.]*", name)
         ):
