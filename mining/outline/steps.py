@@ -46,7 +46,8 @@ class Steps:
         self._lines = lines
         numbers, groups = lines.hits(SCANNER)
         self._at: dict[str, list[int]] = {name: numbers[groups == at].tolist() for at, name in enumerate(_MARKS)}
-        self.failed = self._annotated() or list(self._travis()) or list(self._gitlab()) or list(self._buildkite())
+        services = (self._annotated, self._travis, self._gitlab, self._buildkite, self._jenkins)
+        self.failed = next(filter(None, (list(steps()) for steps in services)), list[FailedStep]())
 
     def command_above(self, number: int) -> str | None:
         """The last command that a shell echoed, else the step's heading."""
@@ -124,6 +125,14 @@ class Steps:
         verdict = self._last("buildkite_verdict", len(self._lines) + 1)
         if start := self._last("buildkite_command", verdict):
             yield self._step(0, start + 1, verdict)
+
+    def _jenkins(self) -> Iterator[FailedStep]:
+        """No line marks the stage that failed. It is over where stages are skipped, or post actions begin."""
+        verdict = self._last("jenkins_verdict", len(self._lines) + 1)
+        if end := self._first("jenkins_after", self._last("jenkins_joined", verdict), verdict):
+            yield FailedStep(1, end - 1, "", verdict=verdict)
+            if post := self._last("jenkins_post_failed", verdict, end):
+                yield FailedStep(end, post, "Post Actions")
 
 
 def step_openings(lines: Lines, most: int) -> dict[int, str]:
