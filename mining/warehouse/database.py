@@ -25,12 +25,13 @@ from mining.warehouse.settings import DEFAULTS, ViewSettings
 if TYPE_CHECKING:
     import pyarrow as pa
 
-__all__ = ["Database", "borrowed_connection", "lake_errors", "reading", "rows_of", "sql_text"]
+__all__ = ["Database", "borrowed_connection", "computation", "lake_errors", "reading", "rows_of", "sql_text"]
 
 
 STORED = {f"stored.{spec.name}": spec for spec in schema.TABLES}
 # Binding each view as it is made would bind all those beneath it again: 2 s for every view and named query.
 _VIEW = re.compile(r"^(create view \S+) as")
+_SESSION = "set TimeZone = 'UTC'; set enable_progress_bar = false"
 _STORAGE_FAULT = re.compile(
     r"registered as '_s3_|\d{20}-[0-9a-f]{12}\.zstd\.parquet|/_derived/|TProtocolException|ZSTD Decompr"
 )
@@ -60,10 +61,11 @@ class Database:
         self.built: Mapping[str, Location] = {}
         self._snapshots: dict[TableSpec, Snapshot] = {}
         self._macros = _macros(settings)
+        self._registered: dict[str, object] = {}
         self._defined: set[str] = set()
         self._lock = threading.RLock()
         self.connection.execute(
-            "set TimeZone = 'UTC'; set enable_progress_bar = false; set parquet_metadata_cache = true;"
+            f"{_SESSION}; set parquet_metadata_cache = true;"
             "create schema stored; create schema computed; create schema internal; create schema queries;"
             f"create macro internal.as_of() as {sql_text(as_of.isoformat()) if as_of else 'null'}::timestamptz"
         )
@@ -98,8 +100,9 @@ class Database:
         self.define(catalog.sources_in(sql))
         return self.connection.execute(sql, parameters)
 
-    def register(self, name: str, rows: "pa.Table") -> None:
-        """Let statements select from these rows."""
+    def register(self, name: str, rows: object) -> None:
+        """Let statements select from an Arrow table or dataset."""
+        self._registered[name] = rows
         self.connection.register(name, rows)
 
     def define(self, names: Iterable[str]) -> None:
@@ -112,6 +115,20 @@ class Database:
                 if definition := self._definition(name):
                     self.connection.execute(_VIEW.sub(r"\1 with (defer_binding) as", definition, 1))
                 self._defined.add(name)
+
+    def cursor_for(self, table: str) -> duckdb.DuckDBPyConnection:
+        """A connection on which another thread can run that derived table's `computation`."""
+        self.define(catalog.sources_in(catalog.definitions()[table].query))
+        ((name,),) = self.connection.execute("select current_database()").fetchall()
+        cursor = self.connection.cursor().execute(f"use {name}; {_SESSION}")
+        for each in self._registered.items():
+            cursor.register(*each)
+        return cursor
+
+    def adopt(self, table: str) -> None:
+        """Let statements read a derived table that another thread has computed."""
+        self.connection.execute(_view_of_computed(table))
+        self._defined.add(table)
 
     def discard(self, table: str) -> None:
         """Free the memory of a derived table that was computed. It is computed again if it is asked for."""
@@ -161,15 +178,23 @@ class Database:
         if not (file and file.is_derived):
             return file.statement if file else None
         if name in self.built:
-            return f"create view {name} as {file_scan(self.connection, self.built[name])}"
-        self.connection.execute(f'create table computed."{name}" as {file.query}')
-        return f'create view {name} as from computed."{name}"'
+            return f"create view {name} as {file_scan(self.register, self.built[name])}"
+        self.connection.execute(computation(name))
+        return _view_of_computed(name)
 
     def _scan(self, spec: TableSpec, files: Sequence[DataFile]) -> str:
-        scan = table_scan(self.connection, self.lake.location, spec, files)
+        scan = table_scan(self.register, self.lake.location, spec, files)
         if self.has_later_rows(spec, files):
             return f"{scan} where {spec.dated_by} < internal.as_of() or {spec.dated_by} is null"
         return scan
+
+
+def computation(table: str) -> str:
+    return f'create table computed."{table}" as {catalog.definitions()[table].query}'
+
+
+def _view_of_computed(table: str) -> str:
+    return f'create view {table} as from computed."{table}"'
 
 
 @contextmanager

@@ -5,7 +5,6 @@ memory what is not there. Any build can be deleted at any time.
 """
 
 import json
-import tempfile
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import cache
@@ -20,7 +19,7 @@ from mining.lake.location import Location
 from mining.lake.schema.documents import DOCUMENTS
 from mining.lake.schema.spec import TableSpec
 from mining.warehouse import catalog
-from mining.warehouse.database import STORED, Database, lake_errors, sql_text
+from mining.warehouse.database import STORED, Database, lake_errors
 
 FOLDER = "_derived"
 # Written last, with each file's name and digest.
@@ -79,34 +78,17 @@ def build(database: Database) -> bool:
     """
     if database.built:
         return False
+    # Imported here because readers, which also load this module, never need its threads.
+    from mining.warehouse.computing import parquet_files
+
     place = _place_of(database)
     digests = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, "table.parquet")
-        for table, spent in _steps():
-            database.define([table])
-            if table in catalog.derived_tables():
-                database.connection.execute(f"copy {table} to {sql_text(str(file))} (compression zstd)")
-                data = file.read_bytes()
-                name = f"{table}-{digest(data)}.parquet"
-                (place / name).write_bytes(data)
-                digests[name] = digest(data)
-            for each in spent:
-                database.discard(each)
+    for table, data in parquet_files(database):
+        name = f"{table}-{digest(data)}.parquet"
+        (place / name).write_bytes(data)
+        digests[name] = digest(data)
     (place / _MARKER).write_bytes(json.dumps(digests).encode())
     return True
-
-
-def _steps() -> list[tuple[str, list[str]]]:
-    """Each table in its turn, with those that nothing needs after it. Kept to the end, they would spill to disk."""
-    files = {name: file for name, file in catalog.definitions().items() if file.is_derived}
-    tables = [name for name in catalog.in_order_of_need(catalog.derived_tables()) if name in files]
-    last_users = {
-        used: table
-        for table in tables
-        for used in (table, *catalog.in_order_of_need(catalog.sources_in(files[table].query), files.__contains__))
-    }
-    return [(table, [each for each in tables if last_users[each] == table]) for table in tables]
 
 
 def delete_old_builds(lake: Location, grace: timedelta) -> None:

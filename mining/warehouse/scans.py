@@ -2,15 +2,15 @@
 
 import re
 import uuid
-from collections.abc import Sequence
-
-import duckdb
+from collections.abc import Callable, Sequence
 
 from mining.lake.location import Location, storage_errors
 from mining.lake.log import DataFile
 from mining.lake.schema import COLUMNS
 from mining.lake.schema.spec import TableSpec
 
+# Gives an Arrow dataset a name in SQL.
+_Register = Callable[[str, object], None]
 _COLUMN_MAP = "map(varchar, struct(name varchar, type varchar, default_value varchar))"
 
 
@@ -19,16 +19,14 @@ def sql_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def table_scan(
-    connection: duckdb.DuckDBPyConnection, lake: Location, spec: TableSpec, files: Sequence[DataFile]
-) -> str:
+def table_scan(register: _Register, lake: Location, spec: TableSpec, files: Sequence[DataFile]) -> str:
     """The files' rows, with the table's declared columns: null where a file is older than the column."""
     types = {name: COLUMNS[name][0] for name in spec.columns}
     places = [lake / spec.name / file.name for file in files]
     if not files:
         return "select " + ", ".join(f'null::{kind} as "{name}"' for name, kind in types.items()) + " where false"
     if lake.is_s3:
-        return _s3_scan(connection, places, spec)
+        return _s3_scan(register, places, spec)
     # As one string, which DuckDB parses and binds in half the time of a map of structs.
     columns = ", ".join(f'{name}={{name: {name}, type: "{kind}", default_value: NULL}}' for name, kind in types.items())
     # Joins are planned by this count. DuckDB would guess it from the first file.
@@ -36,8 +34,8 @@ def table_scan(
     return _disk_scan(places, f", schema = '{{{columns}}}'::{_COLUMN_MAP}, explicit_cardinality = {rows}")
 
 
-def file_scan(connection: duckdb.DuckDBPyConnection, place: Location) -> str:
-    return _s3_scan(connection, [place], None) if place.is_s3 else _disk_scan([place], "")
+def file_scan(register: _Register, place: Location) -> str:
+    return _s3_scan(register, [place], None) if place.is_s3 else _disk_scan([place], "")
 
 
 def _disk_scan(places: Sequence[Location], options: str) -> str:
@@ -45,7 +43,7 @@ def _disk_scan(places: Sequence[Location], options: str) -> str:
     return f"select * from read_parquet([{paths}], hive_partitioning = false{options})"
 
 
-def _s3_scan(connection: duckdb.DuckDBPyConnection, places: Sequence[Location], spec: TableSpec | None) -> str:
+def _s3_scan(register: _Register, places: Sequence[Location], spec: TableSpec | None) -> str:
     # DuckDB's own S3 client is an extension that it would have to download.
     from pyarrow import dataset
 
@@ -55,5 +53,5 @@ def _s3_scan(connection: duckdb.DuckDBPyConnection, places: Sequence[Location], 
     with storage_errors(f"cannot read {places[0]}"):
         columns = arrow_schema(spec) if spec else form.inspect(paths[0], filesystem)
         name = f"_s3_{uuid.uuid4().hex}"
-        connection.register(name, dataset.FileSystemDataset.from_paths(paths, columns, form, filesystem))
+        register(name, dataset.FileSystemDataset.from_paths(paths, columns, form, filesystem))
     return f"select * from {name}"

@@ -11,6 +11,7 @@ from mining.assets import bundled
 from mining.config import Config
 from mining.lake.lake import Lake
 from mining.lake.location import Location
+from mining.lake.schema.documents import DOCUMENTS
 from mining.pipeline.building import build_answers
 from mining.warehouse import catalog, derived
 from mining.warehouse.settings import ViewSettings
@@ -102,9 +103,8 @@ def test_a_damaged_build_is_named_by_verify_and_costs_nothing(failmine):
 def test_two_runs_that_build_at_once_leave_a_whole_build(failmine, story):  # noqa: F811
     shutil.copytree(story, "lake", ignore=shutil.ignore_patterns(derived.FOLDER))
     with opened() as first, opened() as second:
-        # As DuckDB's threads may, the second gets the same rows in another order.
-        second.define(["family_weeks"])
-        second.execute("create or replace table computed.family_weeks as from family_weeks order by all desc")
+        # Other bytes for the same build, which DuckDB's threads give only by chance.
+        second.narrow(DOCUMENTS, [])
         derived.build(first)
         (marker,) = FOLDER.rglob("built.json")
         of_the_first = marker.read_bytes()
