@@ -31,6 +31,11 @@ def is_aside(line: str, column: int, strength: Strength) -> bool:
     return strength <= Strength.BUILD and _has("denials", line)
 
 
+def is_inventory(line: str, column: int) -> bool:
+    """Whether a stack's bare name shows nothing here: in an aside, or among what is fetched, probed for or linted."""
+    return _has("inventories", line) or is_aside(line, column, Strength.WORD)
+
+
 def is_in_diff(text: bytes, position: int) -> bool:
     """A hunk's header counts its lines, and stands in the column of their marks, whatever prefix the log has."""
     earliest = max(0, position - _LONGEST_HUNK_BYTES)

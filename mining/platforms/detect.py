@@ -4,12 +4,12 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from mining.platforms.clues import Clue, load_clues
 from mining.platforms.facts import PORTABLE_APIS, Fact, Strength
 from mining.platforms.names import apply_rules, read_name
 from mining.platforms.scanning import TextScan
+from mining.platforms.vocabulary import Vocabulary
 from mining.platforms.weighing import MOST_SUPPORTERS, Weighed, best_of, decide, image_of
 from mining.records import Document, Identity, Platform, Rules, Trace
 
@@ -20,7 +20,6 @@ _BESIDE_LINES, _BESIDE_WEIGHT = 2, 2.2
 _BESIDE_BACKEND_WEIGHT = 1.6
 _NEARBY_LINES, _NEARBY_WEIGHT = 25, 1.05
 _TITLE_WEIGHT = 1.3
-_NAMING_CHARS, _NAMING_FRAMES = 300, 3
 
 
 class PlatformReader:
@@ -40,6 +39,7 @@ class PlatformReader:
         self._overall = decide(self._weighed()) if self._in_text else _by_fields(self._in_fields)
         self._image = document.image or image_of(self._weighed())
         self._packages = scan.packages() if scan else ()
+        self._vocabulary = Vocabulary(text)
         self._decided: dict[tuple[object, ...], Platform] = {}
 
     def overall(self) -> Platform:
@@ -52,7 +52,7 @@ class PlatformReader:
             return self._around(trace, origin)
         # A job's failures share its backend, which rates depend on. An error only fills what the log leaves open.
         if not origin and self._overall.backend == "unknown":
-            origin = _named_fact(trace)
+            origin = self._vocabulary.stack_of(trace)
         if not origin or not (self._overall.backend == "unknown" or self._overall.is_weak):
             return self._overall
         return self._decide(range(0), range(0), origin)
@@ -157,18 +157,3 @@ def _origin_fact(identity: Identity, line: int) -> Fact | None:
         strength = Strength.VENDOR if identity.is_gpu else Strength.HINT
     seen = f"error {identity.error_code}" if identity.error_code else "where the error comes from"
     return Fact("backend", backend, strength, seen, line=line)
-
-
-@cache
-def error_clues() -> tuple[Clue, ...]:
-    return load_clues("errors.toml")
-
-
-def _named_fact(trace: Trace) -> Fact | None:
-    """A linter reads every platform's files on one machine, so its findings name none."""
-    if trace.format == "finding":
-        return None
-    places = (frame.file or "" for frame in trace.frames[:_NAMING_FRAMES])
-    text = "\n".join(each[:_NAMING_CHARS] for each in (trace.message, trace.test_id or "", *places))
-    facts = [fact for clue in error_clues() if (found := clue.pattern.search(text)) for fact in clue.facts(found)]
-    return max(facts, key=lambda fact: fact.strength)._replace(line=trace.error_line) if facts else None

@@ -14,6 +14,9 @@ PORTABLE_APIS = ("vulkan", "opencl", "directml", "webgpu", "opengl")
 # The backend of a fact that shows a GPU, but not whose.
 SOME_GPU = "gpu"
 OTHER_NAMES = {
+    **dict.fromkeys(("hip", "amdgpu", "migraphx"), "rocm"),
+    "sycl": "xpu",
+    "metal": "mps",
     "cann": "ascend",
     "npu": "other",
     **dict.fromkeys(("hpu", "habana"), "gaudi"),

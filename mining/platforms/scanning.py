@@ -18,7 +18,7 @@ from mining.platforms.packages import listings, packages_at
 from mining.platforms.words import Word, WordFinder, parse_word
 from mining.records import Kind, RunnerLabel
 
-_COLOUR = re.compile(rb"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_COLOUR = re.compile(rb"\x1b\[[0-9;?]{0,40}+[A-Za-z]")
 _WINDOW_BYTES = 200
 # How often one word is looked at. A log is one machine, so a fact that it repeats uses up more looks.
 _LOOKS = {"ci_job": 40, "report": 300}
@@ -28,7 +28,13 @@ _REPEAT_COST = {"ci_job": 14, "report": 1}
 @cache
 def text_clues() -> tuple[Clue, ...]:
     return load_clues(
-        "backends.toml", "accelerators.toml", "systems.toml", "versions.toml", "named.toml", "images.toml"
+        "backends.toml",
+        "accelerators.toml",
+        "choices.toml",
+        "systems.toml",
+        "versions.toml",
+        "named.toml",
+        "images.toml",
     )
 
 

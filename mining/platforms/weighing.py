@@ -75,8 +75,15 @@ def _backend(weighed: list[Weighed], system: Fact | None) -> Fact | None:
     if backend and backend.value == "other":
         named = _best(each for each in candidates if each.fact.value not in (*BACKENDS, SOME_GPU))
         return backend._replace(value=named.value) if named else backend
-    is_cuda_on_a_mac = backend and backend.strength <= Strength.CUDA_ERROR and system and system.value == "macos"
-    return None if is_cuda_on_a_mac or not backend or backend.value == "unknown" else backend
+    if not backend or backend.value == "unknown" or (system and _cannot_run_on(backend, system.value)):
+        return None
+    return backend
+
+
+def _cannot_run_on(backend: Fact, system: str) -> bool:
+    if backend.value == "mps":
+        return system != "macos" and backend.strength <= Strength.WORD
+    return system == "macos" and backend.strength <= Strength.CUDA_ERROR
 
 
 def _holds_on(fact: Fact, backend: Fact | None) -> bool:

@@ -6,9 +6,8 @@ import pytest
 
 from mining.assets import knowledge
 from mining.errors import FailmineError
-from mining.platforms.asides import is_aside
+from mining.platforms.asides import is_aside, is_inventory
 from mining.platforms.clues import parse_clues
-from mining.platforms.detect import error_clues
 from mining.platforms.facts import Strength
 from mining.platforms.names import name_clues
 from mining.platforms.scanning import TextScan, text_clues
@@ -45,7 +44,7 @@ def test_each_text_clues_example_shows_what_the_clue_says():
 
 
 def test_each_name_clue_matches_its_example():
-    for clue in (*name_clues(), *error_clues()):
+    for clue in name_clues():
         assert clue.pattern.search(clue.example), clue.example
         assert not (clue.unless and clue.unless.search(clue.example)), clue.example
 
@@ -90,8 +89,8 @@ def test_each_pattern_for_the_words_around_a_name_matches_its_example():
 
 
 def test_each_asides_example_is_one():
-    for pattern, example in (
-        entry for entries in knowledge("platforms/data/asides.toml").values() for entry in entries
-    ):
-        assert re.search(pattern, example, re.IGNORECASE), example
-        assert is_aside(example, len(example), Strength.BUILD), example
+    for kind, entries in knowledge("platforms/data/asides.toml").items():
+        for pattern, example in entries:
+            assert re.search(pattern, example, re.IGNORECASE), example
+            assert is_inventory(example, len(example)), example
+            assert is_aside(example, len(example), Strength.BUILD) == (kind != "inventories"), example
