@@ -20,8 +20,8 @@ Position = tuple[int, str]
 
 _FIRST: Position = (0, "")
 _LAST: Position = (2**56, "")
-# Fewer documents than this are read again sooner than a mark is written.
-_LEAST_TO_MARK = 10_000
+# A mark takes 0.1 s to write, which only a short run would feel, and saves each later run 0.06 s or more.
+_LEAST_TO_MARK = 500
 
 
 def unmined_documents(
