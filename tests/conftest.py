@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
 import pytest
 from hypothesis import settings
 
@@ -29,10 +28,6 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache" / "home")
 # Output is wrapped to this width, which readline exports to pytest's workers.
 os.environ.pop("COLUMNS", None)
-
-# Each core already has a worker, and the lakes are tiny. The processes that tests start use every thread.
-_connect = duckdb.connect
-duckdb.connect = lambda *given, config=None, **named: _connect(*given, config={"threads": 1, **(config or {})}, **named)
 
 
 @dataclass
