@@ -257,7 +257,8 @@ def test_reads_recorded_issues_and_notes(gitlab, issues):
 def test_reads_recorded_jobs(gitlab, ci):
     jobs = recorded_json("gitlab/jobs.json")
     for job in jobs:
-        gitlab.jobs[gitlab.add_pipeline()["id"]] = [job]
+        status = "failed" if job["status"] == "failed" and not job["allow_failure"] else "success"
+        gitlab.jobs[gitlab.add_pipeline(status=status)["id"]] = [job]
     ci.read()
     assert len(ci.documents()) == len(jobs)
     never_started = ci.documents()["152"]
