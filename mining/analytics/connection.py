@@ -37,9 +37,8 @@ def open_views(
     database = Database(lake, settings, as_of=as_of, connection=connection)
     # Texts have by far the longest log, and being written first they may be read last.
     database.pin(spec for spec in schema.TABLES if spec != TEXTS)
-    size = sum(file.rows for file in database.snapshot(DOCUMENTS).files)
     if is_frugal:
-        limit = max(_FRUGAL_BYTES, size * _FRUGAL_BYTES_A_DOCUMENT)
+        limit = max(_FRUGAL_BYTES, database.snapshot(DOCUMENTS).rows * _FRUGAL_BYTES_A_DOCUMENT)
         threads = f"least(current_setting('threads'), {_FRUGAL_THREADS})"
         database.connection.execute(f"set memory_limit = '{limit}B'; set threads = {threads}")
     database.built = derived.found_for(database)

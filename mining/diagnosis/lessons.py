@@ -3,7 +3,6 @@
 The other errors keep the roles that they have without the taught line, so that it cannot pass one off as its victim.
 """
 
-from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -48,9 +47,7 @@ def reason_of(lesson: Lesson) -> str:
 
 def line_at(lines: Lines, source_number: int) -> Line | None:
     """Of a line that was drawn over or unfolded, the last part that has words."""
-    numbers = range(1, len(lines) + 1)
-    first, end = (bisect_left(numbers, each, key=lines.source_number) for each in (source_number, source_number + 1))
-    parts = [line for line in lines.between(first + 1, end) if line.text.strip()]
+    parts = [line for line in map(lines.at, lines.numbers_from(source_number)) if line.text.strip()]
     return next((line for line in reversed(parts) if words_in(shape_of(line.text))), parts[-1] if parts else None)
 
 

@@ -50,6 +50,10 @@ class Snapshot:
     # Of its latest entry in the log, so that a table that was put back from a backup is not taken for the same.
     stamp: object = None
 
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.files)
+
 
 _loaded: dict[str, Snapshot] = {}
 

@@ -1,10 +1,11 @@
 """Tells a gate: a step that does no work, and fails because tests that were allowed to go on had failed."""
 
 import re
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from mining.outline.steps import FailedStep
 from mining.text.lines import Line, Lines
+from mining.traces.nearby import behind
 
 _SCRIPT_LINES = 60
 _NAMES_GATE = re.compile(
@@ -31,6 +32,6 @@ def _script(step: FailedStep, lines: Lines) -> list[str]:
     """As GitHub Actions echoes it, between the step's heading and its settings."""
     if step.first < 2 or "##[endgroup]" not in lines.at(step.first - 1).text:
         return []
-    above = islice(lines.before(Line(step.first - 1, "")), _SCRIPT_LINES)
+    above = behind(lines, Line(step.first - 1, ""), _SCRIPT_LINES)
     echo = [line.text for line in takewhile(lambda line: "##[group]" not in line.text, above)]
     return list(takewhile(lambda text: not text.startswith("shell: "), reversed(echo)))

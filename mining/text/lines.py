@@ -197,12 +197,15 @@ class Lines:
         """The line of the document, split on LF only, that a clean line comes from."""
         return number - bisect_right(self._continuing, number)
 
-    def text_at(self, source_number: int) -> str:
-        """The clean text of one line of the document."""
+    def numbers_from(self, source_number: int) -> range:
+        """The clean lines that one line of the document became."""
         numbers = range(1, self._count + 1)
         first = bisect_left(numbers, source_number, key=self.source_number)
-        last = bisect_right(numbers, source_number, key=self.source_number)
-        return " ".join(line.text for line in self.between(first + 1, last) if line.text)
+        return numbers[first : bisect_right(numbers, source_number, key=self.source_number)]
+
+    def text_at(self, source_number: int) -> str:
+        """The clean text of one line of the document."""
+        return " ".join(line.text for line in map(self.at, self.numbers_from(source_number)) if line.text)
 
     def source_passage(self, first: int, last: int) -> str:
         """The document's own lines from `first` to `last`, with their prefixes but not its margin."""

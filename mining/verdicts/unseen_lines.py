@@ -1,7 +1,6 @@
 """Holds the rest of a failed step against the witnesses' logs. That takes no knowledge of the tool that printed it."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile, islice, pairwise, takewhile
@@ -150,10 +149,7 @@ class _Reader:
         ]
 
     def _line(self, source_number: int) -> Line:
-        lines = self._lines
-        if not lines.has_parts:
-            return lines.at(min(source_number, len(lines)))
-        return lines.at(bisect_left(range(len(lines)), source_number, lo=1, key=lines.source_number))
+        return self._lines.at(min(self._lines.numbers_from(source_number), default=len(self._lines)))
 
     def _late(self) -> Iterator[Line]:
         for first, last in self._steps:

@@ -19,8 +19,7 @@ _MOST_AT_ONCE = 4
 
 def parquet_files(database: Database) -> Iterator[tuple[str, bytes]]:
     """Each table that a build keeps, with the bytes of its file."""
-    documents = sum(file.rows for file in database.snapshot(DOCUMENTS).files)
-    at_once = _MOST_AT_ONCE if documents < _ROWS_A_CORE else 1
+    at_once = _MOST_AT_ONCE if database.snapshot(DOCUMENTS).rows < _ROWS_A_CORE else 1
     needs = _needs()
     waiting, held = list(needs), set[str]()
     running: dict[Future[bytes], tuple[str, duckdb.DuckDBPyConnection]] = {}

@@ -42,7 +42,7 @@ def place_split_failures(lake: Lake) -> None:
         inputs = digest(splits_hash, *sorted(members))
         with reading(lake) as database:
             # The table's size is an input too, so that a lost file is noticed.
-            database.narrow(FAILURES, unread(lake, Bookmark(_STEP, f"{inputs} {_size(snapshot)}"), files))
+            database.narrow(FAILURES, unread(lake, Bookmark(_STEP, f"{inputs} {snapshot.rows}"), files))
             given = {"signatures": list(members), "splits_hash": splits_hash}
             due = database.arrow("families/unjudged_failures", **given)["failure_id"].to_pylist()
             outdated = database.arrow("families/outdated_judgements", **given)["failure_id"].to_pylist()
@@ -55,11 +55,7 @@ def place_split_failures(lake: Lake) -> None:
 
     table.transact(plan)
     if inputs:
-        mark_read(lake, Bookmark(_STEP, f"{inputs} {_size(table.snapshot())}"), files)
-
-
-def _size(snapshot: Snapshot) -> int:
-    return sum(file.rows for file in snapshot.files)
+        mark_read(lake, Bookmark(_STEP, f"{inputs} {table.snapshot().rows}"), files)
 
 
 def _judged(replay: Replay, member: Member, failure: Row, texts_near: list[str]) -> Row:

@@ -1,5 +1,5 @@
 -- One row per family, platform and job where it was ever seen; a project's reports count as one job, which is null.
--- target is as in internal.job_targets.
+-- target is as in internal.targets.
 create view internal.sightings as
 select
     family_id,
@@ -19,5 +19,5 @@ select
     min(created_at) as first_seen,
     max(created_at) as last_seen
 from internal.hits
-left join (select family_id, job, hash(job, stage, suite) as target from internal.targets) using (family_id, job)
+left join (select family_id, job, target from internal.targets) using (family_id, job)
 group by all;

@@ -9,7 +9,7 @@ with weights as (
         job,
         stage,
         suite,
-        hash(job, stage, suite) as target,
+        target,
         coalesce(trunk_hits / attempts / nullif(sum(trunk_hits) over whole / sum(attempts) over whole, 0), 0) as weight
     from (
         select hash(project, family_id, backend) as series, family_id, job, sum(trunk_hits) as trunk_hits
