@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
-# Where that is set, each process that a test starts would compile the package again.
+# With PYTHONDONTWRITEBYTECODE set, each process that a test starts would compile the package again.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
 
 .PHONY: install demo test test-slow lint bench lock
