@@ -242,6 +242,7 @@ class Diagnosis:
     # Distinct failures beyond `Limits.failures_per_document`.
     failures_left_out: int = 0
     # For a failed job: whether its causes cover all that its log counts as failed, and if not, what is left over.
+    # With no conclusion: why a log that ends well is not called passed.
     is_accounted_for: bool = True
     unaccounted: str | None = None
     # The machine that the log names.

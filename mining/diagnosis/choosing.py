@@ -48,8 +48,11 @@ class Choice(NamedTuple):
         return confidence(self.judgements[primary].evidence, has_place=has_place)
 
 
-def all_survived(candidates: list[Candidate]) -> Choice:
-    return Choice({each: _survived(each, each.evidence.excuse or "the job passed") for each in candidates})
+def all_survived(candidates: list[Candidate], unproven: set[Candidate]) -> Choice:
+    passed = "the run that printed it passed" if unproven else "the job passed"
+    judged = {each: _survived(each, each.evidence.excuse or passed) for each in candidates}
+    reason = "the job went on, and may or may not have got over it"
+    return Choice(judged | {each: judged[each]._replace(reason=reason, may_have_failed=True) for each in unproven})
 
 
 def choose(candidates: list[Candidate], lines: Lines, outline: Outline) -> Choice:

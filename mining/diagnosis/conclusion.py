@@ -1,27 +1,56 @@
-"""Whether a job failed, where nobody says so but its log."""
+"""Whether a job failed, where nobody says so but its log. A pass must account for every error too."""
 
 import re
-from collections import deque
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
-from mining.diagnosis.candidates import Candidate
+from mining.diagnosis.candidates import Candidate, line_candidate, start_of
+from mining.diagnosis.chatter import excuse_early_tries, is_clean_up
+from mining.outline.outline import Outline
+from mining.outline.spans import Span, Spans
+from mining.patterns import compiled
 from mining.records import Conclusion
 from mining.text.lines import Lines
-from mining.traces.telling_lines import kind_of, telling_lines
+from mining.traces.statements import is_harmless
+from mining.traces.telling_lines import TellingLine, kind_of, telling_lines
 from mining.traces.wording import tells_of_success
 
 # How much of a log's end is searched for the runner's own verdict.
 _TAIL_BYTES = 4000
 # The last word of whatever ran the whole job. Builds that test compilers or test runners print failures and pass.
-_JOB_PASSED = re.compile(rb"Your build exited with 0|Job succeeded|Finished: SUCCESS")
-_BUILD_RESULT = re.compile(rb"BUILD (SUCCESS|FAIL)")
+_JOB_PASSED = re.compile(rb"(?:Your build exited with 0|Job succeeded|Finished: SUCCESS).*(?:\s++.++){0,2}\s*$")
+# GitHub Actions, Azure and Buildkite: what a job prints as it ends, what shows the service, and its mark of a failure.
+_SERVICES = (
+    (b"Cleaning up orphan processes", b"##[group]", re.compile(rb"##\[error\]")),
+    (b"Finishing: Finalize Job", b"##[section]", re.compile(rb"##\[error\]")),
+    (b" pre-exit hook", b"~~~ Running ", re.compile("🚨|Error: The command|command error|Received cancel".encode())),
+)
+# A service that starts a log so also ends it with its verdict.
+_SERVICE_STARTS = re.compile(
+    rb"Current runner version: |Starting: Initialize job|Running with gitlab-runner|Start of Pipeline|travis_fold:start"
+)
+_NEXT_STEP = re.compile(rb"##\[group\]Run |##\[section\]Starting: ")
+_PYTEST_PASSED = rb"= \d+ passed(?:, \d+ (?!failed|error)\w+)* in [^\n]{0,200}"
+_UNITTEST_PASSED = rb"\nOK(?: \(\w+=\d+.{0,80}\))?"
 _TESTS_PASSED = re.compile(
-    rb"100% tests passed|\nOK(?: \(\w+=\d+.{0,80}\))?\s*$"
-    rb"|= \d+ passed(?:, \d+ (?!failed|error)\w+)* in [^\n]{0,200}\s*$"
+    rb"100%% tests passed|(?:%s|%s|\[  PASSED  \] \d+ tests?\.)\s*$" % (_PYTEST_PASSED, _UNITTEST_PASSED)
 )
-_SCRIPT_FAILED = re.compile(
-    rb"(?i:exit(?:ed with)?[ _]?(?:code|status)\"?[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL|\+ exit [1-9]\d*\s*$"
+_BUILD_RESULT = re.compile(rb"BUILD (SUCCESS|FAIL)")
+_BUILD_STARTS = re.compile(rb"Scanning for projects|\n(?:Buildfile: |> Task :|> Configure project )")
+# The first and last line of a test run that went well. unittest has no first line but the echo of its command.
+_GREEN_RUNS = (
+    (b"= test session starts =", re.compile(_PYTEST_PASSED)),
+    (b"Test project ", re.compile(rb"100% tests passed")),
+    (b"[==========] Running ", re.compile(rb"\[  PASSED  \] ")),
+    (b" -m unittest", re.compile(_UNITTEST_PASSED + rb"(?!\S)")),
 )
+# Its parser has read all of it, and knows which of its tests passed on retry.
+_RED_PYTEST_RUN = (b"= test session starts =", re.compile(rb"= \d+ failed[^\n]* in "))
+_EXIT_STATUS = rb"(?i:exit(?:ed with)?[ _]?(?:code|status)\"?[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL"
+_SCRIPT_FAILED = re.compile(_EXIT_STATUS + rb"|\+ exit [1-9]\d*\s*$")
+# No label marks these, yet each says that a command failed.
+_COMMAND_FAILED = _EXIT_STATUS + rb"|(?m:^)[\w./-]+: .*: No such file or directory"
 _SCRIPT_PASSED = re.compile(
     rb"(?i:exit(?:ed with)? (?:code|status)[:=]? ?0\b)|(?:Result|Status|RESULT): (?:PASS|SUCCESS)|\+ exit 0\s*$"
 )
@@ -32,46 +61,118 @@ _SOME_TESTS_PASSED = re.compile(
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{8,}")
 _LAST_LINES = 10
 _ERROR_KINDS = ("error", "check", "mismatch", "finding", "death", "status")
-# A script may go on to its tests after a linter has failed. So many of the last lines are searched for that.
-_FINDING_REACH = 2000
-# GitHub Actions, Azure and Buildkite: what a job prints as it ends, what shows the service, and its mark of a failure.
-_SERVICES = (
-    (b"Cleaning up orphan processes", b"##[group]", re.compile(rb"##\[error\]")),
-    (b"Finishing: Finalize Job", b"##[section]", re.compile(rb"##\[error\]")),
-    (b" pre-exit hook", b"~~~ Running ", re.compile("🚨|Error: The command|command error|Received cancel".encode())),
-)
+_IS_PARTIAL = "the log does not show the whole job"
 
 
-def conclusion_of(candidates: list[Candidate], lines: Lines) -> Conclusion | None:
-    """None where the log shows neither. No error is not yet a pass: the log may be cut, or its error unknown to us."""
+class Outcome(NamedTuple):
+    # None where the log shows neither. No error is not yet a pass: the log may be cut, or its error unknown to us.
+    conclusion: Conclusion | None
+    # Why a log that ends well is not called passed, and the errors that nothing shows to be handled.
+    doubt: str | None = None
+    open_errors: tuple[Candidate, ...] = ()
+
+
+def outcome_of(candidates: list[Candidate], lines: Lines, outline: Outline, *, is_whole: bool) -> Outcome:
+    """`is_whole`: no part of the log was left out, or failed to decode."""
     tail = lines.data[-_TAIL_BYTES:]
     # Words that no rule can read may say that it failed, so only what follows them speaks for a pass.
     readable = _after_foreign_words(tail)
-    if _JOB_PASSED.search(readable):
-        return "success"
+    if _JOB_PASSED.search(readable) and _last_word([], lines, 0) != "failure":
+        return Outcome("success")
     for ending, sign, failure in _SERVICES:
         if ending in readable and sign in lines.source:
-            return "failure" if failure.search(lines.source) else "success"
-    built = _last_good_build(lines)
-    errors = [each.evidence for each in candidates if each.trace.line_end > built and not _is_shutdown(each)]
-    errors = [each for each in errors if not each.excuse]
-    if any(each.is_final or each.says_only_that for each in errors) or (not built and _SCRIPT_FAILED.search(tail)):
-        return "failure"
-    last_word = _last_word(candidates, lines, built)
-    if (errors or last_word == "failure") and not _TESTS_PASSED.search(tail):
-        return "failure"
-    if _SCRIPT_PASSED.search(readable) or (built and readable is tail):
-        return "success"
-    if _TESTS_PASSED.search(readable):
-        return None if _has_finding(lines) else "success"
+            has_failed = failure.search(lines.source)
+            return Outcome("failure") if has_failed else Outcome("success") if is_whole else Outcome(None, _IS_PARTIAL)
+    builds = list(_builds(lines))
+    built = builds[-1].last if builds and builds[-1].result == "passed" else 0
+    errors = [each for each in candidates if not (each.evidence.excuse or _is_shutdown(each, lines))]
+    tested = _line_of_last(_TESTS_PASSED, tail, lines)
+    last_word = _last_word(candidates, lines, max(built, tested))
+    if last_word == "failure" or _has_failed(errors, built, tested) or (not built and _SCRIPT_FAILED.search(tail)):
+        return Outcome("failure")
+    is_stated = _SCRIPT_PASSED.search(readable) or _TESTS_PASSED.search(readable) or (built and readable is tail)
     # "Done" may be only the clean-up's word, and tests that passed may be only one suite's.
-    hints_at_pass = _SOME_TESTS_PASSED.search(readable) or (last_word == "success" and readable is tail)
-    return "success" if hints_at_pass and not (_has_error_line(lines) or _ends_in_complaint(lines)) else None
+    is_hinted = _SOME_TESTS_PASSED.search(readable) or (last_word == "success" and readable is tail)
+    if not (is_stated or (is_hinted and not _ends_in_complaint(lines))):
+        return Outcome(None)
+    green = Spans([*(each for each in builds if each.result == "passed"), *_runs(_GREEN_RUNS, lines)])
+    if open_errors := _open_errors(errors, candidates, green, lines, outline):
+        return _in_doubt(open_errors, lines) if is_stated else Outcome(None)
+    if not is_whole or _ends_early(lines, outline, max(built, tested)):
+        return Outcome(None, _IS_PARTIAL)
+    return Outcome("success")
 
 
-def _has_finding(lines: Lines) -> bool:
-    told, _ = telling_lines(lines, max(len(lines) - _FINDING_REACH, 1), len(lines), wants_complaints=False)
-    return any(each.kind in ("finding", "mismatch") for each in told)
+def _has_failed(errors: list[Candidate], built: int, tested: int) -> bool:
+    """Tests that pass take back no tool's verdict. A good build may be the second try of one that failed."""
+    return any(
+        each.trace.line_end > tested or each.evidence.is_final or each.evidence.says_only_that
+        for each in errors
+        if each.trace.line_end > built and each.trace.message != "Killed"
+    )
+
+
+def _in_doubt(open_errors: list[Candidate], lines: Lines) -> Outcome:
+    # No job gets over a linter's finding or a wrong result, so whoever asks about such a log has it judged by those.
+    if any(each.is_item for each in open_errors):
+        return Outcome(None)
+    line = lines.source_number(open_errors[0].trace.error_line)
+    return Outcome(None, f"nothing shows that the error on line {line} was handled", tuple(open_errors))
+
+
+def _open_errors(
+    errors: list[Candidate], parsed: list[Candidate], green: Spans, lines: Lines, outline: Outline
+) -> list[Candidate]:
+    """A run that went well vouches only for what was printed within it."""
+    reports = (Span(each.trace.line_start, each.trace.line_end, "", None) for each in parsed)
+    read = Spans([*reports, *_runs([_RED_PYTEST_RUN], lines)])
+    told = {each.line.number: each for each in telling_lines(lines, 1, len(lines), wants_complaints=False)[0]}
+    unlabelled = [each.end() - 1 for each in compiled(_COMMAND_FAILED).finditer(lines.data)]
+    for line in map(lines.at, lines.numbers_at(unlabelled).tolist()):
+        if kind_of(line, lines) not in ("noise", "advice", "warning") and not is_clean_up(line.text):
+            told.setdefault(line.number, TellingLine(line, "status"))
+    loose = [
+        line_candidate(each, lines, outline)
+        for number, each in sorted(told.items())
+        if not (green.around(number) or read.around(number) or is_harmless(each.line.text))
+    ]
+    excuse_early_tries(loose, lines)
+    outside = [each for each in errors if not green.around(each.trace.error_line)]
+    return sorted((each for each in (*outside, *loose) if not each.evidence.excuse), key=start_of)
+
+
+def _runs(marks: Iterable[tuple[bytes, re.Pattern[bytes]]], lines: Lines) -> Iterator[Span]:
+    for opening, closing in marks:
+        previous = 0
+        for end in (each.end() - 1 for each in closing.finditer(lines.data)):
+            start = lines.data.rfind(opening, previous, end)
+            first, last = lines.numbers_at([end if start < 0 else start, end]).tolist()
+            yield Span(first, last, "", None)
+            previous = end
+
+
+def _builds(lines: Lines) -> Iterator[Span]:
+    """Those of Maven, Gradle and Ant."""
+    previous = 0
+    for result in _BUILD_RESULT.finditer(lines.data):
+        start = _BUILD_STARTS.search(lines.data, previous, result.start()) or result
+        first, last = lines.numbers_at([start.end() - 1, result.start()]).tolist()
+        yield Span(first, last, "", "passed" if result[1] == b"SUCCESS" else "failed")
+        previous = result.end()
+
+
+def _ends_early(lines: Lines, outline: Outline, passed_at: int) -> bool:
+    """Something has begun, and the log does not show its end. GitHub Actions cleans up only after the last step."""
+    if b"Post job cleanup." in lines.data:
+        return False
+    rest = lines.data[lines.end_of(passed_at) :] if passed_at else b""
+    has_begun = _SERVICE_STARTS.search(lines.source, 0, _TAIL_BYTES) or _NEXT_STEP.search(rest)
+    return bool(has_begun or _BUILD_STARTS.search(rest) or outline.progress.unfinished_from)
+
+
+def _line_of_last(pattern: re.Pattern[bytes], tail: bytes, lines: Lines) -> int:
+    ends = [each.start() + 1 for each in pattern.finditer(tail)]
+    return int(lines.numbers_at([len(lines.data) - len(tail) + ends[-1]])[0]) if ends else 0
 
 
 def _ends_in_complaint(lines: Lines) -> bool:
@@ -79,11 +180,6 @@ def _ends_in_complaint(lines: Lines) -> bool:
     closing = reversed(list(lines.between(len(lines) - _LAST_LINES, len(lines))))
     after = takewhile(lambda line: not tells_of_success(line.text), closing)
     return any(kind_of(line, lines) in ("complaint", "remark") for line in after)
-
-
-def _has_error_line(lines: Lines) -> bool:
-    told, _ = telling_lines(lines, 1, len(lines), wants_complaints=False)
-    return any(each.kind in (*_ERROR_KINDS, "summary") for each in told)
 
 
 def _after_foreign_words(tail: bytes) -> bytes:
@@ -94,10 +190,10 @@ def _after_foreign_words(tail: bytes) -> bytes:
     return text[ends[-1] :].encode() if ends else tail
 
 
-def _last_word(candidates: list[Candidate], lines: Lines, built: int) -> Conclusion | None:
+def _last_word(candidates: list[Candidate], lines: Lines, passed_at: int) -> Conclusion | None:
     """In a format that no parser knows, only the log's last lines count."""
     parsed = max((each.trace.line_end for each in candidates), default=0)
-    for line in reversed(list(lines.between(max(len(lines) - _LAST_LINES, built, parsed) + 1, len(lines)))):
+    for line in reversed(list(lines.between(max(len(lines) - _LAST_LINES, passed_at, parsed) + 1, len(lines)))):
         kind = kind_of(line, lines)
         if kind in _ERROR_KINDS or (kind == "summary" and "fail" in line.text.lower()):
             return "failure"
@@ -106,13 +202,11 @@ def _last_word(candidates: list[Candidate], lines: Lines, built: int) -> Conclus
     return None
 
 
-def _is_shutdown(candidate: Candidate) -> bool:
+def _is_shutdown(candidate: Candidate, lines: Lines) -> bool:
     """An asyncio server prints this whenever it is asked to stop, and a script kills the server that it started."""
-    is_cancelled = not candidate.evidence.is_final and (candidate.trace.error_type or "").endswith("CancelledError")
-    return is_cancelled or candidate.trace.message == "Killed"
-
-
-def _last_good_build(lines: Lines) -> int:
-    """The line on which Maven, Gradle or Ant last gave its result, if that was success; else 0."""
-    last = deque(_BUILD_RESULT.finditer(lines.data), maxlen=1)
-    return int(lines.numbers_at([last[0].start()])[0]) if last and last[0][1] == b"SUCCESS" else 0
+    trace = candidate.trace
+    if trace.message == "Killed":
+        return any(
+            is_clean_up(line.text) for line in lines.between(trace.line_start - _LAST_LINES, trace.line_start - 1)
+        )
+    return not candidate.evidence.is_final and (trace.error_type or "").endswith("CancelledError")

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from mining.diagnosis import reproducing
 from mining.diagnosis.assessing import NO_REASON, assessor
-from mining.diagnosis.candidates import Candidate, candidates_of, placed
+from mining.diagnosis.candidates import Candidate, candidates_of, placed, start_of
 from mining.diagnosis.choosing import Choice, all_survived, choose
-from mining.diagnosis.conclusion import conclusion_of
+from mining.diagnosis.conclusion import Outcome, outcome_of
 from mining.diagnosis.endings import ending_of
 from mining.diagnosis.evidence import Evidence
 from mining.diagnosis.failures import failures_of
@@ -23,7 +23,6 @@ from mining.platforms.detect import PlatformReader
 from mining.records import (
     FAILED_CONCLUSIONS,
     UNEXPLAINED,
-    Conclusion,
     Diagnosis,
     Document,
     Identity,
@@ -60,7 +59,7 @@ def diagnose(
     outline = Outline(lines, findings, runs, document.steps, text)
     candidates = candidates_of(findings, outline, known)
 
-    conclusion, gap = _conclusion(document, candidates, lines) if is_job else None, None
+    conclusion, gap, open_errors = _outcome(document, candidates, lines, outline)
     if is_job and not conclusion and taught_lines(Choice({}), lessons, document, lines, outline, known):
         conclusion = "failure"
     if not is_job:
@@ -78,7 +77,9 @@ def diagnose(
         choice = with_taught(choice, taught, lines)
     else:
         excuse_noise(candidates, lessons, lines)
-        choice = _of_unfailed_job(candidates, lines, outline, has_passed=conclusion == "success")
+        choice = _of_unfailed_job(
+            candidates, open_errors, lines, outline, ends_well=conclusion == "success" or bool(gap)
+        )
 
     platforms = PlatformReader(document, rules, lines.source)
     failures, left_out = failures_of(choice, document, lines, outline, platforms, known, limits.failures_per_document)
@@ -99,19 +100,23 @@ def diagnose(
     )
 
 
-def _conclusion(document: Document, candidates: list[Candidate], lines: Lines) -> Conclusion | None:
+def _outcome(document: Document, candidates: list[Candidate], lines: Lines, outline: Outline) -> Outcome:
+    if document.kind != "ci_job":
+        return Outcome(None)
     if document.conclusion or not lines.source:
-        return document.conclusion
-    found = conclusion_of(candidates, lines)
-    # Its error may be in the bytes that did not decode.
-    return None if found == "success" and document.log_status == "undecoded" else found
+        return Outcome(document.conclusion)
+    return outcome_of(candidates, lines, outline, is_whole=document.log_status not in ("cut", "undecoded"))
 
 
-def _of_unfailed_job(candidates: list[Candidate], lines: Lines, outline: Outline, *, has_passed: bool) -> Choice:
-    """A job that passed survived all its errors. One that was cancelled keeps those that it had by then."""
+def _of_unfailed_job(
+    candidates: list[Candidate], open_errors: Sequence[Candidate], lines: Lines, outline: Outline, *, ends_well: bool
+) -> Choice:
+    """No error is blamed in a log that ends well. A job that was cancelled keeps those that it had by then."""
     errors = [each for each in candidates if each.trace.test_id or not each.evidence.says_only_that]
     errors = [each for each in errors if each.trace.format != STOPPED]
-    return all_survived(errors) if has_passed else Choice(choose(errors, lines, outline).judgements)
+    if not ends_well:
+        return Choice(choose(errors, lines, outline).judgements)
+    return all_survived(sorted(dict.fromkeys([*errors, *open_errors]), key=start_of), set(open_errors))
 
 
 def _with_silent_steps(candidates: list[Candidate], outline: Outline) -> list[Candidate]:
@@ -124,5 +129,5 @@ def _with_silent_steps(candidates: list[Candidate], outline: Outline) -> list[Ca
             trace = replace(NO_REASON, line_start=at, line_end=at, error_line=at)
             status = placed(trace, Identity(category=UNEXPLAINED), Evidence("status"), "", outline)
             silent = replace(status, evidence=status.evidence._replace(excuse=""), test=None, target=None)
-            insort(whole, silent, key=lambda each: each.trace.line_start)
+            insort(whole, silent, key=start_of)
     return whole

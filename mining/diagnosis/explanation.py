@@ -26,7 +26,7 @@ def in_words(diagnosis: Diagnosis, rules: Rules, most: int | None = None) -> Ite
     """The lines of a readable account: the primary failure first, then causes, and at most `most` in all."""
     yield _summary(diagnosis)
     if diagnosis.unaccounted:
-        yield f"There may be more: {diagnosis.unaccounted}."
+        yield f"{'There may be more' if diagnosis.conclusion else 'It may have failed'}: {diagnosis.unaccounted}."
     order = sorted(diagnosis.failures, key=lambda failure: (not failure.is_primary, failure.role != "cause"))
     for failure in order[:most]:
         yield ""
@@ -71,7 +71,8 @@ COLUMNS = (
 
 
 def _summary(diagnosis: Diagnosis) -> str:
-    what = {None: "A report", "success": "A job that seems to have passed"}.get(
+    undecided = "A job whose log ends well" if diagnosis.unaccounted else "A report"
+    what = {None: undecided, "success": "A job that seems to have passed"}.get(
         diagnosis.conclusion, "A job that failed"
     )
     roles = Counter(failure.role for failure in diagnosis.failures)

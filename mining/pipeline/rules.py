@@ -9,7 +9,7 @@ from mining.config import Config
 from mining.digests import digest
 
 # Raise it when a change to the code gives a document other failures, signatures or another platform.
-RULES_VERSION = 5
+RULES_VERSION = 6
 # The packages whose data files decide those too.
 _RULE_PACKAGES = ("text", "traces", "outline", "diagnosis", "signatures", "platforms", "results")
 

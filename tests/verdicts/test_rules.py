@@ -294,7 +294,7 @@ def test_a_log_that_passed_is_said_to_have_passed(lake):
     def judged(log):
         return lake.judge(log, project="trunk is green", at=at(11))
 
-    passed = judged(CAUGHT + "=== test session starts ===\ncollected 50 items\n\n=== 50 passed in 3.21s ===\n")
+    passed = judged(f"=== test session starts ===\ncollected 50 items\n{CAUGHT}\n=== 50 passed in 3.21s ===\n")
     assert (passed.exit_code, headline(passed)) == (0, "This log's job passed.")
     assert judged("Fetching the sources\nBuilding\n").exit_code == 4
 
