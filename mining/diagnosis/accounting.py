@@ -42,7 +42,7 @@ def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | N
         return "its log is not stored"
     gaps = (
         *_steps(document, choice, outline),
-        *_counts(choice),
+        *_counts(choice, outline),
         *_targets(choice, outline),
         *_ending(choice, outline),
         *_checks(choice),
@@ -90,7 +90,7 @@ def _can_end_run(candidate: Candidate) -> bool:
     return said.kind in ("death", "follower", "traced") or candidate.identity.is_sticky
 
 
-def _counts(choice: Choice) -> Iterator[str]:
+def _counts(choice: Choice, outline: Outline) -> Iterator[str]:
     """Each total, against what its test or else its step names. A test runner's totals add up, and count only tests."""
     in_step: Counter[FailedStep | None] = Counter()
     in_test: Counter[str] = Counter()
@@ -100,8 +100,9 @@ def _counts(choice: Choice) -> Iterator[str]:
         errors = (judged.role in ("cause", "victim") and not each.evidence.says_only_that) * (1 + each.further_cases)
         tests[each.step] += is_report
         in_step[each.step] += max(is_report, errors)
-        if each.test:
-            in_test[each.test.name] += errors
+        # One runner's test may be a program of another's.
+        around = (each.test, *outline.outputs.around(each.trace.line_start, each.process))
+        in_test.update(dict.fromkeys({test.name for test in around if test}, errors))
     totals: Counter[FailedStep | None] = Counter()
     for each in _summaries(choice):
         count, named = (

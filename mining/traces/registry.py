@@ -8,7 +8,7 @@ from mining.traces.languages import dotnet, go, javascript, jvm, rust
 from mining.traces.native import debuggers, stacks, symbol_lists, uncaught
 from mining.traces.parser import Parser
 from mining.traces.python import faulthandler, pytest_outcomes, pytest_sections, traceback, unittest
-from mining.traces.runners import ctest, gtest, junit, mocha
+from mining.traces.runners import catch2, ctest, gtest, junit, mocha
 
 # Test runners come first: their reports hold the other formats, and add the test's name.
 FORMATS: tuple[Parser, ...] = (
@@ -24,6 +24,7 @@ FORMATS: tuple[Parser, ...] = (
     ctest.RESULT,
     gtest.ASSERTION,
     gtest.FAILED_TEST,
+    catch2.ASSERTION,
     mocha.FAILURE,
     *declared_parsers("tests"),
     # Before the compilers, whose shape an internal compiler error shares.

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from mining.diagnosis.diagnose import diagnose
@@ -46,6 +48,82 @@ def test_gtest_on_windows_is_no_compiler_error():
 def test_gtests_closing_list_counts_where_it_is_all_there_is():
     assert only("[  FAILED  ] 1 test, listed below:\n[  FAILED  ] Grid.Sums").test_id == "Grid.Sums"
     assert findings("[  FAILED  ] 0 tests") == []
+
+
+DASHES, DOTS, EQUALS = (sign * 79 for sign in "-.=")
+LONG = "a name that goes on and on and on, until Catch2 has to wrap it at the width of"
+CATCH2 = f"""\
+{DASHES}
+pool grows
+  on the device
+  twice
+{DASHES}
+pool_test.cpp:4
+{DOTS}
+
+pool_test.cpp:9: FAILED:
+  CHECK( size == 4 )
+with expansion:
+  3 == 4
+
+pool_test.cpp:10: FAILED:
+  CHECK( is_open )
+
+{DASHES}
+{LONG}
+its report
+{DASHES}
+pool_test.cpp:20
+{DOTS}
+
+pool_test.cpp:20: FAILED:
+due to unexpected exception with message:
+  no device
+
+{EQUALS}
+test cases: 8 | 6 passed | 2 failed
+assertions: 9 | 6 passed | 3 failed
+"""
+DOCTEST = f"""\
+{EQUALS}
+pool_test.cpp:4:
+TEST CASE:  pool grows
+  on the device
+  twice
+
+pool_test.cpp:9: ERROR: CHECK( size == 4 ) is NOT correct!
+  values: CHECK( 3 == 4 )
+
+pool_test.cpp:10: FATAL ERROR: REQUIRE( is_open ) is NOT correct!
+
+{EQUALS}
+pool_test.cpp:20:
+TEST CASE:  {LONG} its report
+
+pool_test.cpp:20: ERROR: test case THREW exception: no device
+
+{EQUALS}
+[doctest] test cases: 8 | 6 passed | 2 failed | 0 skipped
+"""
+SECTIONS = [*["pool grows [on the device / twice]"] * 2, f"{LONG} its report"]
+
+
+@pytest.mark.parametrize("output", [CATCH2, DOCTEST], ids=["catch2", "doctest"])
+def test_each_failed_assertion_is_a_cause_in_the_section_above_it(output):
+    assert [cause.trace.test_id for cause in causes(output)] == SECTIONS
+    assert causes(output)[-1].trace.message.endswith("no device")
+
+
+def test_an_assertion_with_no_heading_is_in_no_test():
+    assert causes(f"{CATCH2}\ngrid_test.cpp:12: FAILED:\n  REQUIRE( sum == 3 )")[-1].trace.test_id is None
+    assert not [each for each in findings(f"{EQUALS}\napi.rst:4: ERROR: no title") if each.trace.format == "catch2"]
+
+
+def test_the_counts_of_a_program_that_ctest_ran_are_held_against_its_own_tests():
+    text = CTEST.format(CATCH2)
+    document = Document(origin="test", external_id="1", kind="ci_job", project="tiles", text=text, conclusion="failure")
+    assert diagnose(document).is_accounted_for
+    assert not diagnose(replace(document, text=text.replace("3 failed", "5 failed"))).is_accounted_for
 
 
 CTEST = "    Start 1: grid\n1/2 Test #1: grid .......***Failed    0.01 sec\n{}    Start 2: fill\n2/2 Test #2: fill .......***Exception: SegFault  0.1 sec\n\nThe following tests FAILED:\n\t  1 - grid (Failed)\n\t  2 - fill (SEGFAULT)\n"
