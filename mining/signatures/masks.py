@@ -89,7 +89,8 @@ def _gist(text: str) -> str:
     return "\n".join(filter(None, lines))[:_MASKED_CHARS]
 
 
-def _masked(text: str, *, facts: bool) -> str:
+def masked(text: str, *, facts: bool) -> str:
+    """With the masks that hide facts, such as numbers, or else with the others."""
     for _, pattern, placeholder in _masks(of_facts=facts):
         text = pattern.sub(placeholder, text)
     return text.strip()
@@ -98,8 +99,8 @@ def _masked(text: str, *, facts: bool) -> str:
 # This cache saves 13% of diagnosing the CuPy history.
 @lru_cache(maxsize=4096)
 def _forms(text: str) -> tuple[str, str]:
-    with_facts = _masked(_gist(text), facts=False)
-    return with_facts, _masked(with_facts, facts=True)
+    with_facts = masked(_gist(text), facts=False)
+    return with_facts, masked(with_facts, facts=True)
 
 
 def facts_of(message: str) -> str:

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
+from pathlib import PureWindowsPath
 from typing import Any
 
 from mining.assets import knowledge
@@ -19,7 +20,8 @@ FailureRow = Mapping[str, Any]
 INFRASTRUCTURE = frozenset({"infrastructure", "network", "hardware"})
 # Any number of unrelated faults end in these, so only the same test is the same failure.
 _EXHAUSTION = frozenset({"out_of_memory", "host_memory", "killed", "timeout", "hang", "collective", "network"})
-GENERIC = _EXHAUSTION | {"assertion", "test_assertion"}
+ASSERTIONS = frozenset({"assertion", "test_assertion"})
+GENERIC = _EXHAUSTION | ASSERTIONS
 MESSAGE_CHARS = 500
 
 _ENDS_ITS_PROCESS = _EXHAUSTION | INFRASTRUCTURE | {"crash"}
@@ -42,8 +44,7 @@ def error_of(row: FailureRow) -> Error:
         family_id=row["family_id"],
         words=words,
         details=details_in(message, is_outage=row["category"] in INFRASTRUCTURE),
-        # The folders above a file may be named after the run.
-        file="/".join(_parts(_files(row["frames"])[0])[-2:]) if is_finding and row["frames"] else None,
+        file=_lasting_part(_files(row["frames"])[0]) if is_finding and row["frames"] else None,
         test=steady(row["test_id"]),
         step=None if row["test_id"] else row["step"],
     )
@@ -162,6 +163,11 @@ class ChangedPaths:
 def _files(frames: Sequence[str] | None) -> list[str]:
     """A stored frame is `function (file:line)` or `file:line`."""
     return [found[1] if (found := _FILE_OF_FRAME.fullmatch(frame)) else frame for frame in frames or ()]
+
+
+def _lasting_part(path: str) -> str:
+    """Any folder of an absolute path may be named after the run. Only the logs can tell, as `wordings` has them do."""
+    return "/".join(_parts(path)[-1 if PureWindowsPath(path).root else -2 :])
 
 
 def _parts(path: str) -> list[str]:

@@ -60,4 +60,4 @@ def _passages(failures: Sequence[Failure]) -> Iterator[Passage]:
         if each.role != "wrapper" or each.may_have_failed:
             trace = each.trace
             span = trace.line_start, trace.line_end, trace.error_line
-            yield Passage(*span, trace.test_id, trace.format, each.role == "cause")
+            yield Passage(*span, trace.test_id, trace.format, each.role)

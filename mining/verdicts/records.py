@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
-from mining.records import Confidence, Stage
+from mining.records import Confidence, Role, Stage
 
 # In the order that they are shown. The third to the fifth excuse a cause, and the last needs no excuse.
 Label = Literal["new", "unknown", "broken_on_trunk", "flaky", "infrastructure", "allowed"]
@@ -181,7 +181,7 @@ class Passage(NamedTuple):
     error_line: int
     test: str | None
     format: str
-    is_cause: bool
+    role: Role
 
 
 class Log(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import dropwhile, islice, pairwise, takewhile
+from itertools import islice, takewhile
 
 from mining.assets import knowledge
 from mining.diagnosis.accounting import count_in
@@ -15,43 +15,48 @@ from mining.traces import wording
 from mining.traces.findings import FINDING
 from mining.traces.python.pytest_runs import pytest_runs
 from mining.traces.telling_lines import FORMAT, WARNINGS, complains, kind_of, telling_lines
-from mining.verdicts.records import Passage
+from mining.verdicts.errors import ASSERTIONS, GENERIC
+from mining.verdicts.quotes import PLACED, Quote, quotes_of
+from mining.verdicts.records import Judgement, Passage
+from mining.verdicts.wordings import Wordings
 
 # An unknown tool may word its next failure in any way. It prints it beside the last one, or as it ends.
 _BESIDE_LINES, _CLOSING_LINES, _LATE_LINES = 5, 10, 100
-_LONGEST_REPORT = 200
+_MOST_COPIES = 200
 _VERDICTS = ("mismatch", "finding", "error", "check")
 # One report of theirs lists all that is missing.
 _LISTING_FORMATS = ("linker", "cmake")
 _BAD_RESULT = re.compile(r"\s(?:TIMEOUT|CRASH(?:ED)?|UNRESOLVED)\s|\b(?:wrong|incorrect|corrupt(?:ed)?|crashed)\b")
-# The folders above a file, and any path in the message, may be named after the run. So may a long name.
-_PLACED = re.compile(r"\s*(?:\S*[/\\])?([\w.-]{1,40}\.\w+:\d+(?::\d+)?: (?!in |note)[^\s/\\]+ [^/\\]+)")
 _ASIDE = [re.compile(pattern) for pattern, _ in knowledge("verdicts/data/asides.toml")["asides"]]
 _TOOL = re.compile(r"^\S+: ")
 _ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
-_CARET = re.compile(r"[\s|~]*\^")
-_GUTTER = re.compile(r"^[\s\d]*\|")
 _NAME = re.compile(r"\w+")
 _DIGITS = b"0123456789"
 
 
 def unseen_line(
-    log: Lines, passages: Sequence[Passage], witnesses: Iterable[Lines], *, is_alike: bool, asserting: Collection[str]
+    log: Lines, passages: Sequence[Passage], witnesses: Iterable[Lines], excuses: Sequence[Judgement], *, is_alike: bool
 ) -> Line | None:
     """The first line that may tell of a further failure, and that is like none of the witnesses' lines.
 
     `is_alike`: a witness failed in the same way, so it should end in the same words too.
-    `asserting`: the tests that must have failed at the same statement in a witness.
     """
     reader = _Reader(log, passages)
     by_shape: dict[Shape, dict[bytes, Line]] = defaultdict(dict)
     for line in reader.suspects(is_alike=is_alike):
         by_shape[shape_of(line.text)].setdefault(_bare(line), line)
-    exact = {_bare(line): line for line in reader.exact_words(asserting)} if is_alike else {}
+    quotes = list(dict.fromkeys(reader.quotes(_steady(excuses)))) if is_alike else []
+    files = {file for one in excuses if one.cause and one.cause.is_finding for file in one.cause.files}
+    errors = list(reader.error_lines(files)) if is_alike else []
+    elsewhere: set[Line] = set()
     like: dict[Shape, set[bytes]] = defaultdict(set)
     for witness in witnesses:
         data = witness.data.translate(None, _DIGITS)
-        exact = {bare: line for bare, line in exact.items() if bare not in data}
+        theirs = Wordings(witness)
+        quotes = [each for each in quotes if not theirs.has(each.line.text, reader.wordings, is_code=each.is_code)]
+        errors = [line for line in errors if not theirs.has(line.text, reader.wordings, is_code=False)]
+        # The errors' words have been compared, with more leeway than here. Only their files' folders are left.
+        elsewhere.update(line for line in errors if theirs.like(line.text))
         for shape, own in list(by_shape.items()):
             like[shape] |= {bare for bare in own if bare in data}
             # Names and paths may differ from run to run. One more line of a kind is one more failure.
@@ -60,12 +65,22 @@ def unseen_line(
                 like[shape] |= {_bare(line) for line in near if shape_of(line.text) == shape}
             if len(like[shape]) >= len(own):
                 del by_shape[shape]
-        if not by_shape and not exact:
+        if not (by_shape or quotes or errors):
             return None
     unseen = [line for shape, own in by_shape.items() for bare, line in own.items() if bare not in like[shape]]
     # A count has been held against the errors, and its words change with its numbers. Only one more such line tells.
     unseen = [line for line in unseen if like[shape_of(line.text)] or not _is_count(line, log)]
-    return min([*unseen, *exact.values()], default=None)
+    return min([*unseen, *(each.line for each in quotes), *elsewhere.intersection(errors)], default=None)
+
+
+def _steady(excuses: Iterable[Judgement]) -> set[int]:
+    """The lines of the errors that arise at one statement. A flake, or running out of memory, may strike anywhere."""
+    return {
+        one.cause.error_line
+        for one in excuses
+        if one.cause and one.reason != "error_varies"
+        if one.cause.category in ASSERTIONS or (one.label == "broken_on_trunk" and one.cause.category not in GENERIC)
+    }
 
 
 def _bare(line: Line) -> bytes:
@@ -80,7 +95,7 @@ class _Reader:
     """Finds the lines of a log that its errors do not cover. The passages count lines as the document does."""
 
     def __init__(self, lines: Lines, passages: Sequence[Passage]) -> None:
-        self._lines = lines
+        self._lines, self.wordings = lines, Wordings(lines)
         self._outline = Outline(lines, [], pytest_runs(lines), (), lines.source)
         failed = self._outline.failed_parts
         self._steps = [(step.first, step.exit or step.last) if step else (1, len(lines)) for step in failed]
@@ -90,7 +105,11 @@ class _Reader:
             for each in passages
         )
         self._tests = {name for each in passages for name in _NAME.findall((each.test or "").partition("[")[0])[-1:]}
-        self._causes = [(each, self._line(each.error_line)) for each in passages if each.is_cause and each.error_line]
+        # A compilation's second error may be a second fault.
+        causes = (
+            each for each in passages if each.role == "cause" or (each.role, each.format) == ("victim", "compiler")
+        )
+        self._causes = [(each, self._line(each.error_line)) for each in causes if each.error_line]
         self._fails_on_warnings = any(
             cause.format == FINDING or (cause.format == FORMAT and _ON_WARNINGS.search(line.text))
             for cause, line in self._causes
@@ -117,36 +136,31 @@ class _Reader:
                 yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
         yield from filter(self._may_tell, filter(self._is_open, others))
 
-    def exact_words(self, asserting: Collection[str]) -> Iterator[Line]:
-        """What is said of a place in the code, and the code that is quoted. A witness must have just these words."""
-        placed = [line for line in self._late() if _PLACED.match(line.text)]
-        placed = [line for line in placed if self._is_open(line) and self._may_tell(line)]
-        for cause, line in self._causes:
-            below = self._lines.between(line.number + 1, line.number + _LONGEST_REPORT)
-            if cause.test in asserting:
-                yield from self._failed_statement(cause, line)
-            if cause.format == FORMAT and line.text.startswith(("diff ", "--- ")):
-                yield from _changed_lines(below)
-            elif cause.format == "compiler" or _PLACED.match(line.text):
-                report = list(islice(below, max(cause.last - cause.error_line, 2 if cause.test else 4)))
-                code = [above for above, under in pairwise(report) if _CARET.match(under.text)][:1]
-                yield from (each._replace(text=_GUTTER.sub("", each.text)) for each in code)
-                # A test that goes on after a failed check lists the next one under it.
-                placed += report if cause.test else ()
-        yield from (line._replace(text=found[1]) for line in placed if (found := _PLACED.match(line.text)))
+    def quotes(self, steady: Collection[int]) -> Iterator[Quote]:
+        """What is said of a place in the code, and the code that is quoted."""
+        placed = (line for line in self._late() if PLACED.fullmatch(line.text))
+        yield from (Quote(line, is_code=False) for line in placed if self._is_open(line) and self._may_tell(line))
+        for cause, error in self._causes:
+            for copy in self._copies(cause, error):
+                yield from quotes_of(self._lines, copy, cause, is_steady=cause.error_line in steady)
+
+    def error_lines(self, files: Iterable[str]) -> Iterator[Line]:
+        """Those that name a path. Some linters give a finding's file on a line of its own."""
+        yield from (line for file in files for line in self.wordings.holding(file) if len(line.text.split()) <= 2)
+        for cause, error in self._causes:
+            said = (*self._copies(cause, error), *self._rest_of_message(cause, error))
+            yield from (line for line in said if "/" in line.text or "\\" in line.text)
+
+    def _copies(self, cause: Passage, error: Line) -> list[Line]:
+        """Mining keeps only the first copy of an error. The others may be about another folder or instantiation."""
+        like = () if cause.test else self.wordings.like(error.text)[:_MOST_COPIES]
+        in_steps = (line for line in like if any(first <= line.number <= last for first, last in self._steps))
+        return [error, *filter(self._is_open, in_steps)]
 
     def _rest_of_message(self, cause: Passage, error: Line) -> Iterator[Line]:
         """Only its first line has been compared. A test's report goes on with the test's own output."""
         rest = self._lines.between(error.number + 1, error.number + min(cause.last - cause.error_line, _BESIDE_LINES))
         return takewhile(lambda line: line.text.startswith("E ") or not cause.test, rest)
-
-    def _failed_statement(self, cause: Passage, error: Line) -> list[Line]:
-        """pytest marks it. In a traceback, it is the last code above the error."""
-        above = list(self._lines.between(self._line(cause.first).number, error.number - 1))
-        code = [line for line in above[-3:] if line.text[:1] == " " and not _CARET.match(line.text)]
-        return [line for line in above if line.text.startswith(">   ")][:1] or [
-            line for line in code[-1:] if "/" not in line.text
-        ]
 
     def _line(self, source_number: int) -> Line:
         return self._lines.at(min(self._lines.numbers_from(source_number), default=len(self._lines)))
@@ -184,10 +198,3 @@ class _Reader:
         outline = self._outline
         around = outline.outputs.around(line.number, line.process) + outline.builders.around(line.number, line.process)
         return all(span.result != "passed" for span in around)
-
-
-def _changed_lines(diff: Iterable[Line]) -> Iterator[Line]:
-    hunks = dropwhile(lambda line: not line.text.startswith("@@"), diff)
-    inside = takewhile(lambda line: line.text[:1] in "@+- \\" or line.text.startswith(("diff ", "index ")), hunks)
-    # A header names its file, and may give the time.
-    return (line._replace(text=line.text.partition("\t")[0]) for line in inside if line.text.startswith(("+", "-")))

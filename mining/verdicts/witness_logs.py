@@ -1,7 +1,7 @@
 """Takes back the excuse of a job whose log says more than its witnesses' logs do."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mining.analytics.connection import Database
@@ -48,8 +48,8 @@ def _doubts(database: Database, attempts: Sequence[list[Judgement]]) -> Iterator
         is_alike = any(one.conclusion != "success" for one in own)
         is_alike = is_alike and all(one.label != "infrastructure" for one in judgements)
         lines = read_log(without_passed_tests(log.text.encode(errors="replace")))
-        asserting = _asserting(one for one in judgements if one.witness in own)
-        if line := unseen_line(lines, log.passages, map(read_log, texts), is_alike=is_alike, asserting=asserting):
+        causes = [one for one in judgements if one.witness in own]
+        if line := unseen_line(lines, log.passages, map(read_log, texts), causes, is_alike=is_alike):
             said = f'no witness has line {lines.source_number(line.number)}, "{line.text.strip()}"'
             doubted = replace(job, unaccounted=said)
             yield id(job), Judgement(job=doubted, cause=None, label="unknown", reason="unaccounted")
@@ -57,12 +57,6 @@ def _doubts(database: Database, attempts: Sequence[list[Judgement]]) -> Iterator
 
 def _witnesses(judgements: Sequence[Judgement]) -> list[Attempt]:
     return list({one.witness.document_id: one.witness for one in judgements if one.witness}.values())[:_MOST_WITNESSES]
-
-
-def _asserting(judgements: Iterable[Judgement]) -> set[str]:
-    """The tests whose error says little without its statement, as `assert 3 == 4` does."""
-    causes = (one.cause for one in judgements if one.cause and one.reason != "error_varies")
-    return {each.test_id for each in causes if each.test_id and each.category in ("assertion", "test_assertion")}
 
 
 def _logs(database: Database, judged: Sequence[Attempt], witnesses: Sequence[Attempt]) -> dict[str, Log]:

@@ -4,7 +4,7 @@
 with covered as (
     select
         document_id,
-        list((line_start, line_end, error_line, test_id, format, role = 'cause') order by line_start) as passages
+        list((line_start, line_end, error_line, test_id, format, role) order by line_start) as passages
     from stored.failures
     where (created_at is null or created_at between $first and $last)
         and (role <> 'wrapper' or may_have_failed)

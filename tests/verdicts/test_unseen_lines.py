@@ -35,6 +35,49 @@ def ranks(*numbers):
     return [f"[rank{rank}]: {line}" for rank in numbers for line in traceback("ValueError: no heads").splitlines()]
 
 
+def by_gcc(argument, line=9):
+    heading = f"src/k.h: In instantiation of 'void run() [with T = {argument}]':"
+    return (heading, f"src/a.cpp:{line}:6:   required from here", *STATIC)
+
+
+def by_clang(argument):
+    return (*STATIC, f"src/a.cpp:9:6: note: in instantiation of 'run<{argument}>' requested here")
+
+
+def by_nvcc(argument):
+    return ("src/k.cuh(4): error: static assertion failed", f'    detected during instantiation of "run<{argument}>"')
+
+
+def in_section(name):
+    return (
+        "-" * 79,
+        "pool grows",
+        f"  {name}",
+        "-" * 79,
+        "t/a.cpp:3",
+        "." * 79,
+        "",
+        "t/a.cpp:9: FAILED:",
+        "  CHECK( ok )",
+        "",
+    )
+
+
+def raised(error, *frames, workspace="/ci/main"):
+    stack = (f'  File "{workspace}/{file}", line 7, in run\n    {code}' for file, code in frames or [("t.py", "go()")])
+    return ("Traceback (most recent call last):", *stack, error.format(workspace))
+
+
+def missing(path, **where):
+    return raised(f"FileNotFoundError: [Errno 2] No such file or directory: '{path}'", **where)
+
+
+def by_eslint(file):
+    return ("", file, "  3:7  error  'rows' is not defined  no-undef", "", "✖ 1 problem (1 error, 0 warnings)")
+
+
+STATIC = ("src/k.h:4:3: error: static assertion failed", "    4 |   static_assert(ok<T>);", "      |   ^")
+NO_GLAZE, LOAD = "KeyError: 'glaze'", ("kiln/load.py", "return table[name]")
 SIZE = asserted("assert pool.size == 4")
 TRUNK = {
     "script": (SPILLS, "Ended on Fri Oct 31 11:45:15 (Exit Code: 1)"),
@@ -51,6 +94,14 @@ TRUNK = {
     "launch": (traceback("RuntimeError: launch failed with code 3"),),
     "weights": (traceback(WEIGHTS),),
     "download": (traceback(NOT_FOUND.format("tiny")),),
+    "gcc": by_gcc("Tile<64>"),
+    "clang": by_clang("fp8"),
+    "nvcc": by_nvcc("fp8"),
+    "catch2": in_section("on the host"),
+    "missing": missing("{}/models/tiny/config.json"),
+    "temporary": missing("/tmp/kiln-a8_kq2xz/pytest-3/in/a.bin"),
+    "eslint": by_eslint("/ci/main/web/grid/index.js"),
+    "examples": raised(NO_GLAZE, ("examples/train.py", "main()"), LOAD),
 }
 FAULTS = {
     "a line beside an unknown tool's error": ("script", (*TRUNK["script"], "scan_i32 is absent from the manifest")),
@@ -68,6 +119,18 @@ FAULTS = {
     "another code": ("launch", (traceback("RuntimeError: launch failed with code 7"),)),
     "a longer message": ("weights", (traceback(f"{WEIGHTS}\n\tUnexpected keys in the file: bias"),)),
     "another address": ("download", (traceback(NOT_FOUND.format("tinny")),)),
+    "another template argument": ("gcc", by_gcc("Tile<128>")),
+    "another template argument, in a note": ("clang", by_clang("fp16")),
+    "another template argument, indented": ("nvcc", by_nvcc("fp16")),
+    "another section": ("catch2", in_section("on the device")),
+    "a second section": ("catch2", (*TRUNK["catch2"], *in_section("on the device"))),
+    "the same name in another folder": ("missing", missing("{}/models/large/config.json")),
+    "that in another workspace too": ("missing", missing("{}/other/tiny/config.json", workspace="/ci/pr-a")),
+    "that besides the known one": ("missing", (*TRUNK["missing"], *missing("{}/models/large/config.json"))),
+    "another folder in a temporary one": ("temporary", missing("/tmp/kiln-a8_kq2xz/pytest-3/out/a.bin")),
+    "a file of the same name": ("eslint", by_eslint("/ci/main/web/queue/index.js")),
+    "another script": ("examples", (*TRUNK["examples"], *raised(NO_GLAZE, ("examples/serve.py", "main()"), LOAD))),
+    "another number in the assertion": ("pytest", asserted("assert pool.size == 5")),
     "a result in a table": ("bazel", ("3/9 kiln:scan   TIMEOUT   30.0s", *TRUNK["bazel"])),
 }
 WARNING = "src/z.cpp:3:7: warning: unused variable 'n' [-Wunused-variable]"
@@ -75,6 +138,10 @@ HARMLESS = {
     "another day": ("script", (SPILLS, "Ended on Sat Nov  1 09:05:11 (Exit Code: 1)")),
     "other line numbers": ("ninja", [line.replace("41", "47") for line in TRUNK["ninja"]]),
     "parallel work": ("ninja", (*TRUNK["ninja"][:-1], "[9/90] Linking CXX library libz.a", WARNING, STOPPED)),
+    "a call on another line": ("gcc", by_gcc("Tile<64>", line=12)),
+    "a warning in another function": ("gcc", ("src/k.h: In function 'void z()':", WARNING, *TRUNK["gcc"])),
+    "another workspace": ("missing", missing("{}/models/tiny/config.json", workspace="/agents/b/pr-a")),
+    "another temporary folder": ("temporary", missing("/tmp/kiln-pw0vnbde/pytest-12/in/a.bin")),
     "more ranks": ("ranks", ranks(0, 1, 3)),
     "narration": ("pytest", (*SIZE, "Uploading the reports", "Removed 3 containers")),
     **{f"nothing, in {name}": (name, lines) for name, lines in TRUNK.items()},

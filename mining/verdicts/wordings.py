@@ -1,0 +1,119 @@
+"""Says whether another run's log has a line, apart from line numbers, times and the folder that each run worked in."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mining.signatures.masks import masked
+from mining.text.lines import Line, Lines
+
+_READ_CHARS = 1000
+_GUTTER = re.compile(r"^[\s\d>]*[|│]")
+_LINE_NUMBER = re.compile(r"(?<=\bline )\d+")
+_URL = re.compile(r"\w+://\S+")
+_PATH = re.compile(r"(?<![\w.~+@%=-])(?:[\w.~+@%=-]*[/\\]+)+[\w.~+@%=-]*")
+_WORD = re.compile(r"(?<![\w<])[^\W\d]+")
+_SEPARATORS = re.compile(r"[/\\]+")
+_RUNS_OWN = re.compile(
+    r"^[\d.]+[kMG]?[iBs]*$|(?<![A-Za-z\d])(?:\d{3,}|(?=[a-f]*\d)[\da-f]{7,}(?![A-Za-z\d]))|^tmp[\w.]{6,}$"
+)
+_DIGITS = re.compile(r"\d+")
+_TEMPORARY = frozenset({"tmp", "temp", "_temp", "folders", "shm"})
+# mkdtemp and its like end a name in so many random characters.
+_RANDOM_CHARS = 8
+
+
+class Wording(NamedTuple):
+    words: str
+    paths: tuple[str, ...]
+
+
+@lru_cache(maxsize=4096)
+def wording_of(text: str, is_code: bool) -> Wording:
+    """Code is the same in every run, so its numbers count. Those of a message are measured."""
+    text = _LINE_NUMBER.sub("", " ".join(_GUTTER.sub("", text[:_READ_CHARS]).split()))
+    paths = tuple(_PATH.findall(_URL.sub("", text)))
+    bare = masked(_PATH.sub(lambda path: _SEPARATORS.split(path[0])[-1], text), facts=False)
+    return Wording(bare if is_code else masked(bare, facts=True), paths)
+
+
+class Wordings:
+    """One log's lines, by their wording."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+        self._by_word: dict[tuple[str, bool], dict[str, list[Line]]] = {}
+        self._under: dict[str, set[str]] = {}
+
+    def like(self, text: str, *, is_code: bool = False) -> list[Line]:
+        """The lines with the same words, whatever the folders of their files."""
+        words = wording_of(text, is_code).words
+        sought = max((word for word in _WORD.findall(words) if word in text), key=len, default=text.strip())
+        if (sought, is_code) not in self._by_word:
+            by_words = self._by_word[sought, is_code] = {}
+            for line in self.holding(sought):
+                by_words.setdefault(wording_of(line.text, is_code).words, []).append(line)
+        return self._by_word[sought, is_code].get(words, [])
+
+    def has(self, text: str, source: "Wordings", *, is_code: bool) -> bool:
+        """Whether it has this line of the source's, about the same files."""
+        paths = wording_of(text, is_code).paths
+        return any(
+            all(_is_same_path(path, source, other, self) for path, other in zip(paths, others, strict=False))
+            for others in {wording_of(line.text, is_code).paths for line in self.like(text, is_code=is_code)}
+        )
+
+    def under(self, folder: list[str]) -> set[str]:
+        """The paths that the log names in a folder, from there on. The folder itself is the empty one."""
+        pattern = r"[/\\]+".join(map(re.escape, folder)) + r"(?![\w.~+@%=-])([\w.~+@%=/\\-]*)"
+        if pattern not in self._under:
+            found = set(re.findall(pattern.encode(), self._lines.data))
+            self._under[pattern] = {"/".join(filter(None, _parts(path.decode()))) for path in found}
+        return self._under[pattern]
+
+    def holding(self, word: str) -> Iterator[Line]:
+        offsets = [found.start() for found in re.finditer(re.escape(word.encode()), self._lines.data)]
+        return map(self._lines.at, dict.fromkeys(self._lines.numbers_at(offsets).tolist()))
+
+
+def _is_same_path(path: str, log: Wordings, other: str, others_log: Wordings) -> bool:
+    """The words have compared the files' own names."""
+    own, others = _parts(path), _parts(other)
+    is_temporary = all(_TEMPORARY.intersection(map(str.lower, parts)) for parts in (own, others))
+    alike = [_is_same_folder(*pair, is_temporary) for pair in zip(own[-2::-1], others[-2::-1], strict=False)]
+    if all(alike):
+        return True
+    if own[0] or others[0]:
+        return False
+    kept = 1 + alike.index(False)
+    return _is_workspace(own[:-kept], log, others[:-kept], others_log, own[-kept:])
+
+
+def _is_same_folder(name: str, other: str, is_temporary: bool) -> bool:
+    if not is_temporary:
+        return _RUNS_OWN.sub("", name) == _RUNS_OWN.sub("", other)
+    is_random = len(name) == len(other) >= _RANDOM_CHARS and name[:-10] == other[:-10]
+    return is_random or _DIGITS.sub("", name) == _DIGITS.sub("", other)
+
+
+def _is_workspace(root: list[str], log: Wordings, other: list[str], others_log: Wordings, rest: list[str]) -> bool:
+    """Whether two folders are where the two runs worked: each log has the same further paths in its own."""
+
+    def has_more(own: list[str], others: list[str], sought: list[str]) -> bool:
+        return bool(log.under(own) & others_log.under(others) - {"/".join(sought)})
+
+    shared = next((at for at, pair in enumerate(zip(root, other, strict=False)) if len(set(pair)) > 1), 0)
+    if others_log.under(root) or log.under(other):
+        return False
+    # If a folder above them is the workspace, these are two of the project's.
+    depths = range(shared + 1, len(root)) if len(root) == len(other) else ()
+    if any(has_more(root[:depth], other[:depth], root[depth:] + rest) for depth in depths):
+        return False
+    is_numbered = len(rest) > 1 and _DIGITS.sub("", str(root)) == _DIGITS.sub("", str(other))
+    return has_more(root, other, rest) or (is_numbered and len(log.under(root[:shared])) == len(log.under(root)))
+
+
+def _parts(path: str) -> list[str]:
+    """The first is empty if it starts at the root."""
+    return [part for part in _SEPARATORS.split(path) if part not in (".", "..")] or [""]
