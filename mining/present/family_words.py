@@ -276,13 +276,12 @@ def _recent_activity(weeks: list[Row]) -> tuple[int, int]:
 
 
 def _sparkline(weeks: list[Row]) -> str:
-    """Of the rate, else of the count. A dot is a week without it, and a gap a week in which no job ran."""
+    """Of the rate, else of the count. A dot is a week without it, and a gap a week whose jobs, if any ran, say little."""
     has_jobs = any(week["total_jobs"] for week in weeks) or not any(week["reports"] for week in weeks)
     values = [week["rate"] or week["failed_jobs" if has_jobs else "reports"] for week in weeks]
     marks = (_BARS[round(7 * value / max(values))] if value else "·" for value in values)
-    return "".join(
-        " " if has_jobs and not week["total_jobs"] else mark for week, mark in zip(weeks, marks, strict=True)
-    )
+    silent = (not week["failed_jobs"] and 2 * week["unaccounted_jobs"] >= week["total_jobs"] for week in weeks)
+    return "".join(" " if has_jobs and is_silent else mark for is_silent, mark in zip(silent, marks, strict=True))
 
 
 def how_joined(row: Row) -> str:

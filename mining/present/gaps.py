@@ -12,6 +12,7 @@ REASONS = {
     "passes_to_come": ("the passing jobs are still being pulled", ""),
     "never_on_trunk": ("it was never seen on the trunk", ""),
     "not_run": ("its jobs have not run in a later week", "Run them again, or pull their later runs."),
+    "retired": ("its jobs no longer run", "If you know the fix, mark it as resolved."),
     "not_exposed": ("the later runs of its jobs stopped early, or left its tests out", "A full run would show it."),
     "not_accounted_for": (
         "later runs have other failures that could hide it",
@@ -54,8 +55,7 @@ def why(reason: str) -> str:
 
 
 def of_state(row: Row) -> Gap | None:
-    is_open = row["state"] == "quiet" and row["reason"] not in ("undated", "only_reports")
-    return Gap("whether it is fixed", row["reason"]) if is_open else None
+    return Gap("whether it is fixed", row["reason"]) if row["reason"] in REASONS else None
 
 
 def of_flakiness(row: Row) -> Gap | None:

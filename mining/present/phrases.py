@@ -44,10 +44,11 @@ _STATES = {
     "after_fix": "it had been fixed, and came back",
     "after_resolve": "it was marked as resolved, and has since failed on later code",
     "by_person": "someone marked it as resolved, and it has not been seen on later code",
-    "clean_runs": "last seen on {last}, and absent from {clean} that could have had it",
+    "clean_runs": "last seen on the trunk on {last}, and absent from {clean} that could have had it",
     "undated": "none of its incidents has a date",
     "only_reports": "not reported for {quiet}",
 }
+_UNSEEN = {"quiet": "not seen for {quiet}", "active": "not seen for {quiet}, but it may still be there"}
 
 
 job_name = shown_name
@@ -134,10 +135,10 @@ def state(row: Row, *, with_gap: bool = True) -> str:
         "quiet": period(row["quiet_days"] or 0),
         "absent": period(row["absent_days"] or 0),
         "clean": counted(row["clean_jobs"], "later run"),
-        "last": day(row["last_seen"]),
+        "last": day(row["last_on_trunk"]),
     }
     gap = gaps.of_state(row)
-    known = ("not seen for {quiet}" if gap else _STATES[row["reason"]]).format(**facts)
+    known = (_UNSEEN[row["state"]] if gap else _STATES[row["reason"]]).format(**facts)
     return joined(sentence(f"{row['state']}: {known}"), with_gap and gap, between=" ")
 
 
@@ -188,7 +189,8 @@ def week(row: Row, *, has_jobs: bool) -> str:
         before = is_enough and f"against {percent(row['baseline_rate'])} before"
         jobs = joined(share(row["failed_jobs"], row["total_jobs"], "attempt"), before)
     short = row["unexposed_jobs"] and f"{counted(row['unexposed_jobs'], 'other run')} stopped too early to tell"
-    said = joined(jobs, row["reports"] and counted(row["reports"], "report"), short, between="; ")
+    blind = row["unaccounted_jobs"] and f"{counted(row['unaccounted_jobs'], 'run')} cannot rule it out"
+    said = joined(jobs, row["reports"] and counted(row["reports"], "report"), blind, short, between="; ")
     nothing = "no run of its jobs is stored" if has_jobs else "no report"
     is_told = row["trend"] == "falling" or (row["trend"] != "too_few" and row["failed_jobs"] + row["reports"] > 0)
     trend = is_told and f"{trend_name(row['trend'])} in"

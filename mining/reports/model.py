@@ -58,6 +58,7 @@ class Change:
     projects: list[str]
     failed_jobs: int
     total_jobs: int
+    clean_jobs: int
     reports: int
     rate: float | None
     baseline_rate: float | None

@@ -139,8 +139,8 @@ def place(log: Row) -> str:
 
 def _change_size(change: Change) -> str:
     if change.trend == "fixed":
-        later = counted(change.total_jobs, "trunk job")
-        return f"last seen on {day(change.last_seen)}, and absent from this week's {later}"
+        later = counted(change.clean_jobs, "later trunk job")
+        return f"last seen on {day(change.last_seen)}, and absent from {later} that could have had it"
     has_rate = change.rate is not None and change.failed_jobs
     jobs = (change.failed_jobs or not change.reports) and counted(change.failed_jobs, "failed trunk job")
     earlier = {"rising": "more than", "falling": "fewer than"}.get(change.trend)

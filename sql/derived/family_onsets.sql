@@ -132,8 +132,8 @@ select
     internal.compare_url(url, good_commit, commit) as compare_url,
     backend,
     came_back,
-    coalesce(last_at >= returned_in, true) as is_current
+    coalesce(last_at >= resumed_in, true) as is_current
 from compared
-left join (select project, family_id, returned_in from internal.trunk_lulls) using (project, family_id)
+left join (select project, family_id, resumed_in from internal.trunk_lulls) using (project, family_id)
 left join setups as later on later.document = compared.document
 left join differences on old_listing = earlier.listing and new_listing = later.listing;

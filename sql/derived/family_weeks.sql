@@ -17,6 +17,8 @@
 -- weeks_absent: Weeks without it, just before this one; null in the first week
 -- last_seen: When it was last there on the trunk, in any role, up to the week's end (UTC): the date of a fix
 -- is_news: Whether the trend is a change to tell of; a fix is, once, if it is confirmed within four weeks
+-- unaccounted_jobs: Those of total_jobs that neither failed with it nor rule it out, as when not all their failures are named
+-- clean_jobs: Trunk attempts known to be exposed and accounted for, in the weeks since it was last seen, up to this one
 create view family_weeks as
 with looked_back as (
     select
@@ -51,7 +53,7 @@ trends as (
             when last_move = 'rising' and step = 'down' then 'falling'
             -- A drop that cannot be called is no sign of steadiness.
             when 1.5 * share <= base_share
-                and (is_partial or 4 * sure < trials and 1.5 * hits <= base_hits / base_weeks)
+                and (is_partial or (4 * sure < trials or 2 * blind > trials) and 1.5 * hits <= base_hits / base_weeks)
                 then 'too_few'
             when is_tested then 'steady'
             else 'too_few'
@@ -79,5 +81,7 @@ select
     (week - hit_before) // 7 - 1 as weeks_absent,
     last_seen,
     trend in ('new', 'returned', 'rising', 'falling')
-        or trend = 'fixed' and previous_trend <> 'fixed' and week - internal.week_of(last_seen) <= 28 as is_news
+        or trend = 'fixed' and previous_trend <> 'fixed' and week - internal.week_of(last_seen) <= 28 as is_news,
+    blind as unaccounted_jobs,
+    later_clean as clean_jobs
 from trends;

@@ -25,8 +25,8 @@ beginnings as materialized (
     select project, family_id, code, onset_at, document, good_document
     from internal.onsets
     join (select distinct project, family_id, document, code from sociable) using (family_id, document)
-    left join (select project, family_id, returned_in from internal.trunk_lulls) using (project, family_id)
-    where coalesce(last_at >= returned_in, true)
+    left join (select project, family_id, resumed_in from internal.trunk_lulls) using (project, family_id)
+    where coalesce(last_at >= resumed_in, true)
     qualify row_number() over (partition by project, family_id order by onset_at, document) = 1
 ),
 

@@ -6,6 +6,7 @@ select
     list_sort(list(distinct project)) as projects,
     sum(family_weeks.failed_jobs)::bigint as failed_jobs,
     sum(total_jobs)::bigint as total_jobs,
+    sum(clean_jobs)::bigint as clean_jobs,
     sum(reports)::bigint as reports,
     round(weighted_avg(rate, total_jobs), 9) as rate,
     round(weighted_avg(baseline_rate, total_jobs), 9) as baseline_rate,

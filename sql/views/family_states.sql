@@ -1,14 +1,15 @@
 -- One row per project and family with an incident: how it stands at the end of the project's data.
 -- Recent means in the last 7 days of that data, on any branch.
 --
--- state: new, active or returned if it is recent; else fixed, or quiet where that cannot be told; or resolved by a person
--- reason: Why. first_seen, off_trunk, other_role, recent, after_absence, after_fix, after_resolve, by_person, clean_runs; for quiet: undated, only_reports, never_on_trunk, not_run, not_exposed, not_accounted_for, reach_unknown, seen_rarely or too_few_runs
+-- state: new, active or returned if it is recent; else fixed, still active if it may be failing unseen, or quiet; or resolved by a person
+-- reason: Why. first_seen, off_trunk, other_role, recent, after_absence, after_fix, after_resolve, by_person, clean_runs; or what is lacking to call it fixed: not_accounted_for, not_exposed, reach_unknown, not_run, retired, no_passes, seen_rarely, too_few_runs, never_on_trunk, only_reports or undated
 -- first_seen: Its first incident in the project (UTC)
--- last_seen: When it was last there in the project, in any role (UTC); for a fixed one, the date of the fix
+-- last_seen: When it was last there in the project, in any role (UTC)
 -- quiet_days: Days from then to the end of the project's data
 -- absent_days: For a recent family, how many days it had been away before the last 7
 -- clean_jobs: Trunk attempts known to be exposed and accounted for, in the weeks after its latest trunk failure
 -- unaccounted_jobs: Trunk attempts in those weeks that could hide it, behind a failure that is not named or that came first
+-- last_on_trunk: When it was last there on the trunk (UTC); for a fixed one, the date of the fix
 create view family_states as
 with judged as (
     select
@@ -22,16 +23,16 @@ with judged as (
             when is_recent_on_trunk and returned_in >= internal.week_of(recent_from) then ['returned', 'after_fix']
             when is_recent and not is_recent_cause then ['active', 'other_role']
             when is_recent and not is_recent_on_trunk then ['active', 'off_trunk']
-            when is_recent then ['active', if(absent_days >= 21, 'after_absence', 'recent')]
+            when is_recent and absent_days >= 21 and (hits is null or resumed_in >= internal.week_of(recent_from))
+                then ['active', 'after_absence']
+            when is_recent then ['active', 'recent']
             when is_fixed then ['fixed', 'clean_runs']
+            when hidden_by is not null then ['active', hidden_by]
             else ['quiet', case
                 when last_seen is null then 'undated'
                 when not in_jobs then 'only_reports'
                 when last_on_trunk is null then 'never_on_trunk'
-                when later_attempts = 0 then 'not_run'
-                when 2 * later_exposed < later_attempts and later_clean < 5 then 'not_exposed'
-                when later_blind > 0 and (later_clean < 5 or 4 * later_blind > later_clean) then 'not_accounted_for'
-                when 2 * later_clean < later_exposed and later_clean < 5 then 'reach_unknown'
+                when lacks is not null then lacks
                 when hits < 3 then 'seen_rarely'
                 else 'too_few_runs'
             end]
@@ -53,5 +54,6 @@ select
     greatest(floor(quiet_days), if(quiet_days is null, null, 0))::bigint as quiet_days,
     floor(absent_days)::bigint as absent_days,
     coalesce(later_clean, 0) as clean_jobs,
-    coalesce(later_blind, 0) as unaccounted_jobs
+    coalesce(later_blind, 0) as unaccounted_jobs,
+    last_on_trunk
 from judged;

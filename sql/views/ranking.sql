@@ -25,6 +25,6 @@
 -- outbreak_id: The outbreak that it is part of in that project, if any
 -- is_status_only: Its logs give no reason: they show that something failed, but not why
 create view ranking as
-select platform as backend, * exclude (platform, is_muted, accelerator), accelerator
+select platform as backend, * exclude (platform, is_muted, last_on_trunk, accelerator), accelerator
 from internal.queue('internal.all_time', null)
 where not is_muted;

@@ -77,7 +77,42 @@ def add_accounting(history):
     nightly(history, "slow-fix", (28, [OPS], RAN), (70, [IMPORT], DIED), (14, [OTHER], RAN))
 
 
+def add_absences(history):
+    unnamed = RAN | {"is_accounted_for": False}
+    green, red = (1, [], None), (27, [OPS], RAN)
+    nightly(history, "test-removed", green, red, (21, [], OTHER_SUITE_ONLY), text_id="t")
+    nightly(history, "stayed-red", green, (27, ["ops"], {}), (21, ["other"], {}))
+    nightly(history, "seen-once", green, (1, [OPS], RAN), *[(1, [OTHER], unnamed), (3, [], None)] * 6)
+    nightly(history, "was-unnamed", green, red, (28, [OTHER], unnamed), (3, [OPS], RAN))
+    nightly(history, "no-logs", green, (1, [OPS], RAN), (21, ["unexplained"], {}))
+    nightly(history, "red-then-retired", green, red, (7, [OTHER], unnamed))
+    for week in range(4):
+        history.job(at(week), OPS, project="weekly", shows=RAN)
+    for project, days in (("red-then-retired", 56), ("weekly", 31)):
+        nightly(history, project, (days, [], None), name="lint")
+    for project, later in (("one-job-unnamed", (21, [OTHER], unnamed)), ("one-job-dead", (21, [IMPORT], DIED))):
+        nightly(history, project, green, red, later)
+        for name in ("second-cuda", "third-cuda"):
+            nightly(history, project, green, red, (21, [], None), name=name)
+    rocm = {"name": "test-rocm", "backend": "rocm"}
+    nightly(history, "never-left", green, red, (21, [], None), (3, [OPS], RAN))
+    nightly(history, "never-left", green, (51, [OPS], RAN), **rocm)
+    nightly(history, "other-backend", green, red, (24, [], None))
+    nightly(history, "other-backend", (49, [], None), (3, [OPS], RAN), **rocm)
+    nightly(history, "fixed-then-proposed", green, red, (28, [], None))
+    history.job(at(day=40), OPS, project="fixed-then-proposed", pull_request=7)
+    nightly(history, "moved-on", green, (1, [OPS], RAN), (58, [], None))
+    nightly(history, "moved-on", (57, [], None), (3, [OPS], RAN), name="other-cuda")
+    nightly(history, "test-replaced", green, red, (21, [OTHER], OTHER_SUITE_ONLY))
+    nightly(history, "cut-short", green, red, (21, [OTHER], OTHER_SUITE_ONLY | {"tests_finished": False}))
+
+
 def add_retries(history):
+    for seconds, faults in ((0, ["ops"]), (20, [])):
+        history.job(at(hour=seconds / 3600), *faults, project="staggered", commit="c")
+    for attempt in (1, 2):
+        for faults in (["ops"], []):
+            history.job(at(hour=attempt), *faults, project="both-again", commit="c", run_id="7", attempt=attempt)
     for project, twin in (("workflows", {"workflow": "other"}), ("shards", {"shard": "2/2"})):
         nightly(history, project, (6, [OPS], RAN))
         nightly(history, project, (6, [], None), **twin)
@@ -127,7 +162,7 @@ def add_resolved(history):
 @pytest.fixture(scope="module")
 def one(tmp_path_factory):
     history = History()
-    for add in (add_exposure, add_accounting, add_retries, add_outbreaks, add_resolved):
+    for add in (add_exposure, add_accounting, add_absences, add_retries, add_outbreaks, add_resolved):
         add(history)
     database = open_views(history.write(tmp_path_factory.mktemp("lake")))
 
@@ -151,13 +186,22 @@ def test_weeks_that_reach_no_test_fix_nothing_and_blame_no_commit(one):
     ("project", "state", "reason", "words"),
     [
         ("mended", "fixed", "clean_runs", "absent from 21 later runs"),
-        ("still-dead", "quiet", "not_exposed", "Cannot tell whether it is fixed: the later runs of its jobs stopped"),
-        ("unlisted", "quiet", "not_exposed", "not seen for 3 weeks"),
+        ("still-dead", "active", "not_exposed", "Cannot tell whether it is fixed: the later runs of its jobs stopped"),
+        ("unlisted", "active", "not_exposed", "not seen for 3 weeks, but it may still be there"),
+        ("test-removed", "quiet", "not_exposed", "Quiet: not seen for 3 weeks."),
+        ("stayed-red", "active", "reach_unknown", "do not say how far they got"),
+        ("red-then-retired", "quiet", "retired", "its jobs no longer run"),
+        ("weekly", "active", "not_run", "its jobs have not run"),
+        ("seen-once", "quiet", "seen_rarely", "too rare"),
+        ("fixed-then-proposed", "fixed", "clean_runs", "last seen on the trunk on 2026-02-01, and absent from 28"),
+        ("other-backend", "returned", "after_fix", "came back"),
+        ("never-left", "active", "recent", "seen in the last 7 days"),
+        ("was-unnamed", "active", "recent", "seen in the last 7 days"),
         ("renamed", "fixed", "clean_runs", "from 21 later runs"),
-        ("replaced", "quiet", "not_run", "its jobs have not run"),
+        ("replaced", "quiet", "no_passes", "no passing job is stored"),
         ("unsaid", "quiet", "reach_unknown", "do not say how far they got"),
         ("back", "returned", "after_fix", "came back"),
-        ("died", "active", "after_absence", "seen again after 3 weeks"),
+        ("died", "active", "recent", "seen in the last 7 days"),
         ("rare", "active", "after_absence", "seen again after 6 weeks"),
         ("proposed", "new", "off_trunk", "only on pull requests"),
         ("old-code", "resolved", "by_person", "not been seen on later code"),
@@ -173,11 +217,14 @@ def test_a_state_rests_on_exposed_runs_or_says_what_it_lacks(one, project, state
 @pytest.mark.parametrize(
     ("project", "state", "reason"),
     [
-        ("unnamed", "quiet", "not_accounted_for"),
-        ("dies-sooner", "quiet", "not_accounted_for"),
+        ("unnamed", "active", "not_accounted_for"),
+        ("dies-sooner", "active", "not_accounted_for"),
         ("victim", "active", "other_role"),
         ("survived", "active", "other_role"),
-        ("half-unnamed", "quiet", "not_accounted_for"),
+        ("half-unnamed", "active", "not_accounted_for"),
+        ("no-logs", "active", "not_accounted_for"),
+        ("one-job-unnamed", "active", "not_accounted_for"),
+        ("one-job-dead", "active", "not_exposed"),
     ],
 )
 def test_nothing_is_fixed_while_a_log_has_it_or_could_hide_it(one, project, state, reason):
@@ -193,6 +240,26 @@ def test_a_returned_family_shows_the_onset_of_its_return(one):
     assert (latest["first_bad_commit"], latest["is_current"], latest["came_back"]) == ("c77", True, True)
 
 
+def test_an_onset_from_before_a_long_absence_is_not_current(one):
+    assert {row["job_name"]: row["is_current"] for row in one("family_onsets", "moved-on")} == {
+        "test-cuda": False,
+        "other-cuda": True,
+    }
+
+
+def test_a_week_says_how_many_of_its_runs_cannot_rule_the_family_out(one):
+    week = one("family_weeks", "half-unnamed")[-1]
+    assert phrases.week(week, has_jobs=True).endswith("0 of 7 attempts; 3 runs cannot rule it out")
+
+
+@pytest.mark.parametrize(
+    ("project", "state"),
+    [("one-job-unnamed", "broken"), ("cut-short", "broken"), ("test-replaced", "retired")],
+)
+def test_a_test_is_not_retired_by_runs_that_may_have_failed_it_or_stopped_before_it(one, project, state):
+    assert state in {row["state"] for row in one("test_health", project)}
+
+
 @pytest.mark.parametrize(("project", "is_news"), [("mended", True), ("slow-fix", False)])
 def test_a_fix_is_dated_by_its_last_failure_and_is_no_news_months_later(one, project, is_news):
     first, *later = [row for row in one("family_weeks", project) if row["trend"] == "fixed"]
@@ -201,7 +268,8 @@ def test_a_fix_is_dated_by_its_last_failure_and_is_no_news_months_later(one, pro
 
 
 @pytest.mark.parametrize(
-    ("project", "retried"), [("one-run", 0), ("side-by-side", 0), ("unnamed-retry", 0), ("second-attempt", 1)]
+    ("project", "retried"),
+    [("one-run", 0), ("side-by-side", 0), ("staggered", 0), ("unnamed-retry", 0), ("second-attempt", 1)],
 )
 def test_a_retry_is_a_later_attempt_that_is_accounted_for(one, project, retried):
     assert one("family_flakiness", project)[0]["retried"] == retried
@@ -242,6 +310,7 @@ def test_a_guessed_pass_counts_only_in_a_complete_set(one):
         ("one-machine", "machine", "4 of 4 retried jobs then passed, 4 of them only on another machine"),
         ("any-machine", "flaky", "Flaky"),
         ("moved-once", "unknown", "the retries that passed ran on another machine"),
+        ("both-again", "broken", "0 of 1 retried job"),
         ("red-retry", "flaky", "1 of 1 retried job"),
         ("noise", "unknown", "Cannot tell"),
         ("dead-retry", "unknown", "Cannot tell"),

@@ -16,8 +16,6 @@ select
     max(seen_at) as last_seen,
     if(arg_min(job is null, (seen_at, job is null)) filter (is_cause and seen_at is not null), 'report', 'ci_job') as kind,
     max(seen_at) filter (is_trunk) as last_on_trunk,
-    max(seen_at) filter (is_trunk and epoch(ends_at) - epoch(seen_at) > 7 * 86400) as earlier_on_trunk,
-    min(seen_at) filter (is_trunk and dated.is_recent) as back_on_trunk,
     count(job) > 0 as in_jobs,
     (epoch(ends_at) - epoch(last_seen)) / 86400 as quiet_days,
     (epoch(min(seen_at) filter (is_recent)) - epoch(max(seen_at) filter (not is_recent))) / 86400 as absent_days,

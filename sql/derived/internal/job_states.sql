@@ -3,6 +3,7 @@
 -- results: Its last 50 results, as internal.is_flapping takes them
 -- latest_runs: The runs that those are of
 -- patience_s: How long it may go without running, in seconds, before that is unusual for it
+-- has_stopped: Whether it has gone longer than that, while other jobs went on. Where passes are not stored, it may be green
 create view internal.job_states as
 with recent as (
     select
@@ -38,13 +39,13 @@ named as (
         epoch(max(last_run_at) over (partition by project, workflow, branch)) - epoch(last_run_at) > patience_s
         -- A whole workflow may be removed, or its source may only be behind.
         or epoch(max(last_run_at) over (partition by project)) - epoch(last_run_at) > greatest(patience_s, 14 * 86400)
-            as is_retired
+            as has_stopped
     from recent
     join internal.placed_jobs using (document_id)
 )
 
 select
-    named.* exclude (job_key, is_retired, recent_family_id),
+    named.* exclude (job_key, recent_family_id),
     coalesce(backend, 'unknown') as backend,
     accelerator,
     gpu_model,
@@ -57,7 +58,7 @@ select
     first_bad_commit,
     coalesce(failed_runs, 0) as failed_runs,
     if(red_streak > 0, family_id, recent_family_id) as family_id,
-    internal.health_of(is_retired, red_streak, internal.is_flapping(results), is_sure) as state
+    internal.health_of(has_stopped, red_streak, internal.is_flapping(results), is_sure) as state
 from named
 left join (select * exclude (project) from internal.red_spells where ended_at is null) as latest using (line)
 left join (select line, sum(red_runs)::bigint as failed_runs from internal.red_spells group by line) using (line)

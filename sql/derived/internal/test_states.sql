@@ -63,7 +63,10 @@ lines as materialized (
             bit_or(if(failed or is_listed, 0, bit)) as unlisted_bits,
             max(place) filter (not failed and back >= 50) as old_green,
             max(place) filter (not failed and not is_listed and back >= 50) as old_unlisted,
-            max(created_at) filter (not failed or is_listed or (line, place) in (select line, place from internal.test_marks)) as tested_at
+            bit_or(if(is_blind, bit, 0)) as blind_bits,
+            max(created_at) filter (
+                not is_blind and (not failed or is_listed or (line, place) in (select line, place from internal.test_marks))
+            ) as tested_at
         from runs
         group by line
     ) as counts using (line)
@@ -156,7 +159,12 @@ drawn as (
         end), '') as strip,
         -- A victim's failure is another test's doing.
         replace(replace(replace(strip, '-', ''), 'v', ''), 'r', 'X.')[-50:] as own_results,
-        is_retired or coalesce(epoch(tested_at) - epoch(latest.created_at) > patience_s, false) as is_gone,
+        least(job_runs - last_result, 50) as runs_since,
+        is_retired or coalesce(
+            epoch(tested_at) - epoch(latest.created_at) > patience_s
+            and 2 * bit_count(blind_bits & ((1::bigint << runs_since) - 1)) <= runs_since,
+            false
+        ) as is_gone,
         has_no_gap and pairs.project in (select project from internal.job_totals where has_rates) as is_sure
     from pairs
     left join reds using (line, test)
@@ -166,7 +174,7 @@ drawn as (
 )
 
 select
-    drawn.* exclude (strip, is_gone, is_sure, own_results),
+    drawn.* exclude (strip, runs_since, is_gone, is_sure, own_results),
     test_id,
     strip as results,
     internal.health_of(is_gone, red_streak, internal.is_flapping(own_results), is_sure) as state

@@ -1,38 +1,92 @@
--- One row per project and family that has failed on the trunk: whether it is fixed, when it last returned from a fix,
--- and what has run since it was last seen there.
+-- One row per project and family that has failed on the trunk: whether it is fixed, when it last came back, and what has
+-- run since it was last seen there. A family that stayed on one backend has not come back, whatever it did on another.
+--
+-- returned_in: The latest week in which it was seen after a fix
+-- resumed_in: The same, but also after three weeks in which it could not have been hidden
+-- hidden_by: Why it may still be failing its jobs unseen, as lacks in internal.weekly_fixes; null if it is not
+-- lacks: As there, or retired
 create view internal.trunk_lulls as
-with lulls as (
+with series_weeks as materialized (
+    select project, family_id, backend, has_rates, weekly_fixes.*
+    from internal.weekly_counts
+    join internal.weekly_fixes using (series, week)
+    where failed_so_far > 0
+),
+
+weeks as (
     select
         project,
         family_id,
-        series,
-        sum(failed_jobs) as hits,
-        max(week) filter (seen_at is not null) as hit_in,
-        arg_max_null(fix, week) is not distinct from 'fixed' as is_fixed,
-        max(week) filter (fix = 'returned') as returned_in,
-        sum(attempts) filter (is_later) as later_attempts,
-        sum(total_jobs) filter (is_later) as later_exposed,
-        sum(blind) filter (is_later) as later_blind,
-        sum(clean_jobs) filter (is_later) as later_clean
+        week,
+        max(hit_in) as seen_in,
+        -- A backend with a stray hit or two does not hold up a fix, unless they came later.
+        coalesce(
+            bool_and(fix is not distinct from 'fixed' or failed_so_far < 3) and max(hit_in) = max(hit_in) filter (fix = 'fixed'),
+            false
+        ) as is_fixed,
+        min(least(week - hit_before, 28)) filter (fix = 'returned') as days_to_return,
+        arg_max(coalesce(lacks, 'no_passes') = 'no_passes', (hit_in, failed_so_far, series)) as is_away
+    from series_weeks
+    group by all
+),
+
+returns as (
+    select
+        project,
+        family_id,
+        arg_max(is_fixed, week) as is_fixed,
+        max(week) filter (seen_in = week and (was_fixed or days_away >= days_to_return)) as returned_in,
+        greatest(returned_in, max(week) filter (seen_in = week and was_away and days_away >= 21)) as resumed_in
     from (
-        select *, week > max(week) filter (seen_at is not null) over (partition by series) as is_later
-        from internal.weekly_counts
+        select
+            *,
+            lag(is_fixed) over so_far as was_fixed,
+            lag(is_away) over so_far as was_away,
+            week - lag(seen_in) over so_far as days_away
+        from weeks
+        window so_far as (partition by project, family_id order by week)
     )
-    join internal.weekly_fixes using (series, week)
-    group by project, family_id, series
-    having sum(failed_jobs) > 0
+    group by project, family_id
+),
+
+their_jobs as (
+    select project, family_id, backend, bool_or(red_streak > 0) as is_red, true as is_running
+    from internal.sightings
+    join (select job, red_streak from internal.job_states where not has_stopped) using (job)
+    where trunk_hits > 0
+    group by project, family_id, backend
+),
+
+latest as (
+    select
+        *,
+        -- Where passes are not stored, a job that keeps failing may well pass in between.
+        case lacks
+            when 'not_accounted_for' then is_running
+            when 'reach_unknown' then is_red and has_rates
+            when 'no_passes' then false
+            else is_red
+        end and (failed_so_far >= 3 or hit_in = max(hit_in) over (partition by project, family_id)) as is_hidden
+    from (from series_weeks qualify week = max(week) over (partition by series))
+    left join their_jobs using (project, family_id, backend)
 )
 
-select
-    project,
-    family_id,
-    max(hits)::bigint as hits,
-    -- A backend with a stray hit or two does not hold up a fix, unless they came later.
-    bool_and(is_fixed or hits < 3) and max(hit_in) = max(hit_in) filter (is_fixed) as is_fixed,
-    max(returned_in) as returned_in,
-    arg_max(coalesce(later_attempts, 0), (hit_in, hits, series))::bigint as later_attempts,
-    arg_max(coalesce(later_exposed, 0), (hit_in, hits, series))::bigint as later_exposed,
-    arg_max(coalesce(later_blind, 0), (hit_in, hits, series))::bigint as later_blind,
-    arg_max(coalesce(later_clean, 0), (hit_in, hits, series))::bigint as later_clean
-from lulls
-group by project, family_id;
+select *
+from returns
+join (
+    select
+        project,
+        family_id,
+        max(failed_so_far) as hits,
+        arg_max(lacks, (hit_in, failed_so_far, series)) filter (is_hidden) as hidden_by,
+        unnest(arg_max(
+            {
+                'lacks': case when is_running then lacks when has_rates then 'retired' when lacks is not null then 'no_passes' end,
+                'later_blind': later_blind,
+                'later_clean': later_clean
+            },
+            (hit_in, failed_so_far, series)
+        ))
+    from latest
+    group by project, family_id
+) using (project, family_id);

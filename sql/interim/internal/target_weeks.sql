@@ -6,6 +6,7 @@ select
     target,
     week,
     sum(attempts)::integer as attempts,
+    bool_or(failed) as has_failed,
     sum(if(is_exposed is false, 0, attempts))::integer as exposed,
     sum(if(is_exposed and is_accounted_for, attempts, 0))::integer as surely_exposed,
     sum(if(is_exposed is false or is_accounted_for, 0, attempts))::integer as blind

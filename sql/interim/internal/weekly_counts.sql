@@ -78,7 +78,8 @@ select
     -- An attempt that shows the family hides nothing of it.
     greatest(blind - coalesce(unaccounted_jobs, 0), 0) as blind,
     if(seen_at is null, coalesce(weighted_sure, 0), 0) as clean,
-    if(seen_at is null, coalesce(surely_exposed, 0), 0) as clean_jobs
+    if(seen_at is null, coalesce(surely_exposed, 0), 0) as clean_jobs,
+    seen_at is null and coalesce(weekly_exposures.is_watched, false) as is_watched
 from (select *, first_week + unnest(range(0, last_week - first_week + 1, 7))::integer as week from spans)
 left join (select series, week, failed_jobs, unaccounted_jobs, reports, strays, last_at from internal.weekly_hits)
     using (series, week)

@@ -2,7 +2,7 @@
 -- last seen.
 create macro internal.queue(measured_rows, in_project) as table
 with latest_states as (
-    select family_id, state, reason, quiet_days, absent_days, clean_jobs, outbreak_id
+    select family_id, state, reason, quiet_days, absent_days, clean_jobs, last_on_trunk, outbreak_id
     from family_states
     left join outbreaks using (project, family_id)
     where internal.is_within(null, project, null, null, in_project)

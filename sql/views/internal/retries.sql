@@ -1,5 +1,6 @@
 -- One row per family, job and commit that failed with it and ran again, as far as the family strikes.
 -- It went away if a retry was exposed, is accounted for and did not have it: on the same machine, or only on another.
+-- A pass beside an attempt that had it again counts only if it is known to be the same machine's.
 create view internal.retries as
 -- Picked out first, or the join below would hold every attempt in memory.
 with on_bad_code as materialized (
@@ -37,6 +38,7 @@ reruns as materialized (
         code,
         hits.machine,
         later.document,
+        hash(later.run_id, later.attempt, if(later.run_id is null, later.created_at, null)) as run,
         hits.machine <> later.machine as is_elsewhere,
         internal.is_exposed(failed, stage_reached, tests_finished, suites_ran, stage, suite) and is_accounted_for as is_exposed
     from tried as later
@@ -52,10 +54,13 @@ select
     job,
     code,
     min(machine) as machine,
-    bool_or(not had_it and not coalesce(is_elsewhere, false)) as went_away,
-    bool_or(not had_it) and not went_away as went_away_elsewhere
+    bool_or(not had_it and not coalesce(is_elsewhere, run_had_it)) as went_away,
+    bool_or(not run_had_it) and not went_away as went_away_elsewhere
 from (
-    select reruns.*, again.document is not null as had_it
+    select
+        reruns.*,
+        again.document is not null as had_it,
+        bool_or(had_it) over (partition by family_id, job, code, run) as run_had_it
     from reruns
     left join (select family_id, document from internal.hits) as again using (family_id, document)
 )
