@@ -276,7 +276,7 @@ def _recent_activity(weeks: list[Row]) -> tuple[int, int]:
 
 
 def _sparkline(weeks: list[Row]) -> str:
-    """Of the rate, else of the count. A dot is a week without it, and a gap a week whose jobs, if any ran, say little."""
+    """Of the rate, else of the count. A dot is a week without it, and a gap one with too little evidence."""
     has_jobs = any(week["total_jobs"] for week in weeks) or not any(week["reports"] for week in weeks)
     values = [week["rate"] or week["failed_jobs" if has_jobs else "reports"] for week in weeks]
     marks = (_BARS[round(7 * value / max(values))] if value else "·" for value in values)

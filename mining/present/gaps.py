@@ -12,7 +12,7 @@ REASONS = {
     "passes_to_come": ("the passing jobs are still being pulled", ""),
     "never_on_trunk": ("it was never seen on the trunk", ""),
     "not_run": ("its jobs have not run in a later week", "Run them again, or pull their later runs."),
-    "retired": ("its jobs no longer run", "If you know the fix, mark it as resolved."),
+    "retired": ("its jobs have stopped, or no longer finish", "If you know the fix, mark it as resolved."),
     "not_exposed": ("the later runs of its jobs stopped early, or left its tests out", "A full run would show it."),
     "not_accounted_for": (
         "later runs have other failures that could hide it",

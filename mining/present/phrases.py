@@ -142,6 +142,13 @@ def state(row: Row, *, with_gap: bool = True) -> str:
     return joined(sentence(f"{row['state']}: {known}"), with_gap and gap, between=" ")
 
 
+def known_before(first_seen: datetime | None, began_at: datetime) -> str:
+    """For a family that is new only to the trunk or to a backend."""
+    return (
+        f"It was first seen elsewhere, on {day(first_seen)}." if first_seen and day(first_seen) < day(began_at) else ""
+    )
+
+
 def no_failures_now(family_id: str) -> str:
     return f"{family_id} has no failures now: its documents have changed, or newer rules read them differently."
 

@@ -160,6 +160,7 @@ def _problem(problem: QueueEntry, explorer: Explorer) -> str:
     facts = joined(
         f"{joined(_name(row['project']), size, between=': ')} since {minute(row['began_at'])} UTC.",
         row["job_name"] and f"{'First in' if row['failed_jobs'] > 1 else 'Job:'} {health.named([row])}.",
+        row["news"] == "new" and phrases.known_before(row["first_seen"], row["began_at"]),
         row["news"] == "returned" and phrases.state(row),
         row["news"] == "broken" and f"It failed the last {row['commits']:,} commits in a row.",
         problem.outbreak and f"{phrases.outbreak(problem.outbreak)} With {joined(*others[:_IDS_NAMED], more)}.",

@@ -120,6 +120,8 @@ def change_facts(report: WeeklyReport, group: list[Change]) -> Sentence:
     """For a family or an outbreak with a trend: its size, and where it began if that is the news."""
     change, family = group[0], report.families[group[0].family_id]
     size = f"On {report.platform_words(change.backends)}: {_change_size(change)}."
+    if change.trend == "new":
+        size = joined(size, phrases.known_before(family.summary.first_seen, report.start), between=" ")
     is_start = change.trend in ("new", "returned")
     if len(group) > 1:
         outbreak = report.outbreaks[str(change.outbreak_id)]

@@ -103,6 +103,9 @@ def add_absences(history):
     history.job(at(day=40), OPS, project="fixed-then-proposed", pull_request=7)
     nightly(history, "moved-on", green, (1, [OPS], RAN), (58, [], None))
     nightly(history, "moved-on", (57, [], None), (3, [OPS], RAN), name="other-cuda")
+    nightly(history, "broke-again", green, (4, [OPS], RAN), (3, [], None), (1, [OPS], RAN))
+    nightly(history, "old-commit", green, red, (28, [], None))
+    history.job(at(day=56), OPS, project="old-commit", commit="c9", shows=RAN)
     nightly(history, "test-replaced", green, red, (21, [OTHER], OTHER_SUITE_ONLY))
     nightly(history, "cut-short", green, red, (21, [OTHER], OTHER_SUITE_ONLY | {"tests_finished": False}))
 
@@ -110,6 +113,10 @@ def add_absences(history):
 def add_retries(history):
     for seconds, faults in ((0, ["ops"]), (20, [])):
         history.job(at(hour=seconds / 3600), *faults, project="staggered", commit="c")
+    for day in range(6):
+        for minutes, faults in ((0, [OPS]), (8, [])):
+            began = at(day=day, hour=minutes / 60)
+            history.job(began, *faults, project="overlapping", commit=f"c{day}", duration_s=600, shows=RAN)
     for attempt in (1, 2):
         for faults in (["ops"], []):
             history.job(at(hour=attempt), *faults, project="both-again", commit="c", run_id="7", attempt=attempt)
@@ -190,7 +197,7 @@ def test_weeks_that_reach_no_test_fix_nothing_and_blame_no_commit(one):
         ("unlisted", "active", "not_exposed", "not seen for 3 weeks, but it may still be there"),
         ("test-removed", "quiet", "not_exposed", "Quiet: not seen for 3 weeks."),
         ("stayed-red", "active", "reach_unknown", "do not say how far they got"),
-        ("red-then-retired", "quiet", "retired", "its jobs no longer run"),
+        ("red-then-retired", "quiet", "retired", "its jobs have stopped"),
         ("weekly", "active", "not_run", "its jobs have not run"),
         ("seen-once", "quiet", "seen_rarely", "too rare"),
         ("fixed-then-proposed", "fixed", "clean_runs", "last seen on the trunk on 2026-02-01, and absent from 28"),
@@ -240,6 +247,15 @@ def test_a_returned_family_shows_the_onset_of_its_return(one):
     assert (latest["first_bad_commit"], latest["is_current"], latest["came_back"]) == ("c77", True, True)
 
 
+def test_a_return_on_an_old_commit_has_the_date_of_the_return(one):
+    assert [(row["onset_at"], row["came_back"]) for row in one("family_onsets", "old-commit")] == [(at(day=56), True)]
+
+
+@pytest.mark.parametrize("view", ["job_health", "test_health"])
+def test_machines_that_overlap_are_one_run_even_with_no_run_id(one, view):
+    assert [(row["state"], row["results"]) for row in one(view, "overlapping")] == [("broken", "XXXXXX")]
+
+
 def test_an_onset_from_before_a_long_absence_is_not_current(one):
     assert {row["job_name"]: row["is_current"] for row in one("family_onsets", "moved-on")} == {
         "test-cuda": False,
@@ -285,6 +301,8 @@ def test_a_retry_is_a_later_attempt_that_is_accounted_for(one, project, retried)
         ("late", "c2", "c7"),
         ("cut", "c2", "c7"),
         ("back", "c48", "c49"),
+        ("broke-again", "c7", "c8"),
+        ("rare", "c42", "c43"),
         ("added-suite", "c2", "c3"),
     ],
 )

@@ -197,6 +197,7 @@ def test_a_new_family_is_sent_once_with_its_id_owner_and_link(told):
 def test_a_family_that_pull_requests_had_is_new_when_the_trunk_has_it(told):
     *_, last = told("new", "https://failmine.example.com")
     assert "No owner. https://failmine.example.com/families/new-device" in last
+    assert "It was first seen elsewhere, on " in last
 
 
 def test_a_pull_of_the_past_is_news_only_for_hours_that_a_night_left(told):

@@ -11,7 +11,7 @@ create view internal.job_runs as
 with finished as (
     select
         line,
-        run,
+        coalesce(leading_run, run) as run,
         min(code) as code,
         min(attempt) as attempt,
         coalesce(max(if(failed, document, null)), max(document)) as document,
@@ -20,8 +20,9 @@ with finished as (
         bool_or(failed) as failed,
         bool_or(is_picked) as is_picked
     from internal.trunk_attempts
+    left join internal.twin_runs using (run)
     where epoch(created_at) <= epoch(now()) + 31536000
-    group by line, run
+    group by all
 ),
 
 placed as (

@@ -13,7 +13,11 @@ bad_commits as (
         count(distinct document) as failed_jobs,
         max(created_at) as last_at,
         max(returned_in) as returned_in,
-        min({'at': created_at, 'document': document, 'stage': stage, 'suite': suite, 'backend': backend}) as first_hit
+        -- One commit may have had it both before a fix and after it.
+        arg_min(
+            {'at': created_at, 'document': document, 'stage': stage, 'suite': suite, 'backend': backend},
+            (-coalesce(epoch(returned_in), 0), created_at, document, backend)
+        ) as first_hit
     from internal.hits
     asof left join returns on returns.series = hash(project, family_id, backend) and returned_in <= created_at
     where is_trunk and internal.week_of(created_at) is not null

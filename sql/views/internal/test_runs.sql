@@ -18,8 +18,9 @@ from (
         suites_ran
     from internal.job_runs
     left join (
-        select run, document as logged_document, is_accounted_for, tests_finished, suites_ran
+        select coalesce(leading_run, run) as run, document as logged_document, is_accounted_for, tests_finished, suites_ran
         from internal.trunk_attempts
+        left join internal.twin_runs using (run)
         where not is_bare_pass
     ) using (run)
 ) as runs
