@@ -2,14 +2,27 @@
 -- run since it was last seen there. A family that stayed on one backend has not come back, whatever it did on another.
 --
 -- returned_in: The latest week in which it was seen after a fix
--- resumed_in: The same, but also after three weeks in which it could not have been hidden
+-- resumed_in: That, or a later week in which it failed a job after three weeks in which it could not have been hidden
 -- hidden_by: Why it may still be failing its jobs unseen, as lacks in internal.weekly_fixes; null if it is not
 -- lacks: As there, or retired
 create view internal.trunk_lulls as
-with series_weeks as materialized (
-    select project, family_id, backend, has_rates, weekly_fixes.*
+with each_series as materialized (
+    select series, project, family_id, backend, has_rates, hash(project, family_id) as family, max(week) as last_week
     from internal.weekly_counts
-    join internal.weekly_fixes using (series, week)
+    group by series, project, family_id, backend, has_rates
+),
+
+-- Only a week with a hit, the one before it and the last one tell anything.
+telling as (
+    select family, unnest([week, week - 7]) as week from internal.weekly_fixes join each_series using (series) where hit_in = week
+    union
+    select family, last_week from each_series
+),
+
+series_weeks as materialized (
+    from internal.weekly_fixes
+    join each_series using (series)
+    semi join telling using (family, week)
     where failed_so_far > 0
 ),
 
@@ -19,6 +32,7 @@ weeks as (
         family_id,
         week,
         max(hit_in) as seen_in,
+        sum(failed_so_far) as failures,
         -- A backend with a stray hit or two does not hold up a fix, unless they came later.
         coalesce(
             bool_and(fix is not distinct from 'fixed' or failed_so_far < 3) and max(hit_in) = max(hit_in) filter (fix = 'fixed'),
@@ -36,11 +50,12 @@ returns as (
         family_id,
         arg_max(is_fixed, week) as is_fixed,
         max(week) filter (seen_in = week and (was_fixed or days_away >= days_to_return)) as returned_in,
-        greatest(returned_in, max(week) filter (seen_in = week and was_away and days_away >= 21)) as resumed_in
+        greatest(returned_in, max(week) filter (has_failed and was_away and days_away >= 21)) as resumed_in
     from (
         select
             *,
             lag(is_fixed) over so_far as was_fixed,
+            failures > lag(failures) over so_far as has_failed,
             lag(is_away) over so_far as was_away,
             week - lag(seen_in) over so_far as days_away
         from weeks
@@ -67,7 +82,7 @@ latest as (
             when 'no_passes' then false
             else is_red
         end and (failed_so_far >= 3 or hit_in = max(hit_in) over (partition by project, family_id)) as is_hidden
-    from (from series_weeks qualify week = max(week) over (partition by series))
+    from (from series_weeks where week = last_week)
     left join their_jobs using (project, family_id, backend)
 )
 

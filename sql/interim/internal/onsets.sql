@@ -14,10 +14,10 @@ bad_commits as (
         max(created_at) as last_at,
         max(returned_in) as returned_in,
         -- One commit may have had it both before a fix and after it.
-        arg_min(
-            {'at': created_at, 'document': document, 'stage': stage, 'suite': suite, 'backend': backend},
-            (-coalesce(epoch(returned_in), 0), created_at, document, backend)
-        ) as first_hit
+        min({
+            'episode': -coalesce(epoch(returned_in), 0),
+            'at': created_at, 'document': document, 'stage': stage, 'suite': suite, 'backend': backend
+        }) as first_hit
     from internal.hits
     asof left join returns on returns.series = hash(project, family_id, backend) and returned_in <= created_at
     where is_trunk and internal.week_of(created_at) is not null
@@ -61,14 +61,16 @@ others as materialized (
     )
 ),
 
--- Each start with the plain passes in its gap. Logs are searched back to the latest of them, or through a gap.
+-- Each start with the plain passes in its gap. Logs are searched back to the latest of them, or through a gap
+-- whose plain passes alone do not make it long.
 searched as materialized (
     select
         starts.*,
         nullif(if(other.place = starts.place - 1, other.stretch_from, starts.place) - 1, 0) as latest_pass,
         if(latest_pass >= starts.place - coalesce(gap, starts.place), latest_pass, null) as pass_place,
         coalesce(gap - coalesce(other.others_so_far, 0) + coalesce(before_gap.others_so_far, 0), 0) as passes_in_gap,
-        greatest(starts.place - 500, coalesce(starts.place - gap, latest_pass + 1, 1)) as searched_from
+        internal.is_long_gap(passes_in_gap, bad_since, commits_since, bad_before, commits_before, gaps) as is_plainly_long,
+        greatest(starts.place - 500, coalesce(if(is_plainly_long, null, starts.place - gap), latest_pass + 1, 1)) as searched_from
     from starts
     asof left join others as other on other.line = starts.line and other.place < starts.place
     asof left join others as before_gap

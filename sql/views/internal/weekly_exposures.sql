@@ -1,7 +1,7 @@
 -- One row per series and week, as in internal.weekly_counts: the trunk attempts of the jobs where it was ever seen,
 -- and of their successors.
 -- In the weighted sums a job counts by how often it hits the family, so that retiring the job that fails fixes nothing.
--- is_watched: Whether the jobs that could show it absent far outweigh those that were red and could not
+-- is_watched: Whether the jobs that could show it absent weigh over four times those that were red and could not
 create view internal.weekly_exposures as
 with weights as (
     select
@@ -24,34 +24,32 @@ with weights as (
 ),
 
 spot_weeks as (
-    select series, job, internal.week_of(blind_spots.created_at) as week, weight
+    select series, target, internal.week_of(blind_spots.created_at) as week, weight, count(*)::integer as spots
     from internal.blind_spots
     join weights using (family_id, job)
     join stored.diagnoses on hash(document_id) = document
     where is_trunk and not is_picked and (conclusion = 'success' or is_accounted_for and conclusion in ('failure', 'timed_out'))
         and internal.is_exposed(conclusion <> 'success', stage_reached, tests_finished, suites_ran, stage, suite)
+    group by all
 ),
 
-parts as (
-    select series, job, week, attempts, exposed, surely_exposed, blind, weight, has_failed
+job_weeks as (
+    select series, week, attempts, exposed, surely_exposed, blind, weight,
+        case when surely_exposed > 0 then 1 when has_failed then -4 else 0 end as vote
     from weights
     join internal.target_weeks using (target)
     union all
     -- The family's own blind spots were counted as sure above.
-    select series, job, week, 0, 0, -1, 1, weight, true from spot_weeks
+    select series, week, 0, 0, -spots, spots, weight, if(spots >= surely_exposed, -5, 0)
+    from spot_weeks
+    join internal.target_weeks using (target, week)
     union all
-    select series, job, week, attempts, attempts, if(is_accounted_for, attempts, 0), if(is_accounted_for, 0, attempts), 1, failed
+    select series, week, sum(attempts)::integer as runs, runs, sum(if(is_accounted_for, attempts, 0))::integer as sure,
+        runs - sure, 1, if(sure > 0, 1, -4)
     from internal.successors
     join internal.attempt_weeks using (job)
     where is_trunk and not is_picked and week >= start_week and list_contains(suites_ran, suite)
-),
-
-job_weeks as (
-    select
-        series, week, weight, bool_or(has_failed) as has_failed,
-        sum(columns(['attempts', 'exposed', 'surely_exposed', 'blind']))::bigint
-    from parts
-    group by series, job, week, weight
+    group by series, job, week
 )
 
 select
@@ -63,6 +61,6 @@ select
     sum(blind)::bigint as blind,
     round(sum(exposed * weight))::bigint as weighted,
     greatest(round(sum(surely_exposed * weight)), 0)::bigint as weighted_sure,
-    sum(case when surely_exposed > 0 then weight when has_failed then -4 * weight else 0 end) > 1e-9 as is_watched
+    sum(vote * weight) > 1e-9 as is_watched
 from job_weeks
 group by series, week;
