@@ -10,13 +10,15 @@ from mining.diagnosis.choosing import Choice
 from mining.diagnosis.evidence import BURST_LINES
 from mining.outline.outline import Outline
 from mining.outline.steps import FailedStep
+from mining.outline.units import FailedUnit
 from mining.records import FAILED_CONCLUSIONS, Document
 from mining.text.figures import counted
+from mining.traces.findings import FINDING
 from mining.traces.python.pytest_tests import STOPPED
 from mining.traces.python.unittest import TOTALS
 from mining.traces.telling_lines import not_passed
 
-_WORD = r"(?:errors?|fail(?:ed|ures?|ing))"
+_WORD = r"(?:errors?|fail(?:ed|ures?|ing)|unexpected successes)"
 # Of these, the first that a summary has is its count.
 _COUNTS = (
     re.compile(rf"(?i)(?<![\w.#/-])(?<!expected ){_WORD}(?: found)? ?[:=] *\"?(\d{{1,9}})(?![\w.]\w)"),
@@ -28,7 +30,8 @@ _COUNTS = (
 _NO_COUNT = re.compile(
     r"(?i)\b(?:code|status|signal|line|step|stage|attempt|rank|process|job|task|worker|shard|port) \d+"
 )
-_FAILED_TARGET = re.compile(r"(\S*make\S*): \*\*\* \[(.*)\](?!.*\(ignored\))")
+# As make and Bazel name it.
+_FAILED_TARGET = re.compile(r"(?P<level>\S*make\S*): \*\*\* \[.*\](?!.*\(ignored\))|.* failed: \((?:Exit|Killed|Seg)")
 _FAILED_CHECK = re.compile(r"^\W*(?:FAIL(?:ED)?\b|[✗✖✘] )|\bFAIL(?:ED)?\W*$")
 _NAME_CHARS = 80
 _MOST_COMPARED = 200
@@ -43,7 +46,9 @@ def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | N
     gaps = (
         *_steps(document, choice, outline),
         *_counts(choice, outline),
+        *_findings(choice),
         *_targets(choice, outline),
+        *_units(choice, outline),
         *_ending(choice, outline),
         *_checks(choice),
     )
@@ -118,6 +123,20 @@ def _counts(choice: Choice, outline: Outline) -> Iterator[str]:
             yield f"the log counts {counted(total, 'failed test')} and names {tests[step]:,}"
 
 
+def _findings(choice: Choice) -> Iterator[str]:
+    """A linter counts only its own findings, which are those since the count before."""
+    named = 0
+    for each in choice.judgements:
+        if each.trace.format == FINDING:
+            named += 1
+        elif named and each.evidence.kind == "summary" and (count := count_in(each.trace.message)):
+            if count > named and each.counts_as_failed and not (each.test or each.trace.format == TOTALS):
+                yield f"the log counts {counted(count, 'failure')} and names {named:,}"
+            named = 0
+        elif each.evidence.is_self_standing and each.evidence.kind != "complaint":
+            named += bool(named)
+
+
 def _summaries(choice: Choice) -> Iterable[Candidate]:
     """Each once: a builder may replay the last lines of its failed command."""
     return {
@@ -149,6 +168,35 @@ def count_in(summary: str) -> int:
     return next(filter(None, (sum(map(int, pattern.findall(summary))) for pattern in _COUNTS)), not_passed(summary))
 
 
+def _separate_errors(choice: Choice) -> Iterator[Candidate]:
+    """Each can explain one failed target: a cause, a failed test, or a cause's error as it comes again."""
+    for each, judged in choice.judgements.items():
+        trace, first = each.trace, (judged.cause or each).trace
+        # Compilers that run side by side garble each other's words.
+        is_at_same_line = bool(trace.frames and first.frames) and trace.frames[0].line == first.frames[0].line
+        is_own = first.message in trace.message or is_at_same_line or trace.test_id
+        if judged.role != "survived" and is_own and (each.test or not each.evidence.says_only_that):
+            yield each
+
+
+def _units(choice: Choice, outline: Outline) -> Iterator[str]:
+    by_kind: dict[tuple[FailedStep | None, str], dict[str, FailedUnit]] = defaultdict(dict)
+    for unit in outline.failed_units:
+        if (step := outline.failed_step_at(unit.line)) in outline.failed_parts:
+            by_kind[step, unit.kind].setdefault(unit.name, unit)
+    for (step, kind), units in by_kind.items():
+        own = {unit.line for unit in units.values()}
+        errors = (each.trace.line_start for each in _separate_errors(choice) if each.step == step)
+        starts = sorted(at for at in errors if at not in own)
+        previous = 0
+        for unit in units.values():
+            if unit.ends_output and bisect(starts, previous) == bisect(starts, unit.line):
+                yield f'"{unit.name}", one of its {kind}, failed and does not say why'
+            previous = unit.line
+        if len(units) > max(len(starts), 1):
+            yield f"{len(units)} of its {kind} failed, and the log has {counted(len(starts), 'error')}"
+
+
 def _targets(choice: Choice, outline: Outline) -> Iterator[str]:
     # What a builder declares failed stays so, however much follows.
     statuses = [each for each in choice.judgements if each.evidence.kind == "status" and each.counts_as_failed]
@@ -162,8 +210,8 @@ def _targets(choice: Choice, outline: Outline) -> Iterator[str]:
     by_level: dict[tuple[FailedStep | None, str], set[str]] = defaultdict(set)
     for each in statuses:
         if found := _FAILED_TARGET.match(each.trace.message):
-            by_level[each.step, found[1]].add(found[2])
-    named = Counter(each.step for each in errors)
+            by_level[each.step, found["level"] or ""].add(found[0])
+    named = Counter(each.step for each in _separate_errors(choice)) if by_level else Counter()
     for (step, _), targets in by_level.items():
         if len(targets) > max(named[step], 1):
             yield f"{len(targets)} build targets failed, and the log has {counted(named[step], 'error')}"

@@ -11,7 +11,15 @@ from typing import NamedTuple
 
 from mining.diagnosis.candidates import WARNING, Candidate
 from mining.diagnosis.evidence import OUTLIVED_LINES, Evidence, confidence
-from mining.diagnosis.mechanisms import SAME_REPORT, SAYS_LESS, WRAPS, Link, link_within, links_between
+from mining.diagnosis.mechanisms import (
+    SAME_REPORT,
+    SAYS_LESS,
+    WRAPS,
+    Link,
+    is_another_commands,
+    link_within,
+    links_between,
+)
 from mining.diagnosis.messages import headline
 from mining.diagnosis.problems import FLOODS, Problem, problems_of, rank
 from mining.outline.outline import Outline
@@ -64,7 +72,7 @@ def choose(candidates: list[Candidate], lines: Lines, outline: Outline) -> Choic
         origin.pauses = origin.longest_pause = 0
     warnings = [Problem([each], each, each.trace.line_end) for each in candidates if _is_last_resort(each, lines)]
     ranked = sorted([*(each for each in problems if each not in links), *warnings], key=rank, reverse=True)
-    judge = _Judge(lines, ranked)
+    judge = _Judge(lines, outline, ranked)
     for problem in ranked:
         judge.unlinked(problem)
     for problem, (origin, link) in links.items():
@@ -86,9 +94,9 @@ def _survived(candidate: Candidate, reason: str) -> Judgement:
 
 
 class _Judge:
-    def __init__(self, lines: Lines, ranked: list[Problem]) -> None:
+    def __init__(self, lines: Lines, outline: Outline, ranked: list[Problem]) -> None:
         self.judgements: dict[Candidate, Judgement] = {}
-        self._lines = lines
+        self._lines, self._outline = lines, outline
         # The best problem of each failed step. What is outside them has the best of all.
         self._heads: dict[FailedStep | None, Problem] = {each.lead.step: each for each in reversed(ranked)}
         if ranked:
@@ -103,10 +111,14 @@ class _Judge:
         if problem is head:
             self._stand(problem)
         elif reason := _why_survived(problem, head):
-            self._survive(problem, reason)
+            # The step before a gate may have been allowed to fail, so a tool's verdict there is not taken back.
+            said = problem.lead.evidence
+            self._survive(problem, reason, is_proven=bool(said.excuse) or not (said.step == "gated" and said.is_final))
         elif _went_on(problem):
             self._survive(problem, f"its process went on for {problem.longest_pause:,} lines", is_proven=False)
-        elif _stands_beside(problem, head, self._lines):
+        elif _stands_beside(problem, head, self._lines) or is_another_commands(
+            problem.lead, head.lead, self._lines, self._outline
+        ):
             self._stand(problem)
         else:
             is_earlier = problem.lead.trace.line_start < head.lead.trace.line_start
@@ -144,7 +156,7 @@ class _Judge:
         cause = lead
         for each in problem.members:
             is_parted = bisect(exits, each.trace.line_start) != bisect(exits, cause.trace.line_start)
-            if each is not lead and (link := link_within(each, cause, lines, is_parted=is_parted)):
+            if each is not lead and (link := link_within(each, cause, lines, self._outline, is_parted=is_parted)):
                 self._link(each, cause, link)
                 continue
             self.judgements.setdefault(each, Judgement("cause", "it failed by itself", each.evidence))

@@ -1,12 +1,12 @@
 """Whether a job failed, where nobody says so but its log. A pass must account for every error too."""
 
 import re
-from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
 from mining.diagnosis.candidates import Candidate, line_candidate, start_of
 from mining.diagnosis.chatter import excuse_early_tries, is_clean_up
+from mining.diagnosis.passes import good_builds, green_runs, has_build_after, has_green_run
 from mining.outline.outline import Outline
 from mining.outline.spans import Span, Spans
 from mining.patterns import compiled
@@ -31,22 +31,6 @@ _SERVICE_STARTS = re.compile(
     rb"Current runner version: |Starting: Initialize job|Running with gitlab-runner|Start of Pipeline|travis_fold:start"
 )
 _NEXT_STEP = re.compile(rb"##\[group\]Run |##\[section\]Starting: ")
-_PYTEST_PASSED = rb"= \d+ passed(?:, \d+ (?!failed|error)\w+)* in [^\n]{0,200}"
-_UNITTEST_PASSED = rb"\nOK(?: \(\w+=\d+.{0,80}\))?"
-_TESTS_PASSED = re.compile(
-    rb"100%% tests passed|(?:%s|%s|\[  PASSED  \] \d+ tests?\.)\s*$" % (_PYTEST_PASSED, _UNITTEST_PASSED)
-)
-_BUILD_RESULT = re.compile(rb"BUILD (SUCCESS|FAIL)")
-_BUILD_STARTS = re.compile(rb"Scanning for projects|\n(?:Buildfile: |> Task :|> Configure project )")
-# The first and last line of a test run that went well. unittest has no first line but the echo of its command.
-_GREEN_RUNS = (
-    (b"= test session starts =", re.compile(_PYTEST_PASSED)),
-    (b"Test project ", re.compile(rb"100% tests passed")),
-    (b"[==========] Running ", re.compile(rb"\[  PASSED  \] ")),
-    (b" -m unittest", re.compile(_UNITTEST_PASSED + rb"(?!\S)")),
-)
-# Its parser has read all of it, and knows which of its tests passed on retry.
-_RED_PYTEST_RUN = (b"= test session starts =", re.compile(rb"= \d+ failed[^\n]* in "))
 _EXIT_STATUS = rb"(?i:exit(?:ed with)?[ _]?(?:code|status)\"?[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL"
 _SCRIPT_FAILED = re.compile(_EXIT_STATUS + rb"|\+ exit [1-9]\d*\s*$")
 # No label marks these, yet each says that a command failed.
@@ -74,42 +58,46 @@ class Outcome(NamedTuple):
 
 def outcome_of(candidates: list[Candidate], lines: Lines, outline: Outline, *, is_whole: bool) -> Outcome:
     """`is_whole`: no part of the log was left out, or failed to decode."""
-    tail = lines.data[-_TAIL_BYTES:]
     # Words that no rule can read may say that it failed, so only what follows them speaks for a pass.
-    readable = _after_foreign_words(tail)
+    readable = _after_foreign_words(lines.data[-_TAIL_BYTES:])
     if _JOB_PASSED.search(readable) and _last_word([], lines, 0) != "failure":
         return Outcome("success")
     for ending, sign, failure in _SERVICES:
         if ending in readable and sign in lines.source:
             has_failed = failure.search(lines.source)
             return Outcome("failure") if has_failed else Outcome("success") if is_whole else Outcome(None, _IS_PARTIAL)
-    builds = list(_builds(lines))
-    built = builds[-1].last if builds and builds[-1].result == "passed" else 0
+    return _of_script(candidates, lines, outline, readable, is_whole=is_whole)
+
+
+def _of_script(
+    candidates: list[Candidate], lines: Lines, outline: Outline, readable: bytes, *, is_whole: bool
+) -> Outcome:
+    tail, builds = lines.data[-_TAIL_BYTES:], good_builds(lines)
+    built = builds[-1].last if builds and not has_build_after(builds[-1].last, lines) else 0
+    runs = green_runs(lines) if has_green_run(tail) else []
+    passed_at = max([built, *(each.last for each in runs)])
+    green = Spans([*builds, *runs])
     errors = [each for each in candidates if not (each.evidence.excuse or _is_shutdown(each, lines))]
-    tested = _line_of_last(_TESTS_PASSED, tail, lines)
-    last_word = _last_word(candidates, lines, max(built, tested))
-    if last_word == "failure" or _has_failed(errors, built, tested) or (not built and _SCRIPT_FAILED.search(tail)):
+    errors = [each for each in errors if not green.around(each.trace.error_line)]
+    last_word = _last_word(candidates, lines, passed_at)
+    exits = lines.numbers_at([len(lines.data) - len(tail) + each.start() for each in _SCRIPT_FAILED.finditer(tail)])
+    has_exited = any(number > built and not green.around(number) for number in exits.tolist())
+    if last_word == "failure" or has_exited or any(_fails_job(each, built, passed_at) for each in errors):
         return Outcome("failure")
-    is_stated = _SCRIPT_PASSED.search(readable) or _TESTS_PASSED.search(readable) or (built and readable is tail)
+    is_stated = _SCRIPT_PASSED.search(readable) or has_green_run(readable) or (built and readable == tail)
     # "Done" may be only the clean-up's word, and tests that passed may be only one suite's.
-    is_hinted = _SOME_TESTS_PASSED.search(readable) or (last_word == "success" and readable is tail)
-    if not (is_stated or (is_hinted and not _ends_in_complaint(lines))):
+    is_hinted = _SOME_TESTS_PASSED.search(readable) or (last_word == "success" and readable == tail)
+    if not (is_stated or is_hinted) or _ends_in_complaint(lines, passed_at):
         return Outcome(None)
-    green = Spans([*(each for each in builds if each.result == "passed"), *_runs(_GREEN_RUNS, lines)])
-    if open_errors := _open_errors(errors, candidates, green, lines, outline):
+    if open_errors := sorted([*errors, *_open_lines(candidates, lines, outline)], key=start_of):
         return _in_doubt(open_errors, lines) if is_stated else Outcome(None)
-    if not is_whole or _ends_early(lines, outline, max(built, tested)):
-        return Outcome(None, _IS_PARTIAL)
-    return Outcome("success")
+    return Outcome("success") if is_whole and not _ends_early(lines, outline, passed_at) else Outcome(None, _IS_PARTIAL)
 
 
-def _has_failed(errors: list[Candidate], built: int, tested: int) -> bool:
+def _fails_job(error: Candidate, built: int, passed_at: int) -> bool:
     """Tests that pass take back no tool's verdict. A good build may be the second try of one that failed."""
-    return any(
-        each.trace.line_end > tested or each.evidence.is_final or each.evidence.says_only_that
-        for each in errors
-        if each.trace.line_end > built and each.trace.message != "Killed"
-    )
+    is_verdict = (error.evidence.is_final or error.evidence.says_only_that) and error.trace.line_end > built
+    return error.trace.message != "Killed" and (is_verdict or error.trace.line_end > passed_at)
 
 
 def _in_doubt(open_errors: list[Candidate], lines: Lines) -> Outcome:
@@ -120,45 +108,22 @@ def _in_doubt(open_errors: list[Candidate], lines: Lines) -> Outcome:
     return Outcome(None, f"nothing shows that the error on line {line} was handled", tuple(open_errors))
 
 
-def _open_errors(
-    errors: list[Candidate], parsed: list[Candidate], green: Spans, lines: Lines, outline: Outline
-) -> list[Candidate]:
-    """A run that went well vouches only for what was printed within it."""
-    reports = (Span(each.trace.line_start, each.trace.line_end, "", None) for each in parsed)
-    read = Spans([*reports, *_runs([_RED_PYTEST_RUN], lines)])
+def _open_lines(parsed: list[Candidate], lines: Lines, outline: Outline) -> list[Candidate]:
+    """The errors in no known format that nothing shows to be handled."""
     told = {each.line.number: each for each in telling_lines(lines, 1, len(lines), wants_complaints=False)[0]}
     unlabelled = [each.end() - 1 for each in compiled(_COMMAND_FAILED).finditer(lines.data)]
     for line in map(lines.at, lines.numbers_at(unlabelled).tolist()):
         if kind_of(line, lines) not in ("noise", "advice", "warning") and not is_clean_up(line.text):
             told.setdefault(line.number, TellingLine(line, "status"))
+    reports = (Span(each.trace.line_start, each.trace.line_end, "", None) for each in parsed)
+    settled = Spans([*reports, *outline.pytest_spans, *good_builds(lines), *green_runs(lines)])
     loose = [
         line_candidate(each, lines, outline)
         for number, each in sorted(told.items())
-        if not (green.around(number) or read.around(number) or is_harmless(each.line.text))
+        if not (settled.around(number) or is_harmless(each.line.text))
     ]
     excuse_early_tries(loose, lines)
-    outside = [each for each in errors if not green.around(each.trace.error_line)]
-    return sorted((each for each in (*outside, *loose) if not each.evidence.excuse), key=start_of)
-
-
-def _runs(marks: Iterable[tuple[bytes, re.Pattern[bytes]]], lines: Lines) -> Iterator[Span]:
-    for opening, closing in marks:
-        previous = 0
-        for end in (each.end() - 1 for each in closing.finditer(lines.data)):
-            start = lines.data.rfind(opening, previous, end)
-            first, last = lines.numbers_at([end if start < 0 else start, end]).tolist()
-            yield Span(first, last, "", None)
-            previous = end
-
-
-def _builds(lines: Lines) -> Iterator[Span]:
-    """Those of Maven, Gradle and Ant."""
-    previous = 0
-    for result in _BUILD_RESULT.finditer(lines.data):
-        start = _BUILD_STARTS.search(lines.data, previous, result.start()) or result
-        first, last = lines.numbers_at([start.end() - 1, result.start()]).tolist()
-        yield Span(first, last, "", "passed" if result[1] == b"SUCCESS" else "failed")
-        previous = result.end()
+    return [each for each in loose if not each.evidence.excuse]
 
 
 def _ends_early(lines: Lines, outline: Outline, passed_at: int) -> bool:
@@ -167,17 +132,12 @@ def _ends_early(lines: Lines, outline: Outline, passed_at: int) -> bool:
         return False
     rest = lines.data[lines.end_of(passed_at) :] if passed_at else b""
     has_begun = _SERVICE_STARTS.search(lines.source, 0, _TAIL_BYTES) or _NEXT_STEP.search(rest)
-    return bool(has_begun or _BUILD_STARTS.search(rest) or outline.progress.unfinished_from)
+    return bool(has_begun or has_build_after(passed_at, lines) or outline.progress.unfinished_from)
 
 
-def _line_of_last(pattern: re.Pattern[bytes], tail: bytes, lines: Lines) -> int:
-    ends = [each.start() + 1 for each in pattern.finditer(tail)]
-    return int(lines.numbers_at([len(lines.data) - len(tail) + ends[-1]])[0]) if ends else 0
-
-
-def _ends_in_complaint(lines: Lines) -> bool:
+def _ends_in_complaint(lines: Lines, passed_at: int) -> bool:
     """After the last word of success."""
-    closing = reversed(list(lines.between(len(lines) - _LAST_LINES, len(lines))))
+    closing = reversed(list(lines.between(max(len(lines) - _LAST_LINES, passed_at + 1), len(lines))))
     after = takewhile(lambda line: not tells_of_success(line.text), closing)
     return any(kind_of(line, lines) in ("complaint", "remark") for line in after)
 

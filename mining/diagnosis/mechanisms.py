@@ -17,6 +17,7 @@ from mining.traces.telling_lines import MISMATCH, is_vague
 _ONE_PROCESS_LINES = 500
 # Each of these is compiled by itself. Other languages compile a whole module at once.
 _COMPILED_ALONE = re.compile(r"(?i)\.(?:c|cc|cpp|cxx|cu|hip|mm?|metal|f\d*|s)$")
+_PLACE = re.compile(r"\s*([^\s:(]+\.\w+)[:(]\d")
 _DIGITS = re.compile(r"0x[0-9a-f]+|\d+")
 
 
@@ -40,12 +41,12 @@ _RAISED_FOR = Link("victim", "it was raised for {}")
 _RETRIED = Link("victim", "it is a retry after {}")
 
 
-def link_within(each: Candidate, cause: Candidate, lines: Lines, *, is_parted: bool) -> Link | None:
+def link_within(each: Candidate, cause: Candidate, lines: Lines, outline: Outline, *, is_parted: bool) -> Link | None:
     """How it follows from a cause of its own burst or test. `is_parted`: between them, a tool has given up."""
     said = each.evidence
-    if said.says_only_that:
+    if said.says_only_that or (each.opens_target and each.target == cause.target):
         return WRAPS
-    if _is_independent(each, cause, lines, is_parted=is_parted):
+    if _is_independent(each, cause, lines, is_parted=is_parted) or is_another_commands(each, cause, lines, outline):
         return None
     if each.trace.format == cause.trace.format and each.trace.format in FLOODS:
         return _SAME_DRIVER if each.trace.format == "kernel" else _SAME_COMPILATION
@@ -62,6 +63,33 @@ def link_within(each: Candidate, cause: Candidate, lines: Lines, *, is_parted: b
     if cause.identity.is_sticky and each.identity.is_gpu:
         return SPOILED
     return _RAISED_FOR if said.has_stack or each.trace.test_id else SAME_REPORT
+
+
+def is_another_commands(each: Candidate, cause: Candidate, lines: Lines, outline: Outline) -> bool:
+    """Whether a command that a script began after the cause has an error of its own."""
+    said = each.evidence
+    if (
+        lines.is_report
+        or each.test
+        or said.is_aftermath
+        or said.points_elsewhere
+        or said.follows_lost_peer
+        or said.is_after_exit
+    ):
+        return False
+    command = outline.command_between(cause.trace.line_end, each.trace.line_start)
+    if not command or _words(each) == _words(cause) or (cause.identity.is_gpu and each.identity.is_gpu):
+        return False
+    if each.is_shells_crash:
+        # A server in the background dies whatever is running, and the shell names the program.
+        return command.partition(" ")[0] in lines.at(each.trace.line_start).text
+    # Once a tool has given up, a script prints its caches' and servers' logs, which are full of error lines.
+    return said.states_error or (_is_worded_error(each) and cause.is_loose_error)
+
+
+def _is_worded_error(each: Candidate) -> bool:
+    said = each.evidence
+    return said.kind == "labelled" and said.is_marked and not is_vague(each.trace.message, most_other_words=2)
 
 
 def _is_independent(each: Candidate, cause: Candidate, lines: Lines, *, is_parted: bool) -> bool:
@@ -92,8 +120,10 @@ def _is_next_line(each: Candidate, cause: Candidate, *, is_apart: bool) -> bool:
     """Whether a line in no known format is the next failure, and not more about this one."""
     if each.evidence.kind == "check":
         return cause.evidence.kind == "check" or (is_apart and cause.trace.format == FINDING)
-    is_error = each.evidence.kind == "labelled" and not is_vague(each.trace.message, most_other_words=2)
-    return is_error and is_apart and (cause.is_item or cause.is_assertion)
+    lists_errors = cause.is_item or cause.is_assertion
+    file, its_file = (_PLACE.match(one.trace.message) for one in (each, cause))
+    has_own_place = file and (lists_errors or (its_file and its_file[1] != file[1]))
+    return _is_worded_error(each) and bool(has_own_place or (is_apart and lists_errors))
 
 
 def _is_own_ending(each: Candidate, cause: Candidate, *, is_near: bool) -> bool:
@@ -128,7 +158,7 @@ def _is_another_compilation(each: Candidate, cause: Candidate) -> bool:
 
 
 def _is_second_exception(each: Candidate, cause: Candidate) -> bool:
-    """Two stacks that no chain joins, or two verdicts on one test, are two failures. A GPU fault brings others on."""
+    """Two places that no chain joins, or two verdicts on one test, are two failures. A GPU fault brings others on."""
     if not cause.evidence.states_error or _words(each) == _words(cause):
         return False
     if each.trace.test_id and cause.trace.test_id:
@@ -136,7 +166,7 @@ def _is_second_exception(each: Candidate, cause: Candidate) -> bool:
     is_after_gpu_fault = cause.identity.is_gpu and (
         each.identity.is_gpu or each.trace.line_start > cause.trace.line_end
     )
-    are_raised = all(one.evidence.has_stack and one.trace.error_type for one in (each, cause))
+    are_raised = all(one.trace.frames and one.trace.error_type for one in (each, cause))
     return are_raised and not is_after_gpu_fault and each.trace.format == cause.trace.format
 
 

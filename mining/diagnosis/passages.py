@@ -45,13 +45,14 @@ def with_telling_lines(candidates: list[Candidate], lines: Lines, outline: Outli
     taken = Spans(map(_read_by_parser, candidates if passages else ()))
     tests = {each.trace.test_id.partition("[")[0] for each in candidates if each.trace.test_id}
     names = {name for test in tests for name in _names(test) if name not in ("test", "tests")}
+    files = {each.trace.frames[0].file for each in candidates if each.trace.test_id and each.trace.frames}
     found: dict[int, Candidate] = {}
     is_all_read = True
     for first, last, part in passages:
         told, is_whole = telling.telling_lines(lines, first, last, wants_complaints=part != "beside_tests")
         is_all_read &= is_whole
         told = [each for each in told if not (taken.around(each.line.number) or _is_persons(each.line, lines))]
-        told = [each for each in told if not _adds_nothing(each, part, names)]
+        told = [each for each in told if not (_adds_nothing(each, part, names) or _heads_tests(each, files))]
         own = list(_candidates(told, lines, outline))
         excuse_early_tries(own, lines)
         note_logged_by_passes(own, lines)
@@ -69,6 +70,11 @@ def _adds_nothing(told: telling.TellingLine, part: _Part, test_names: set[str]) 
         return True
     may_restate = told.kind in ("check", "error") if part == "beside_tests" else told.kind == "check" and part != "test"
     return may_restate and not test_names.isdisjoint(_names(told.line.text))
+
+
+def _heads_tests(told: telling.TellingLine, files: set[str | None]) -> bool:
+    """As "FAIL src/grid.test.js" does, it names only the file of a failed test."""
+    return told.kind == "check" and any(word.removeprefix("./") in files for word in told.line.text.split()[1:2])
 
 
 def _names(text: str) -> list[str]:
@@ -128,6 +134,9 @@ def _in_log(candidates: list[Candidate], lines: Lines, outline: Outline) -> Iter
     by_step: dict[FailedStep | None, list[Candidate]] = defaultdict(list)
     for each in reports:
         by_step[each.step] += [each] * (each.trace.test_id in explained or bool(outline.outputs))
+    if outline.fails_at_gate:
+        before, end = by_step[None], outline.failed_steps[0].first - 1
+        yield from _beside_tests([each for each in before if each.trace.line_end <= end], 1, end, outline)
     for step in outline.failed_parts:
         first, last = (step.first, step.last) if step else (1, len(lines))
         if by_step[step]:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from mining.outline import brackets, progress, steps
+from mining.outline import brackets, progress, steps, units
 from mining.outline.gates import is_gate
 from mining.outline.spans import Span, Spans
 from mining.outline.stated import as_stated
@@ -14,7 +14,7 @@ from mining.text.lines import Lines
 from mining.traces.parser import Finding
 from mining.traces.python.pytest_runs import Run
 
-SCANNERS = (steps.SCANNER, progress.SCANNER, brackets.SCANNER)
+SCANNERS = (steps.SCANNER, progress.SCANNER, brackets.SCANNER, units.SCANNER)
 
 
 class Outline:
@@ -26,6 +26,10 @@ class Outline:
         self._steps = steps.Steps(lines)
         self._stated_names = {step.name for step in stated}
         self.failed_steps = as_stated(self._steps.failed, stated, text, lines)
+        # pytest's parser has read all of these, and knows which of their tests passed on retry.
+        self.pytest_spans = [
+            Span(run.first, max(run.totals), "", None) for run in pytest_runs if run.started and run.totals
+        ]
         self.progress = progress.progress_of(lines, pytest_runs)
 
     @cached_property
@@ -36,6 +40,10 @@ class Outline:
     def outputs(self) -> Spans:
         """Where a runner shows a test's output apart from its verdict."""
         return Spans(self._as_last_reported(self._bracketed["test"]))
+
+    @cached_property
+    def failed_units(self) -> list[units.FailedUnit]:
+        return list(units.failed_units(self._lines))
 
     @cached_property
     def fails_at_gate(self) -> bool:
@@ -62,6 +70,10 @@ class Outline:
             return step.name
         builders = self.builders.around(number, process) if self.builders else ()
         return next((builder.name for builder in builders if builder.result), None) or self._steps.command_above(number)
+
+    def command_between(self, after: int, before: int) -> str:
+        """The last one that a shell echoed between these two lines."""
+        return self._steps.command_between(after, before)
 
     def run_at(self, number: int) -> int:
         """How many test runs have begun by this line."""

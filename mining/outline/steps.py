@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from mining.assets import knowledge
@@ -16,9 +17,11 @@ SCANNER = Scanner([[mark["pattern"]] for mark in _MARKS.values()])
 _OPENINGS = Scanner([[opening["trigger"]] for opening in _KNOWN["openings"]])
 _TRAVIS_COMMAND = b'The command "'
 _TRAVIS_VERDICT = re.compile(rb'" (?:failed and )?exited with (\d+)(?:\.| during)')
+_DEFERS = re.compile(r"\|\| *(?:\{ *|export )?\w+=|\w=\$\?|\bset \+\w*e")
 _HEADING = re.compile(r".*?##\[\w+\](?:Run |Starting: )|(?:\$|\++) ")
 # How far back the start of a command's verdict can lie: it quotes the whole command.
 _LONGEST_COMMAND = 20_000
+_CAUGHT_LINES = 4
 _NAME_CHARS = 200
 _HEAD_LINES = 200
 _HEAD_CHARS = 30_000
@@ -46,13 +49,16 @@ class Steps:
         self._lines = lines
         numbers, groups = lines.hits(SCANNER)
         self._at: dict[str, list[int]] = {name: numbers[groups == at].tolist() for at, name in enumerate(_MARKS)}
-        services = (self._annotated, self._travis, self._gitlab, self._buildkite, self._jenkins)
+        services = (self._annotated, self._travis, self._gitlab, self._closed, self._jenkins)
         self.failed = next(filter(None, (list(steps()) for steps in services)), list[FailedStep]())
 
     def command_above(self, number: int) -> str | None:
         """The last command that a shell echoed, else the step's heading."""
         opening = max(self._last("heading", number), self._last("command", number))
         return self._name(opening) if opening else None
+
+    def command_between(self, after: int, before: int) -> str:
+        return self._name(self._last("command", before, after))
 
     def _name(self, opening: int) -> str:
         return _HEADING.sub("", self._lines.at(opening).text, count=1)[:_NAME_CHARS] if opening else ""
@@ -113,26 +119,54 @@ class Steps:
 
     def _gitlab(self) -> Iterator[FailedStep]:
         verdict = self._last("gitlab_verdict", len(self._lines) + 1)
-        if script := self._last("gitlab_script", verdict):
+        if uploading := self._last("gitlab_script_passed", verdict):
+            yield self._step(0, uploading + 1, verdict)
+        elif script := self._last("gitlab_script", verdict):
             end = self._first("gitlab_end", script, verdict) or verdict
-            commands = (
-                n for n in reversed(self._at["command"]) if script < n < end and self._lines.at(n).text[:1] == "$"
-            )
-            echo = next(commands, 0)
+            echoes = [n for n in self._at["command"] if script < n < end and self._lines.at(n).text[:1] == "$"]
+            # The first command that fails ends the job, unless the script keeps its status for later.
+            deferring = (n for n in echoes if _DEFERS.search(self._lines.at(n).text))
+            echo = next(deferring, echoes[-1] if echoes else 0)
             yield self._step(echo, max(echo, script) + 1, end)._replace(verdict=verdict)
 
-    def _buildkite(self) -> Iterator[FailedStep]:
-        verdict = self._last("buildkite_verdict", len(self._lines) + 1)
-        if start := self._last("buildkite_command", verdict):
-            yield self._step(0, start + 1, verdict)
+    def _closed(self) -> Iterator[FailedStep]:
+        """The services that end each failed step with a verdict, whether or not a line opens it."""
+        for service in ("buildkite", "circleci", "teamcity", "freestyle"):
+            verdicts = self._at[f"{service}_verdict"]
+            for previous, verdict in pairwise([0, *verdicts]):
+                yield self._step(0, (self._last(f"{service}_opens", verdict, previous) or previous) + 1, verdict)
+            if verdicts:
+                return
 
     def _jenkins(self) -> Iterator[FailedStep]:
-        """No line marks the stage that failed. It is over where stages are skipped, or post actions begin."""
-        verdict = self._last("jenkins_verdict", len(self._lines) + 1)
-        if end := self._first("jenkins_after", self._last("jenkins_joined", verdict), verdict):
-            yield FailedStep(1, end - 1, "", verdict=verdict)
+        """No line marks the stage that ended a pipeline. It is over where stages are skipped, or post actions begin."""
+        beyond = len(self._lines) + 1
+        closing = self._last("jenkins_end", beyond)
+        caught = list(self._caught_by_jenkins())
+        since = caught[-1].last if caught else 0
+        verdict = self._last("jenkins_verdict", beyond, since)
+        end = self._first("jenkins_after", max(self._last("jenkins_joined", verdict), since), verdict)
+        yield from caught
+        if end:
+            yield FailedStep(self._stage_start(end, since), end - 1, "", verdict=verdict)
             if post := self._last("jenkins_post_failed", verdict, end):
                 yield FailedStep(end, post, "Post Actions")
+        elif caught and (not closing or self._last("jenkins_error", beyond, closing)):
+            yield FailedStep(min(since + 1, beyond - 1), beyond - 1, "")
+
+    def _caught_by_jenkins(self) -> Iterator[FailedStep]:
+        """`catchError` gives its verdict at once, and the pipeline goes on. Parallel branches mix their lines."""
+        previous = 0
+        for verdict in () if self._at["jenkins_parallel"] else self._at["jenkins_verdict"]:
+            if self._first("jenkins_caught", verdict, verdict + _CAUGHT_LINES):
+                yield FailedStep(self._stage_start(verdict, previous), verdict, "")
+                previous = verdict
+
+    def _stage_start(self, end: int, since: int) -> int:
+        """Of the last stage that ran a script. Those before it have passed, unless they ran beside it or may go on."""
+        stage = self._last("jenkins_stage", self._last("jenkins_script", end, since), since)
+        is_sure = stage and not (self._at["jenkins_parallel"] or self._last("jenkins_unstable", stage, since))
+        return stage if is_sure else since + 1
 
 
 def step_openings(lines: Lines, most: int) -> dict[int, str]:

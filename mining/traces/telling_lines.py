@@ -84,9 +84,10 @@ class TellingLine(NamedTuple):
 
     @property
     def is_marked(self) -> bool:
-        """Whether its own words make it of its kind, and not its logger's level or a heading over it."""
+        """Whether its own words or annotation make it of its kind, and not its logger's level or a heading over it."""
         text = self.line.text.lstrip(_INDENT)[:_READ_CHARS]
-        return _kind_of_text(text, "") == self.kind and not text.startswith("diff ")
+        is_annotated = self.kind == "error" and "##[error]" in self.line.prefix
+        return is_annotated or (_kind_of_text(text, "") == self.kind and not text.startswith("diff "))
 
     def trace(self, lines: Lines) -> Trace:
         """With the lines that complete it. If it only leads up to one of them, that one states the error."""

@@ -2,7 +2,9 @@
 
 import pytest
 
+from mining.assets import knowledge
 from mining.diagnosis.diagnose import diagnose
+from mining.diagnosis.passes import PASSES
 from mining.records import Document
 from tests.extraction.reading import job, roles, traceback
 from tests.extraction.test_choosing import GOING_ON
@@ -33,18 +35,13 @@ def test_a_log_decides_only_where_it_is_clear(log, conclusion):
 
 
 # Each is a run that went well, with a place for what it printed.
-RUNS = {
-    "pytest": "=== test session starts ===\ntests/test_a.py ... [100%]\n{}=== 3 passed in 1.20s ===\n",
-    "unittest": "+ python -m unittest\n{}Ran 4 tests in 0.012s\n\nOK\n",
-    "CTest": "Test project /b\n{}100% tests passed, 0 tests failed out of 2\n",
-    "GoogleTest": "[==========] Running 1 test.\n{}[==========] 1 test from 1 suite ran.\n[  PASSED  ] 1 test.\n",
-    "Maven": "[INFO] Scanning for projects...\n{}[INFO] BUILD SUCCESS\n",
-    "Gradle": "> Task :test\n{}> Task :check\nBUILD SUCCESSFUL in 3s\n",
-}
+RUNS = {entry["name"][:10]: entry["example"] for entries in knowledge(PASSES).values() for entry in entries}
 ERRORS = (
     HANDLED,
     "grid.cpp:14:9: error: 'rows' was not declared in this scope\n",
     "FAILED t.py::test_b - KeyError: 'a'\n=== 1 failed in 1.00s ===\n",
+    f"=== test session starts ===\n{HANDLED}",
+    f"+ python -m unittest\n{HANDLED}+ ./next\n",
     "ERROR: the symbol tile_sum was removed\n",
     "cp: cannot stat 'tiles.so': No such file or directory\n",
     "./ci.sh: line 9:  4242 Killed      ./bench\n",
@@ -91,7 +88,7 @@ def test_a_log_in_doubt_blames_no_error_and_says_which_is_open():
         (f"Current runner version: '2.317.0'\n##[group]Run pytest\n{GREEN}", None),
         (f"Running with gitlab-runner 17.0.0\n{GREEN}", None),
         (RUNS["CTest"].format("") + "##[group]Run ./bench\nwarming up\n", None),
-        (RUNS["Maven"].format("") + "[INFO] Scanning for projects...\n", None),
+        ("starting\n[INFO] Scanning for projects...\nTests run: 4, Failures: 0, Errors: 0\n", None),
         (AZURE.format(""), "cut"),
     ],
 )

@@ -26,7 +26,7 @@ _TITLE = re.compile(r"_+ (?!_ )(.*\S) _+$")
 _OPEN_TITLE = re.compile(r"_ (?!_ )(\S*(?:[Tt]est|ERROR at).*)")
 _PHASE = re.compile(r"ERROR (?:at (?:setup|teardown|call) of|collecting) ")
 # Every pattern starts with a line break, which lets the regex engine skip ahead natively.
-_SECTION_END = r"_+ (?!_ )(?:[^\n]* _+$|\S*[Tt]est)|={3,} [^\n]+ ={3,}$|!{3,} |-+ generated xml"
+_SECTION_END = r"_+ (?!_ )(?:[^\n]* _+$|\S*[Tt]est)|={3,} [^\n]+ ={3,}$|!{3,} |-+ (?:generated xml|coverage: )"
 _CAPTURED = r"-{3,} Captured [^\n]+ -{3,}$"
 _RULE = re.compile(f"\n(?=[_=!-])(?:{_SECTION_END}|({_CAPTURED}))".encode(), re.MULTILINE)
 _EVENT = re.compile(
