@@ -1,9 +1,17 @@
-"""A job's name as every page shows it. `internal.job_titles` puts it together in the same way."""
+"""A job's name: the shard in it, and how every page shows it, as `internal.job_titles` does."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from mining.text.figures import joined
+
+_SHARD = re.compile(r"(?<![\w./])([1-9]\d{0,2})/([1-9]\d{0,2})(?![\w./])")
+
+
+def shard_in(job_name: str) -> str | None:
+    """The `2/5` of "test 2/5"."""
+    return next((found[0] for found in _SHARD.finditer(job_name) if int(found[1]) <= int(found[2])), None)
 
 
 def shown_name(job: Mapping[str, Any]) -> str:

@@ -14,6 +14,7 @@ from mining.lake.lake import Lake
 from mining.progress import Progress
 from mining.records import Document, Row
 from mining.verdicts.changes import END_OF_TIME, change_of, job_names, jobs_of, names_a_change, on_last_commit
+from mining.verdicts.coincidences import without_coincidences
 from mining.verdicts.history import attempt_from, read_history
 from mining.verdicts.judging import judge
 from mining.verdicts.records import (
@@ -114,7 +115,7 @@ def _judged(
     database: Database, question: Question, change: Change, jobs: Sequence[RedJob], names: Sequence[Row]
 ) -> Verdict:
     by_job = judge(jobs, change, read_history(database, change, jobs, names, question.at or END_OF_TIME))
-    by_job = held_against_witnesses(database, by_job)
+    by_job = held_against_witnesses(database, without_coincidences(database, change, by_job))
     judged = [
         JudgedJob(job, "allowed" if job.is_allowed_to_fail else _answer(one.label for one in own))
         for job, own in zip(jobs, by_job, strict=True)

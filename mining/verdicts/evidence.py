@@ -27,6 +27,10 @@ FLAKY_SPELLS = 3
 # A flake counts as fixed once so long a run of clean commits had less than this chance.
 FIXED_CHANCE = 0.01
 MOST_UNEXPOSED_COMMITS = 10
+# So many authors' changes in a row say more about the trunk than its own older result does.
+OUTVOTE_TRUNK = 3
+# A runner that has passed the job this often since is taken to be mended.
+RUNNER_MENDED_AFTER = 10
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,14 @@ class _Commit:
     is_base: bool
     failed: Attempt | None
     clean: Attempt | None
+    # It failed, and no retry has passed.
+    is_red: bool
     # A job of it may have had the error: its log does not name every failure, or has this one in another role.
     is_unclear: bool
+
+    @property
+    def result(self) -> Attempt | None:
+        return self.failed if self.is_red else self.clean
 
 
 class Comparison:
@@ -57,10 +67,11 @@ class Comparison:
         self._attempts = sorted((one for job in jobs for one in peers.by_job[job]), key=lambda one: one.order)
         # A suite that the trunk has never run came with the change. Then it is enough to have run the others.
         self._is_old_suite = peers.is_among_changes or cause.suite in peers.trunk_suites
-        self._commits = self._baseline_commits()
-        self._exposed = [commit for commit in self._commits if commit.failed or commit.clean]
-        self._before = [commit for commit in self._exposed if commit.at <= self._cutoff]
         self._failed = [one for one in self._attempts if one.document_id in seen.hits]
+        self._failing_shards = {(one.job, _shard_count(one)) for one in self._failed if one.is_trunk and one.shard}
+        self._commits = self._changes(since=None) if peers.is_among_changes else self._trunk_commits()
+        self._exposed = [commit for commit in self._commits if commit.failed or commit.clean]
+        self._before = [commit for commit in self._exposed if self._is_before(commit)]
         self.commits_failed = sum(bool(commit.failed) for commit in self._before)
         elsewhere = [] if peers.is_among_changes else [one for one in self._failed if not one.is_trunk]
         self.other_changes = _changes_among(elsewhere)
@@ -68,14 +79,17 @@ class Comparison:
     def evidence(self) -> Evidence:
         """All that holds for any red job with this error."""
         cause, before, after = self._cause, self._before, self._exposed[len(self._before) :]
-        is_old = bool(before) and self._cutoff - before[-1].at > BASELINE_LASTS
+        last_result = before[-1].result if before else None
+        is_old = last_result is not None and self._cutoff - last_result.created_at > BASELINE_LASTS
         baseline = before[-1] if before and (not is_old or self._is_clean_head(before[-1])) else None
-        baseline_job = (baseline.failed or baseline.clean) if baseline else None
-        since = [commit for commit in self._commits if baseline and baseline.at < commit.at <= self._cutoff]
+        baseline_job = baseline.result if baseline else None
+        since = [commit for commit in self._commits if baseline and baseline.at < commit.at and self._is_before(commit)]
         # Where the base did not show it, the trunk's next commit tells whether anything changed meanwhile.
         following = after[0] if after and baseline and self._change.base_at and not baseline.is_base else None
         last_failed = _last(commit.failed for commit in before if commit.failed)
-        streak = [commit.failed for commit in takewhile(lambda commit: commit.failed, reversed(before))]
+        streak = [commit.failed for commit in takewhile(lambda commit: commit.is_red, reversed(before))]
+        meanwhile = [commit for commit in after if commit.at <= self._change.started_at]
+        latest_changes = [] if meanwhile else self._latest_changes()
         flake, hint = self._flake()
         return Evidence(
             obstacle=self._obstacle(),
@@ -84,16 +98,19 @@ class Comparison:
             is_vague=cause.category in GENERIC and not cause.test_id,
             is_among_changes=self._peers.is_among_changes,
             is_unseen=not self._failed and not any(one.document_id in self._seen.present for one in self._attempts),
-            baseline=None if baseline is None else "failed" if baseline.failed else "clean",
+            baseline=None if baseline is None else "failed" if baseline.is_red else "clean",
             baseline_job=baseline_job,
             commits=len(before),
             is_trunk_quiet=is_old and baseline is not None,
             streak=_authors_among(filter(None, streak)) if self._peers.is_among_changes else len(streak),
-            changed_near_base=bool(baseline and following and bool(baseline.failed) != bool(following.failed)),
+            changed_near_base=bool(baseline and following and baseline.is_red != following.is_red),
             is_hidden_since=not following
             and not self._peers.is_among_changes
             and (len(since) > MOST_UNEXPOSED_COMMITS or any(commit.is_unclear for commit in since)),
-            has_recovered=bool(after) and not after[-1].failed,
+            has_recovered=bool(after) and not after[-1].is_red,
+            later_on_trunk=_last(commit.failed for commit in meanwhile[-1:] if commit.is_red and commit.failed),
+            changes_failed=latest_changes[-1].failed if latest_changes and latest_changes[-1].is_red else None,
+            changes_passed=bool(latest_changes and baseline and not baseline.is_base) and not latest_changes[-1].is_red,
             flake=flake,
             rate=_rate(before),
             began_here=self._began_here(),
@@ -107,7 +124,8 @@ class Comparison:
 
     def outage_window(self) -> tuple[datetime, datetime]:
         """When another job must have begun, to have been hit by the same outage."""
-        clean = [commit.at for commit in self._exposed if not commit.failed and commit.at <= self._started]
+        results = (commit.clean for commit in self._exposed if not commit.failed)
+        clean = sorted(one.created_at for one in results if one and one.created_at <= self._started)
         began = max([self._started - OUTAGE_BEFORE, *clean[: 1 - OUTAGE_ENDS_AFTER]])
         return began, self._started if self._change.is_trunk else self._started + OUTAGE_AFTER
 
@@ -129,42 +147,87 @@ class Comparison:
         is_cut_short = other.tests_finished is False and self._cause.test_id is not None
         return other.document_id in self._seen.present or not (other.is_accounted_for or is_cut_short)
 
-    def _baseline_commits(self) -> list[_Commit]:
+    def _is_before(self, commit: _Commit) -> bool:
+        """Where times are only dates, a trunk commit of the same moment may hold the change."""
+        if self._change.base_at or self._peers.is_among_changes:
+            return commit.at <= self._cutoff
+        return commit.at < self._cutoff
+
+    def _trunk_commits(self) -> list[_Commit]:
         by_code: dict[object, list[Attempt]] = defaultdict(list)
         for one in self._attempts:
-            if self._peers.is_among_changes:
-                if not one.is_trunk and one.created_at <= self._started:
-                    by_code[_change_of(one)].append(one)
-            # Whatever follows a trunk commit holds that commit's change.
-            elif one.is_trunk and not (self._change.is_trunk and one.created_at > self._started):
+            if one.is_trunk:
                 by_code[one.code].append(one)
         return sorted(map(self._commit, by_code.values()), key=lambda commit: (commit.at, commit.is_base))
 
+    def _changes(self, since: datetime | None) -> list[_Commit]:
+        """Other changes for the same branch, each by its last push."""
+        by_change: dict[object, list[Attempt]] = defaultdict(list)
+        for one in self._attempts:
+            is_for_trunk = None in (one.target_branch, self._change.trunk) or one.target_branch == self._change.trunk
+            if not one.is_trunk and is_for_trunk and (since or one.created_at) <= one.created_at <= self._started:
+                by_change[_change_of(one)].append(one)
+        last_pushes = ([one for one in own if one.code == own[-1].code] for own in by_change.values())
+        return sorted(map(self._commit, last_pushes), key=lambda commit: commit.at)
+
+    def _latest_changes(self) -> list[_Commit]:
+        """The last of those since the trunk ran the job, as far as they agree, if enough authors made them."""
+        trunk = _last(one for one in self._attempts if one.is_trunk and one.created_at <= self._change.started_at)
+        if not trunk or self._peers.is_among_changes or self._change.is_trunk:
+            return []
+        changes = [commit for commit in self._changes(since=trunk.created_at) if commit.result]
+        agreeing = list(takewhile(lambda commit: commit.is_red == changes[-1].is_red, reversed(changes)))[::-1]
+        return agreeing if _authors_among(filter(None, (one.result for one in agreeing))) >= OUTVOTE_TRUNK else []
+
     def _commit(self, attempts: Sequence[Attempt]) -> _Commit:
-        # Another change counts by its last push.
-        attempts = [one for one in attempts if one.code == attempts[-1].code]
         base = self._change.base_commit
         base_at = self._change.base_at if base and attempts[0].code.startswith(base) else None
+        failed = _last(one for one in attempts if one.document_id in self._hits)
+        clean = list(filter(self._is_clean, attempts))
+        # A shard that passed may not have run the test, so those that have failed it must have passed too.
+        counts, passed = set(map(_shard_count, clean)), {one.job for one in clean}
+        is_partial = any(count in counts and job not in passed for job, count in self._failing_shards)
         return _Commit(
-            at=base_at or attempts[0].created_at,
+            at=base_at or attempts[0].pushed_at,
             is_base=base_at is not None,
-            failed=_last(one for one in attempts if one.document_id in self._hits),
-            clean=_last(filter(self._is_clean, attempts)),
+            failed=failed,
+            clean=None if is_partial else _last(clean),
+            is_red=failed is not None and (is_partial or failed not in self._passed_on_retry(attempts)),
             is_unclear=any(map(self._may_have_had_it, attempts)),
         )
+
+    def _passed_on_retry(self, attempts: Sequence[Attempt]) -> list[Attempt]:
+        """Those that had the error. A test that died of another did not pass, and a job's twin is not that job."""
+        failed = [one for one in attempts if one.document_id in self._hits]
+        twins = {(one.job, one.run_id, one.attempt) for one in failed if one.run_id}
+        clean = {
+            (one.job, one.code): one
+            for one in (attempts if failed else ())
+            if one.document_id not in self._seen.in_test
+            and (one.job, one.run_id, one.attempt) not in twins
+            and self._is_clean(one)
+        }
+        return [one for one in failed if _is_retry(clean.get((one.job, one.code)), one)]
+
+    def spared_a_twin(self, witness: Attempt, failed_here: int) -> bool:
+        """Whether more jobs of one name had the error here than in the witness's run, where one was free of it."""
+        twins = [one for one in self._peers.by_job.get(witness.job, ()) if one.is_twin_of(witness)]
+        return sum(one.document_id in self._hits for one in twins) < failed_here and any(map(self._is_clean, twins))
 
     def _similar(self, baseline: _Commit | None) -> Attempt | None:
         """The baseline's job, or a later one that died of a like error before it could have had this one."""
         since = baseline.at if baseline else self._cutoff - BASELINE_LASTS
-        latest = [one for one in self._attempts if one.is_trunk and since < one.created_at <= self._cutoff]
-        latest += [baseline.clean] if baseline and baseline.clean and not baseline.failed else []
+        latest = [one for one in self._attempts if one.is_trunk and since < one.pushed_at <= self._cutoff]
+        latest += [baseline.clean] if baseline and baseline.clean and not baseline.is_red else []
         return _last(one for one in latest if one.document_id in self._seen.alike and one.document_id not in self._hits)
 
     def _is_clean_head(self, commit: _Commit) -> bool:
         """An old commit is too old to excuse, but may still blame while the trunk has not dropped the job."""
-        last_ran_at = None if commit.failed else self._change.trunk_last_ran_at
-        latest = max(one.at for one in self._commits if one.at <= self._cutoff)
-        return last_ran_at is not None and min(last_ran_at, self._cutoff) - latest <= COMMIT_TESTED_WITHIN
+        last_ran_at = self._change.trunk_last_ran_at
+        if commit.is_red or last_ran_at is None or self._peers.is_among_changes:
+            return False
+        latest = max(one.created_at for one in self._attempts if one.is_trunk and one.pushed_at <= self._cutoff)
+        return min(last_ran_at, self._cutoff) - latest <= COMMIT_TESTED_WITHIN
 
     def _error_varies(self, baseline: Attempt | None) -> Attempt | None:
         if baseline is None or not baseline.is_trunk or baseline.document_id in self._hits:
@@ -194,15 +257,12 @@ class Comparison:
         seen = [one for one in earlier if one.document_id in self._hits or one.document_id in survivals]
         if not seen or self._started - seen[-1].created_at > FLAKE_LASTS or self._has_stopped(seen[-1].created_at):
             return None, None
-        # A test that died of another error did not pass.
-        failed = self._seen.in_test
-        clean = {(one.job, one.code): one for one in earlier if one.document_id not in failed and self._is_clean(one)}
-        retried = [
-            one for one in seen if one.document_id not in self._hits or _is_retry(clean.get((one.job, one.code)), one)
-        ]
+        retried = [*self._passed_on_retry(earlier), *(one for one in seen if one.document_id not in self._hits)]
         spells = sum(has_failed for has_failed, _ in groupby(bool(commit.failed) for commit in self._before))
         on_trunk = _last(commit.failed for commit in self._before if commit.failed)
-        if witness := trusted(retried) or (on_trunk if spells >= FLAKY_SPELLS else None):
+        # Other changes may each have made the same slip, so among them only a retry shows a flake.
+        has_spells = spells >= FLAKY_SPELLS and not self._peers.is_among_changes
+        if witness := trusted(retried) or (on_trunk if has_spells else None):
             return witness, None
         if self._peers.is_among_changes:
             return None, seen[-1]
@@ -226,10 +286,10 @@ class Comparison:
         """Whoever had it only after this change did may have it from this change, through a merge or a stack."""
         if not self._failed or not self._own:
             return False
-        first, own = self._failed[0], self._own
+        first, own = min(self._failed, key=lambda one: one.pushed_at), self._own
         # An outage hits some job first.
         lead = OUTAGE_AFTER if self._cause.category in INFRASTRUCTURE else timedelta()
-        if own.created_at + lead >= first.created_at:
+        if own.created_at + lead >= first.pushed_at:
             return False
         # The base's own job may have waited longer in the queue than this change's did.
         bases = filter(None, (own.base_commit, self._change.base_commit if own.commit == self._change.commit else None))
@@ -251,7 +311,13 @@ def _last(attempts: Iterable[Attempt]) -> Attempt | None:
 
 
 def _change_of(attempt: Attempt) -> object:
-    return attempt.pull_request or attempt.branch or attempt.code
+    """Many forks give their branch the same name."""
+    fork = attempt.author if attempt.is_proposal else None
+    return attempt.pull_request or (attempt.branch and (attempt.branch, fork)) or attempt.code
+
+
+def _shard_count(attempt: Attempt) -> str:
+    return (attempt.shard or "").partition("/")[2]
 
 
 def _changes_among(attempts: Iterable[Attempt]) -> int:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mining.analytics.connection import Database
 from mining.records import Row
+from mining.text.job_names import shard_in
 from mining.verdicts.errors import INFRASTRUCTURE, MESSAGE_CHARS, error_of
 from mining.verdicts.records import Attempt, Cause, Change, Error, Hardware, RedJob
 
@@ -18,6 +19,8 @@ BASELINE_LASTS = timedelta(days=8)
 # Enough for a flake of one in a hundred to show.
 MOST_ATTEMPTS = 500
 MOST_ATTEMPTS_ELSEWHERE = 50
+
+_BRANCH_PREFIX = re.compile(r"^(?:refs/heads/|refs/remotes/origin/|origin/)")
 
 # Documents, each with the line of the error in it.
 Lines = dict[str, int]
@@ -147,6 +150,7 @@ def read_history(
     attempts = database.rows(
         "verdicts/attempts",
         trunk=change.trunk,
+        branches=list(filter(None, (change.parent_branch, None if change.pull_request else change.branch))),
         base=change.base_commit,
         base_at=change.base_at,
         started_at=change.started_at,
@@ -165,11 +169,14 @@ def read_history(
 def attempt_from(row: Row) -> Attempt:
     plain = ("document_id", "external_id", "url", "job_name", "workflow", "shard", "runner", "created_at", "duration_s")
     run = ("attempt", "conclusion", "is_trunk", "is_proposal", "event", "run_id", "stage_reached", "tests_finished")
-    change = ("commit", "branch", "pull_request", "author", "base_commit", "target_branch")
+    change = ("commit", "pull_request", "author", "base_commit")
     own, shared = hardware_of(*row["own_platform"]), hardware_of(*row["job_platform"])
     agrees = own.backend in (None, shared.backend)
     return Attempt(
         **{name: row[name] for name in (*plain, *run, *change)},
+        branch=short_name(row["branch"]),
+        target_branch=short_name(row["target_branch"]),
+        pushed_at=row.get("pushed_at") or row["created_at"],
         job=row["lasting_key"] or row["job_key"] or row["project"],
         runner_labels=tuple(sorted(row["runner_labels"] or ())),
         hardware=Hardware(*(ours or its for ours, its in zip(own, shared, strict=True))) if agrees else own,
@@ -185,9 +192,13 @@ def hardware_of(backend: str, is_weak: bool, gpu_arch: str | None, gpu_model: st
     )
 
 
+def short_name(branch: str | None) -> str | None:
+    return branch and _BRANCH_PREFIX.sub("", branch)
+
+
 def unsharded(name: str | None, shard: str | None) -> str | None:
     """The name that a job's shards share: "test (gpu, 2, 5)" with the shard 2/5 gives "test (gpu, )"."""
-    numbers = re.findall(r"\d+", shard or "")[:2]
+    numbers = re.findall(r"\d+", shard or shard_in(name or "") or "")[:2]
     if not name or not numbers:
         return name
     words = list(re.finditer(r"(?<![\w.])\d+(?![\w.])", name))

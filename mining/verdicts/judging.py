@@ -1,5 +1,6 @@
 """Judges each cause of a change's red jobs. What shards have in common is worked out once."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from itertools import takewhile
 from typing import Any, TypeVar
 
 from mining.verdicts.errors import GENERIC, INFRASTRUCTURE, ChangedPaths
-from mining.verdicts.evidence import BAD_RUNNER_LASTS, FLAKE_LASTS, Comparison, trusted
+from mining.verdicts.evidence import BAD_RUNNER_LASTS, FLAKE_LASTS, RUNNER_MENDED_AFTER, Comparison, trusted
 from mining.verdicts.history import History, Lines, Seen
 from mining.verdicts.peers import Peers, Witnesses
 from mining.verdicts.records import Attempt, Cause, Change, Error, Judgement, RedJob
@@ -16,17 +17,22 @@ from mining.verdicts.rules import EXCUSES, Evidence, decide
 
 _T = TypeVar("_T")
 
+_OF_TESTS = re.compile(r"(?i)test|\bspecs?\b|_spec\b")
+# Its tests are named after it. Any other file of the tests may add cases to whatever test file.
+_PYTHON_TESTS = re.compile(r"(?:^|/)test_[^/]*\.py$|_test\.py$")
+
 
 def judge(jobs: Sequence[RedJob], change: Change, history: History) -> list[list[Judgement]]:
     """For each job, a judgement of each cause, and one of the log as a whole where that leaves something open."""
-    witnesses, paths = Witnesses(change, history), ChangedPaths(change.changed_paths)
+    witnesses, paths = Witnesses(change, history), ChangedPaths(change.changed_paths or change.earlier_paths)
+    twins = Counter(_place(job, cause) for job in jobs for cause in job.causes)
     shards: dict[Hashable, list[RedJob]] = defaultdict(list)
     for job in jobs:
         labels = job.stored.runner_labels if job.stored else None
         shards[job.workflow, history.shared_name(job.name), labels, job.hardware].append(job)
 
     def judge_by(attempts: Sequence[Attempt], started_at: datetime) -> _Judge:
-        return _Judge(Peers(attempts, started_at, change), change, history, witnesses, paths)
+        return _Judge(Peers(attempts, started_at, change), change, history, witnesses, paths, twins)
 
     judged: dict[int, list[Judgement]] = {}
     for alike in shards.values():
@@ -66,9 +72,14 @@ class _Judge:
         history: History,
         witnesses: Witnesses,
         paths: ChangedPaths,
+        twins: Counter[Hashable],
     ) -> None:
         self._peers, self._change, self._history, self._witnesses = peers, change, history, witnesses
-        self._paths = paths
+        self._paths, self._twins = paths, twins
+        changed = change.changed_paths
+        self._may_add_tests = not changed or any(
+            _OF_TESTS.search(one) and not _PYTHON_TESTS.search(one) for one in changed
+        )
         self._known: dict[Hashable, Any] = {}
 
     def judge(self, job: RedJob) -> Iterator[Judgement]:
@@ -94,7 +105,13 @@ class _Judge:
         comparison, shared = self._compared(job, cause, seen)
         outage, in_other_job = self._outage(cause, comparison)
         changed_file = self._paths.touching(cause)
-        in_a_row = takewhile(lambda one: one.document_id in seen.hits, reversed(job.attempts))
+        exposed = (
+            one
+            for one in reversed(self._witnesses.attempts_of(job))
+            if one.document_id in seen.hits or one.reached(cause)
+        )
+        in_a_row = takewhile(lambda one: one.document_id in seen.hits, exposed)
+        below, twins = self._witnesses.below(job), self._twins[_place(job, cause)]
         evidence = replace(
             shared,
             is_guess=cause.confidence == "status_only" or (len(job.causes) == 1 and cause.confidence == "low"),
@@ -103,6 +120,11 @@ class _Judge:
             attempts_here=max(len(list(in_a_row)), 1),
             outage=outage or self._on_same_runner(job, cause),
             in_other_job=in_other_job,
+            failed_below=below if below and below.document_id in seen.hits else None,
+            passed_below=bool(below and below.document_id not in seen.present and below.reached(cause)),
+            has_spread_to_twin=bool(
+                twins > 1 and shared.baseline_job and comparison.spared_a_twin(shared.baseline_job, twins)
+            ),
             in_other_test=self._in_other_test(cause) if may_move and not moves else None,
         )
         decision = decide(evidence)
@@ -183,7 +205,7 @@ class _Judge:
         )
         if len(failed_tests) < 2:
             return False
-        is_untouched = bool(self._paths) and not self._paths.touching(cause)
+        is_untouched = not self._may_add_tests and not self._paths.touching(cause)
         if is_untouched and (cause.suite in peers.trunk_suites or not peers.lists_suites):
             return True
         return any(one.is_trunk for one in peers.among(self._seen(cause).in_test))
@@ -202,7 +224,8 @@ class _Judge:
             is_generic = cause.category in GENERIC
             documents = self._seen(cause).hits if is_generic else self._anywhere(cause.error)
             attempts = filter(None, map(self._history.by_document.get, sorted(documents)))
-            return [one for one in attempts if one.conclusion != "success" and self._witnesses.admits(one)]
+            failed = (one for one in attempts if one.conclusion != "success" and self._witnesses.admits(one))
+            return [one for one in failed if not self._witnesses.may_hold_the_change(one)]
 
         return self._once(("hit by outage", cause.error), work) if cause.category in INFRASTRUCTURE else []
 
@@ -218,13 +241,26 @@ class _Judge:
 
     def _on_same_runner(self, job: RedJob, cause: Cause) -> Attempt | None:
         def work() -> dict[str | None, Attempt | None]:
-            started_at, by_runner = self._peers.started_at, defaultdict(list)
+            started_at = self._peers.started_at
+            by_runner: dict[str | None, list[Attempt]] = defaultdict(list)
             for one in self._peers.among(one.document_id for one in self._hit_by_outage(cause)):
                 if one.runner and started_at - BAD_RUNNER_LASTS <= one.created_at <= started_at:
                     by_runner[one.runner].append(one)
-            return {runner: trusted(attempts) for runner, attempts in by_runner.items()}
+            passes = Counter(
+                one.runner
+                for one in self._peers.attempts
+                if one.conclusion == "success"
+                and one.runner in by_runner
+                and by_runner[one.runner][-1].created_at < one.created_at <= started_at
+            )
+            return {runner: trusted(own) for runner, own in by_runner.items() if passes[runner] < RUNNER_MENDED_AFTER}
 
         return self._once(("runners", cause.error), work).get(job.stored.runner) if job.stored else None
+
+
+def _place(job: RedJob, cause: Cause) -> Hashable:
+    """The same for one error in jobs of one name in one run."""
+    return job.stored and (job.stored.job, job.stored.run_id), cause.error
 
 
 def _may_move(cause: Cause) -> bool:

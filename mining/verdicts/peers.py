@@ -2,16 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime, timedelta
 
 from mining.verdicts.history import BASELINE_LASTS, History
 from mining.verdicts.records import Attempt, Change, RedJob
 
 _QUEUE_EVENTS = ("merge_group", "merge_train")
 _QUEUE_BRANCH = re.compile(
-    r"gh-readonly-queue/|merge-queue/|trunk-merge/|merge-requests/\d+/train|^(?:staging|trying)$"
+    r"gh-readonly-queue/|merge-queue/|trunk-merge/|merge-requests/\d+/train|^gtmq_|^mq-(?:tmp|bot)-"
+    r"|^(?:staging|trying|auto|try)$"
 )
+# What many people's forks call their branch.
+_COMMON_BRANCH = re.compile(r"main|master|dev|develop|patch-\d+")
+# A stack's changes are pushed together, and their jobs start in any order.
+_PUSHED_TOGETHER = timedelta(minutes=5)
 
 
 class Peers:
@@ -48,26 +53,89 @@ class Witnesses:
         self._commits = set(change.commits)
         self._branches = {change.branch} - {None, change.trunk}
         self._pull_requests = {change.pull_request} - {None}
+        trunk = [one for one in history.attempts if one.is_trunk]
+        self._merged_at = self._may_have_merged_at(trunk)
+        self._commits |= {one.commit for one in trunk if one.commit and self._follows_on_trunk(one)}
+        self._add_stack([one for one in history.attempts if not one.is_trunk])
+        self._own: dict[str, list[Attempt]] = defaultdict(list)
+        self._below: dict[str, Attempt] = {}
         for one in history.attempts:
-            if not one.is_trunk and (one.base_commit in self._commits or one.target_branch in self._branches):
-                self._commits |= {one.commit} if one.commit else set()
-                self._branches |= {one.branch} - {None, change.trunk}
+            if not one.is_trunk and not change.is_trunk and one.document_id not in change.document_ids:
+                if one.created_at < change.started_at and change.branch and self._shares_branch(one, {change.branch}):
+                    self._own[one.job].append(one)
+                if self._is_below(one):
+                    self._below[one.job] = one
+
+    def _may_have_merged_at(self, trunk: Sequence[Attempt]) -> datetime | None:
+        """From when the trunk's commits may hold the change: a merge keeps its author."""
+        change = self._change
+        if change.is_trunk:
+            return min([change.started_at, *(one.pushed_at for one in trunk if one.commit in change.commits)])
+        own = (one for one in trunk if one.commit in change.commits or (one.author and one.author == change.author))
+        return min((one.pushed_at for one in own if one.pushed_at >= change.started_at), default=None)
+
+    def _follows_on_trunk(self, other: Attempt) -> bool:
+        """Whatever follows a trunk commit holds that commit's change."""
+        return self._change.is_trunk and self.may_hold_the_change(other) and other.pushed_at != self._merged_at
+
+    def _add_stack(self, others: Sequence[Attempt]) -> None:
+        on_top: dict[str | None, list[Attempt]] = defaultdict(list)
+        for one in others:
+            on_top[one.base_commit].append(one)
+            on_top[one.target_branch].append(one)
+        reached = [*self._commits, *self._branches]
+        while reached:
+            for one in on_top.pop(reached.pop(), ()):
+                commits, branches = set(filter(None, [one.commit])), {one.branch} - {None, self._change.trunk}
+                self._commits |= commits
+                self._branches |= branches
                 self._pull_requests |= {one.pull_request} - {None}
+                reached += [*commits, *branches]
+
+    def _is_below(self, other: Attempt) -> bool:
+        base, parent = self._change.base_commit, self._change.parent_branch
+        if base:
+            return not self._change.base_at and other.code.startswith(base)
+        return parent is not None and other.branch == parent and other.created_at <= self._change.started_at
+
+    def _shares_branch(self, other: Attempt, branches: Collection[str | None]) -> bool:
+        """Where a number is missing, the branch tells whose change it is."""
+        change = self._change
+        if other.branch not in branches or None not in (other.pull_request, change.pull_request):
+            return False
+        is_by_another = other.author and change.author and other.author != change.author
+        return not (is_by_another and other.is_proposal and _COMMON_BRANCH.fullmatch(other.branch or ""))
 
     def admits(self, other: Attempt) -> bool:
         """Not the change itself, a stack built on it, its author's other changes, or a queue that it may be in."""
         change = self._change
-        if other.document_id in change.document_ids or other.commit in self._commits:
+        if other.document_id in change.document_ids or other.commit in self._commits or self._follows_on_trunk(other):
             return False
+        is_by_author = other.author is not None and other.author == change.author
         if other.is_trunk:
-            return True
+            # Beside a trunk that has a name, a job that names no branch may be a trial of the change.
+            return not (is_by_author and change.trunk and not other.branch and not change.is_trunk)
         is_queued = other.event in _QUEUE_EVENTS or _QUEUE_BRANCH.search(other.branch or "")
+        is_nameless = None in (other.author, change.author)
         return not (
             is_queued
+            or is_by_author
             or other.pull_request in self._pull_requests
-            or (other.branch in self._branches and None in (other.pull_request, change.pull_request))
-            or (other.author is not None and other.author == change.author)
+            or self._shares_branch(other, self._branches)
+            or (is_nameless and abs(other.created_at - change.started_at) < _PUSHED_TOGETHER)
         )
+
+    def may_hold_the_change(self, other: Attempt) -> bool:
+        return other.is_trunk and self._merged_at is not None and other.pushed_at >= self._merged_at
+
+    def attempts_of(self, job: RedJob) -> Sequence[Attempt]:
+        """The change's own, oldest first. With no pull request, those are its branch's."""
+        earlier = self._own.get(job.stored.job, ()) if job.stored and not self._change.pull_request else ()
+        return [*earlier, *job.attempts]
+
+    def below(self, job: RedJob) -> Attempt | None:
+        """The job's last attempt on what the change is built on, where that is another change and not the trunk."""
+        return self._below.get(job.stored.job) if job.stored else None
 
     def of(self, job: RedJob) -> list[list[Attempt]]:
         """Those of the same job. A pasted log could be of several jobs, and then there is a list for each."""
@@ -96,7 +164,7 @@ class Witnesses:
 
 def _with_labels_of(own: Attempt, others: Sequence[Attempt]) -> list[Attempt]:
     """Other labels may hide another toolkit. They count only where the trunk has its own pool of the same GPU."""
-    same = [one for one in others if one.runner_labels == own.runner_labels]
+    same = [one for one in others if one.runner_labels == own.runner_labels or one.job == own.job]
     if any(one.is_trunk for one in same):
         return same
 

@@ -115,6 +115,8 @@ class Attempt:
     runner_labels: tuple[str, ...]
     hardware: Hardware
     created_at: datetime
+    # For the trunk, when any job first tested its code: this one may have waited for a build or a runner.
+    pushed_at: datetime
     duration_s: float | None
     attempt: int | None
     conclusion: str | None
@@ -158,6 +160,11 @@ class Attempt:
             return (self.attempt or 1) > (other.attempt or 1)
         length = timedelta(seconds=other.duration_s) if other.duration_s else _SHORTEST_RUN
         return self.created_at >= other.created_at + length
+
+    def is_twin_of(self, other: "Attempt") -> bool:
+        """Whether they are jobs of one name in one attempt of a run."""
+        is_same_run = self.run_id is not None and (self.run_id, self.attempt) == (other.run_id, other.attempt)
+        return is_same_run and self.job == other.job
 
     def reached(self, cause: Cause, *, in_its_suite: bool = True) -> bool:
         """Whether it got far enough that its log would show this error, had it happened."""
@@ -234,11 +241,15 @@ class Change:
     branch: str | None
     author: str | None
     changed_paths: Sequence[str]
+    # Those that were stated for an earlier push, where this one states none.
+    earlier_paths: Sequence[str]
     is_trunk: bool
     # When its jobs began. Later trunk jobs may hold the change itself.
     started_at: datetime
     # The branch that it is compared with. Jobs that name no branch are the trunk's too.
     trunk: str | None
+    # In a stack, the branch of the change below.
+    parent_branch: str | None
     trunk_last_ran_at: datetime | None
     base_commit: str | None
     # When the trunk first tested the base; None if the lake has no such job.

@@ -54,6 +54,16 @@ class Evidence:
     is_hidden_since: bool = False
     # The trunk's newest commit is clean.
     has_recovered: bool = False
+    # The trunk broke after the base, and was still broken when the change's jobs began.
+    later_on_trunk: Attempt | None = None
+    # Since the trunk last ran the job, the latest changes of several authors all had it, or all did not.
+    changes_failed: Attempt | None = None
+    changes_passed: bool = False
+    # The job on another change that this one is built on, if it had the error; and whether it got as far without.
+    failed_below: Attempt | None = None
+    passed_below: bool = False
+    # Of several jobs of one name, more have it here than at the baseline.
+    has_spread_to_twin: bool = False
 
     # A witness that passed on retry, or one of many separate spells on the trunk.
     flake: Attempt | None = None
@@ -101,16 +111,17 @@ def _compared(evidence: Evidence) -> Decision:
     if _is_new_in_changed_file(evidence):
         is_clean = evidence.baseline == "clean"
         return Decision("new", "in_changed_file", evidence.baseline_job if is_clean else None)
-    if evidence.obstacle:
+    if evidence.obstacle and not evidence.failed_below:
         return Decision("unknown", evidence.obstacle)
     decision = _excuse(evidence) or _doubt(evidence) or _blame(evidence)
     objection = _objection(evidence, decision) if decision.label in EXCUSES else None
-    return Decision("unknown", objection, decision.witness) if objection else decision
+    witness = evidence.failed_below if objection == "failed_below" else decision.witness
+    return Decision("unknown", objection, witness) if objection else decision
 
 
 def _is_new_in_changed_file(evidence: Evidence) -> bool:
     """A full disk or a lost GPU shows in whatever code was running."""
-    is_known = evidence.in_other_test or evidence.error_varies or not evidence.is_unseen
+    is_known = evidence.in_other_test or evidence.error_varies or evidence.failed_below or not evidence.is_unseen
     return evidence.is_touched and not is_known and not evidence.is_infrastructure
 
 
@@ -125,7 +136,9 @@ def _excuse(evidence: Evidence) -> Decision | None:
     if evidence.error_varies and not is_at_base and not evidence.changed_near_base:
         return Decision("broken_on_trunk", "error_varies", evidence.error_varies)
     if not by_chance:
-        return None
+        changes_failed = evidence.changes_failed
+        label = "infrastructure" if evidence.is_infrastructure else "broken_on_trunk"
+        return Decision(label, "in_latest_changes", changes_failed) if changes_failed else None
     chance = evidence.rate ** (evidence.attempts_here - 1)
     if chance < _SUSPECT and not is_at_base:
         is_blamed = chance < _BLAMED and evidence.baseline == "clean" and not evidence.is_infrastructure
@@ -144,16 +157,26 @@ def _objection(evidence: Evidence, excuse: Decision) -> str | None:
     if evidence.has_more_errors:
         return "more_errors"
     # What fails by chance elsewhere may fail every time here. What fails without the change fails whatever it edits.
-    if evidence.is_touched and excuse.reason not in ("on_trunk", "in_other_changes"):
-        return "known_in_changed_file"
-    return None
+    if excuse.label == "flaky" and evidence.failed_below:
+        return "failed_below"
+    if excuse.reason not in ("on_trunk", "in_other_changes", "in_latest_changes"):
+        return "known_in_changed_file" if evidence.is_touched else None
+    if evidence.passed_below:
+        return "passed_below"
+    if evidence.changes_passed:
+        return "changes_passed"
+    return "spread_to_twin" if evidence.has_spread_to_twin else None
 
 
 def _doubt(evidence: Evidence) -> Decision | None:
+    if evidence.failed_below:
+        return Decision("unknown", "failed_below", evidence.failed_below)
     if evidence.handled_on_trunk:
         return Decision("unknown", "handled_on_trunk", evidence.handled_on_trunk)
     if evidence.changed_near_base:
         return Decision("unknown", "changed_near_base", evidence.baseline_job, evidence.has_recovered)
+    if evidence.later_on_trunk and not evidence.began_here:
+        return Decision("unknown", "later_on_trunk", evidence.later_on_trunk)
     if evidence.similar_on_trunk:
         return Decision("unknown", "similar_on_trunk", evidence.similar_on_trunk)
     if evidence.in_other_job:

@@ -32,16 +32,23 @@ REASONS: dict[str, tuple[str, str]] = {
         "The trunk got just as far without this error. That was over a week ago, so the machines may have changed too.",
         _CLEAN,
     ),
-    "in_changed_file": ("This error is in a file that the change edits, and no other run of the job has it.", _CLEAN),
+    "in_changed_file": (
+        "This error is in a file that the change edits, and the job has not had it without this change.",
+        _CLEAN,
+    ),
     "was_fixed": ("The trunk had this error, but it was fixed before this change was made. {share}.", _CLEAN),
     "fails_every_attempt": (
         "This error is a known flake, but {attempts} in a row had it here, which is too many for chance. {share}.",
         _SAME,
     ),
     # Excused
-    "on_trunk": ("The trunk has the same error: {streak} in a row had it before this change.", "Witness"),
+    "on_trunk": ("The trunk had the same error on {streak} before this change.", "Witness"),
     "in_other_changes": (
         "The latest changes of {authors} all have the same error.",
+        "Witness",
+    ),
+    "in_latest_changes": (
+        "The latest changes of several other authors all have the same error. The trunk has not run the job since.",
         "Witness",
     ),
     "error_varies": (
@@ -53,7 +60,7 @@ REASONS: dict[str, tuple[str, str]] = {
         "Witness",
     ),
     "outage": (
-        "Other runs of this job had the same error at about the same time, or on the same runner. "
+        "Another run of this job had the same error at about the same time, or on the same runner. "
         "A retry that passes would confirm it.",
         "Witness",
     ),
@@ -75,8 +82,14 @@ REASONS: dict[str, tuple[str, str]] = {
     "timed_out": ("The job timed out before it could finish.", ""),
     # Cannot tell, for want of a trunk
     "stale_lake": ("The lake has no recent jobs of the trunk: run `failmine run`.", ""),
-    "never_on_trunk": ("Neither the trunk nor another author has lately run this job on this hardware.", ""),
-    "few_other_changes": ("Too few other changes have run this job with the same result. {share}.", _SAME),
+    "never_on_trunk": (
+        "The lake has no recent run of this job on this hardware, from the trunk or another author.",
+        "",
+    ),
+    "few_other_changes": (
+        "Other authors' changes are too few, or their results too mixed, to judge by. {share}.",
+        _SAME,
+    ),
     "which_job": (
         "The log could be from several jobs, and only some of them are known to have this error. "
         "Name the job, or ask about its run.",
@@ -93,6 +106,22 @@ REASONS: dict[str, tuple[str, str]] = {
         "Before the base",
     ),
     "lately_on_trunk": ("The trunk had this error recently, and this change's base commit is not known.", _SAME),
+    "later_on_trunk": (
+        "The trunk got this error too, but not before this change's base. "
+        "The job may have tested a merge with the newer trunk, or a dependency may have changed.",
+        _SAME,
+    ),
+    "changes_passed": (
+        "The trunk had this error, but may have been fixed: other authors' changes have since run without it.",
+        _SAME,
+    ),
+    "failed_below": ("This change is built on another one, which has the same error and is not on the trunk.", _SAME),
+    "passed_below": ("This error is known, but the change that this one is built on does not have it.", _SAME),
+    "spread_to_twin": ("Several jobs share this name, and more of them have the error here than elsewhere.", _SAME),
+    "many_at_once": (
+        f"This error is a known flake, but here it failed far more jobs or tests at once than elsewhere. {_RUN_AGAIN}",
+        _SAME,
+    ),
     "similar_on_trunk": ("The same test or step also fails on the trunk, but its error is different.", "Similar error"),
     "handled_on_trunk": ("The trunk prints this error too, but does not fail because of it.", _SAME),
     "began_here": (
@@ -110,8 +139,15 @@ REASONS: dict[str, tuple[str, str]] = {
         f"Other jobs had this error at about the same time, so it may be an outage. {_RUN_AGAIN}",
         _SAME,
     ),
-    "lone_infrastructure": (f"This looks like a machine or network fault, but no other job had it. {_RUN_AGAIN}", ""),
-    "seen_elsewhere": (f"This may be a flake, but it is too rare to be sure. {{share}}{{others}}. {_RUN_AGAIN}", _SAME),
+    "lone_infrastructure": (
+        f"This looks like a machine or network fault, but too few other jobs had it to be sure. {_RUN_AGAIN}",
+        "",
+    ),
+    "seen_elsewhere": (
+        f"This error also happens without this change, but nothing shows it to be a flake or a break. "
+        f"{{share}}{{others}}. {_RUN_AGAIN}",
+        _SAME,
+    ),
 }
 REBASE = "The trunk has since recovered: rebase."
 NOT_RETRIED = "The job was retried, but the retry did not get as far as this failure."
@@ -174,10 +210,10 @@ def reason(finding: Finding) -> str:
     example = finding.example
     compared = counted(example.trunk_commits, "other change" if example.is_among_changes else "trunk commit")
     sentence = REASONS[example.reason][0].format(
-        share=f"It is in {example.trunk_failed:,} of {compared}",
+        share=f"The error is in {example.trunk_failed:,} of {compared}",
         others=f", and in {counted(example.other_changes, 'other change')}" if example.other_changes else "",
         authors=counted(example.streak, "other author"),
-        streak=counted(example.streak, "commit"),
+        streak=f"its last {example.streak:,} tested commits" if example.streak > 1 else "its last tested commit",
         attempts=counted(example.attempts_here, "attempt"),
     )
     said = [sentence, REBASE * finding.should_rebase, NOT_RETRIED * example.job.has_later_attempt]

@@ -8,9 +8,9 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from mining.pipeline.pull.runs import pull_runs
-from mining.sources.ci.builds import shard_in
 from mining.sources.github import runs
 from mining.sources.http.listing import stamp
+from mining.text.job_names import shard_in
 from tests.sources.loopback import Response
 from tests.sources.pulling import ago
 

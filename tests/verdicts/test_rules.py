@@ -85,7 +85,7 @@ CASES = {
         [*trunk(J, [1], [1], {"test_sum": OUT_OF_MEMORY}), *trunk(J, [2], [2], WRONG), mine({"test_sum": ACCESS}, 2)],
         "new not_on_trunk",
     ),
-    "trunk broke after the base": ([*BROKEN, mine(WRONG, 3)], "new not_on_trunk"),
+    "trunk broke after the base": ([*BROKEN, mine(WRONG, 3)], "unknown later_on_trunk"),
     "recovered since the base": ([*RECOVERED, mine(WRONG, 5)], "broken_on_trunk on_trunk rebase"),
     "fixed before the base": ([*RECOVERED, mine(WRONG)], "new was_fixed"),
     "recovered, with no base": ([*RECOVERED, mine(WRONG, None)], "unknown lately_on_trunk rebase"),
@@ -312,7 +312,7 @@ def test_a_log_is_judged_on_the_jobs_before_at(lake):
 
     assert judged(at=at(6)) == [["new", "not_on_trunk"]]
     assert judged(at=at(6.5)) == [["broken_on_trunk", "on_trunk"]]
-    assert judged(at=at(20), base=sha(3)[:5]) == [["new", "not_on_trunk"]]
+    assert judged(at=at(20), base=sha(3)[:5]) == [["unknown", "later_on_trunk"]]
     assert judged(at=at(0)) == [["unknown", "never_on_trunk"]]
     assert judged(at=at(99_999)) == [["unknown", "stale_lake"]]
     assert judged(at=at(99_999), base=sha(8)) == [["broken_on_trunk", "on_trunk"]]

@@ -1,6 +1,5 @@
 """What a CI connector tells the shared pull: the builds that a service lists, and their jobs."""
 
-import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +12,6 @@ from mining.sources.base import Gap
 from mining.sources.ci import junit
 
 Value = TypeVar("Value")
-
-_SHARD = re.compile(r"(?<![\w./])([1-9]\d{0,2})/([1-9]\d{0,2})(?![\w./])")
 
 
 @dataclass(frozen=True)
@@ -112,8 +109,3 @@ def once(fetch: Callable[[], Value]) -> Callable[[], Value]:
 
 def seconds_between(start: datetime | None, end: datetime | None) -> float | None:
     return max((end - start).total_seconds(), 0.0) if start and end else None
-
-
-def shard_in(job_name: str) -> str | None:
-    """The `2/5` of "test 2/5"."""
-    return next((found[0] for found in _SHARD.finditer(job_name) if int(found[1]) <= int(found[2])), None)

@@ -10,7 +10,7 @@ from mining import dates
 from mining.records import FAILED_CONCLUSIONS, Conclusion, Document, Row, Step
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci import junit
-from mining.sources.ci.builds import Build, Job, Listed, Remember, Selection, Unread, once, seconds_between, shard_in
+from mining.sources.ci.builds import Build, Job, Listed, Remember, Selection, Unread, once, seconds_between
 from mining.sources.ci.changes import Change
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
@@ -22,6 +22,7 @@ from mining.sources.github.runs import RunList, slim
 from mining.sources.github.timeouts import NEEDS_CHECKS, Timeouts
 from mining.sources.probes import Doubt, Probe
 from mining.sources.settings import SourceSettings
+from mining.text.job_names import shard_in
 
 _SECOND = timedelta(seconds=1)
 _USUAL_RETENTION = timedelta(days=90)

@@ -13,7 +13,7 @@ from mining import dates
 from mining.records import Conclusion, Document, LogStatus, Row
 from mining.sources.base import Context, Gap, Window
 from mining.sources.ci import junit
-from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, once, shard_in
+from mining.sources.ci.builds import Build, Job, Listed, Selection, Unread, once
 from mining.sources.ci.filters import admits, only_choice
 from mining.sources.ci.source import CiSource
 from mining.sources.ci.unended import unexplained
@@ -22,6 +22,7 @@ from mining.sources.gitlab.changes import Changes
 from mining.sources.http.listing import rows_by_time, stamp
 from mining.sources.http.source import span_of
 from mining.sources.settings import SourceSettings
+from mining.text.job_names import shard_in
 
 _CONCLUSIONS: dict[str, Conclusion] = {
     "success": "success",
