@@ -26,7 +26,9 @@ def pasted_job(config: Config, database: Database, document: Document, attempts:
     diagnosis = diagnosed(document)
     if diagnosis.conclusion == "success":
         return None
-    if diagnosis.conclusion != "failure":
+    # Such as green tests after an error that nothing handled: read as a failure, it would be blamed for that error.
+    is_in_doubt = diagnosis.conclusion is None and not diagnosis.is_accounted_for
+    if diagnosis.conclusion != "failure" and not is_in_doubt:
         # Whoever asks has seen it fail, though an excerpt may not show that.
         diagnosis = diagnosed(dataclasses.replace(document, conclusion="failure"))
     fields: Row = defaultdict(lambda: None, document_id="", job_name=document.job_name, created_at=document.created_at)
@@ -41,12 +43,13 @@ def pasted_job(config: Config, database: Database, document: Document, attempts:
         for (signature, row), family_id in zip(judged, families_in(database, judged, document.text), strict=True)
     ]
     platform = diagnosis.platform
+    gap = gap_in(document.log_status, diagnosis.failures_left_out, rows, is_accounted_for=diagnosis.is_accounted_for)
     return RedJob(
         name=document.job_name,
         workflow=document.workflow,
         hardware=hardware_of(platform.backend, platform.is_weak, platform.gpu_arch, platform.gpu_model, platform.os),
         causes=causes_in(rows, diagnosis.stage_reached),
-        gap=gap_in(document.log_status, diagnosis.failures_left_out, rows, is_accounted_for=diagnosis.is_accounted_for),
+        gap="unaccounted" if is_in_doubt else gap,
         unaccounted=diagnosis.unaccounted,
         stopped_early=stopped_early(diagnosis.stage_reached, diagnosis.tests_finished),
         attempts=attempts,
