@@ -16,7 +16,7 @@ from mining.text.figures import counted
 from mining.traces.findings import FINDING
 from mining.traces.python.pytest_tests import STOPPED
 from mining.traces.python.unittest import TOTALS
-from mining.traces.telling_lines import not_passed
+from mining.traces.telling_lines import not_passed, strict_count
 
 _WORD = r"(?:errors?|fail(?:ed|ures?|ing)|unexpected successes)"
 # Of these, the first that a summary has is its count.
@@ -165,7 +165,8 @@ def _checks(choice: Choice) -> Iterator[str]:
 def count_in(summary: str) -> int:
     """How many failures a line such as "2 failed, 9 passed, 1 error" counts; else 0."""
     summary = _NO_COUNT.sub("", summary[:300])
-    return next(filter(None, (sum(map(int, pattern.findall(summary))) for pattern in _COUNTS)), not_passed(summary))
+    counts = (sum(map(int, pattern.findall(summary))) for pattern in _COUNTS)
+    return next(filter(None, counts), not_passed(summary) or strict_count(summary))
 
 
 def _separate_errors(choice: Choice) -> Iterator[Candidate]:

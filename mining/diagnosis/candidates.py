@@ -11,7 +11,7 @@ from mining.outline.outline import Outline
 from mining.outline.spans import Span
 from mining.outline.steps import FailedStep
 from mining.records import Identity, Trace
-from mining.text.lines import Lines
+from mining.text.lines import Line, Lines
 from mining.traces import statements
 from mining.traces import telling_lines as telling
 from mining.traces.findings import FINDING, as_finding
@@ -31,6 +31,9 @@ _KIND_OF_LINE: dict[telling.Kind, Kind] = {
     "mismatch": "labelled",
 }
 _LONGEST_REPLAY = 30
+# As perror() prints it. A builder's and a runner's status may follow.
+_SYSTEM_ERROR = re.compile(r"[\w./-]+: .+: (?:No|Not|Is|Invalid|Operation|File|Directory)(?: [a-z]+)+$")
+_ENDING_LINES = 3
 SOFT_ASSERTIONS = ("gtest", "catch2", "xctest", "tap")
 _FOLLOWING_FORMATS = ("timeout", "lost-runner", "ci")
 _ABORT = re.compile(r"(?i)abort(?!ing due|ed!)|abrt|terminate called|assert|^STOP |exitcode: -6|\b(?:134|signal 6)\b")
@@ -117,7 +120,7 @@ def placed(trace: Trace, identity: Identity, evidence: Evidence, process: str, o
 
 def line_candidate(told: telling.TellingLine, lines: Lines, outline: Outline) -> Candidate:
     line, kind, trace = told.line, _KIND_OF_LINE[told.kind], told.trace(lines)
-    if kind == "complaint" and any(map(_is_replay, outline.builders.around(line.number, line.process))):
+    if kind == "complaint" and _is_commands_error(line, lines, outline):
         kind = "labelled"
     elif kind == "labelled" and told.kind == "error" and telling.is_only_header(trace):
         kind = "complaint"
@@ -129,6 +132,15 @@ def line_candidate(told: telling.TellingLine, lines: Lines, outline: Outline) ->
         is_over_traceback = lines.holds(b"Traceback (", trace.line_end + 1, trace.line_end + 1)
         evidence = evidence._replace(points_elsewhere=is_over_traceback or "waited" in parts_of(trace))
     return placed(trace, _UNREAD, evidence, line.process, outline)
+
+
+def _is_commands_error(complaint: Line, lines: Lines, outline: Outline) -> bool:
+    """A builder has replayed it, or a program has signed it with the system's reason just as its step ends."""
+    if any(map(_is_replay, outline.builders.around(complaint.number, complaint.process))):
+        return True
+    step = outline.failed_step_at(complaint.number)
+    end = (step.exit or step.last) if step else len(lines) + 1
+    return bool(_SYSTEM_ERROR.match(complaint.text, 0, 1000)) and 0 <= end - complaint.number <= _ENDING_LINES
 
 
 def _is_replay(builder: Span) -> bool:

@@ -1,6 +1,7 @@
 """The ways in which one error follows from another. An error that none of them explains is a cause."""
 
 import re
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mining.diagnosis.candidates import Candidate
@@ -234,6 +235,10 @@ def _outer_tests(problems: list[Problem], outline: Outline) -> dict[Problem, tup
         for span in outline.outputs.around(problem.lead.trace.line_start, problem.lead.process):
             if span.result == "failed" and span.name != problem.test:
                 first_inside.setdefault(span.name, problem)
+    # Go names a subtest by its path, and lists the tests around it as failed too.
+    for problem in (each for each in problems if each.lead.trace.format == "go-test" and _has_own_error(each)):
+        for outer in PurePosixPath(problem.test or "").parents:
+            first_inside.setdefault(str(outer), problem)
     return {
         problem: (inner, Link("wrapper", "a test inside it failed with {}"))
         for problem in problems
@@ -243,6 +248,8 @@ def _outer_tests(problems: list[Problem], outline: Outline) -> dict[Problem, tup
 
 def _has_own_error(problem: Problem) -> bool:
     said = problem.lead.evidence
+    if problem.lead.trace.format == "go-test":
+        return problem.lead.trace.error_line > problem.lead.trace.line_start
     is_crash = said.kind == "death" and bool(said.has_stack or problem.lead.trace.test_id)
     is_gpu_fault = said.is_decoded or problem.lead.identity.is_sticky
     return said.kind == "traced" or is_gpu_fault or is_crash or any(each.is_item for each in problem.members)

@@ -67,6 +67,10 @@ _PASSED_OF = re.compile(r"\b(\d{1,9})/(\d{1,9}) (?:tests|checks|cases) passed")
 _COMPILERS_COUNT = re.compile(r"\d (?:warning|error)s? generated")
 _CHAIN = re.compile(r"\s*Caused by:$")
 _ON_WARNINGS = re.compile(r"(?i)warning|werror|strict")
+# clang-tidy's "2 warnings treated as errors" were printed as errors.
+_COUNTS_WARNINGS = re.compile(r"\b([1-9]\d{0,8}) warnings?\b(?! treated)")
+_IS_STRICT = re.compile(r"(?i)(?:treated|warnings).as.errors|with problems|strict mode")
+_WARNS = re.compile(rb"(?<![A-Za-z])(?:WARNING|[Ww]arning|(?<=: )(?:ERROR|CRITICAL)): ")
 _ONLY_WARNINGS = re.compile(r"\b0 errors")
 _OPENS = re.compile(r"\s*[^\W_]| +[-*] \w")
 _ACTIVITY = re.compile(r"(?i)\W*(?:fatal |error\W* )+(?:while |when )?[a-z]+ing [^:,]*$")
@@ -171,7 +175,7 @@ def telling_lines(
         elif kind == "summary" and not _COUNTS_PROBLEMS.search(line.text) and _leads_to_reason(lines, line):
             kinds[line] = "error"
         elif kind == "summary":
-            kinds |= _findings_above(lines, line)
+            kinds |= _strict_warnings(lines, line, first) or _findings_above(lines, line)
         elif kind == "check" and _HUNK in line.text and line.text.lstrip().startswith(_HUNK):
             del kinds[line]
             kinds |= _diff_header(lines, line)
@@ -295,6 +299,21 @@ def _diff_header(lines: Lines, hunk: Line) -> dict[Line, Kind]:
     above = list(behind(lines, hunk, 4))
     is_first = [line.text.lstrip()[:4] for line in above[:2]] == ["+++ ", "--- "]
     return {above[1]: "check"} if is_first and not any(line.text.startswith("diff ") for line in above) else {}
+
+
+def _strict_warnings(lines: Lines, summary: Line, first: int) -> dict[Line, Kind]:
+    """A tool that counts its warnings and fails for them has printed each as it went, however far above."""
+    if not (count := strict_count(summary.text)):
+        return {}
+    offsets = _WARNS.finditer(lines.data, lines.start_of(first), lines.start_of(summary.number))
+    numbers = lines.numbers_at([each.start() for each in offsets][-count:])
+    return dict.fromkeys(map(lines.at, numbers.tolist()), "finding")
+
+
+def strict_count(summary: str) -> int:
+    """How many a line such as "2 warnings (with warnings treated as errors)" fails for; else 0."""
+    found = _COUNTS_WARNINGS.search(summary, 0, _READ_CHARS)
+    return int(found[1]) if found and _IS_STRICT.search(summary, 0, _READ_CHARS) else 0
 
 
 def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:

@@ -138,3 +138,22 @@ ERRORS_IN_ONE_FILE = "a.c:4:5: error: unknown type name 'grid'\na.c:9:1: error: 
 )  # fmt: skip
 def test_one_failures_errors_do_not_cover_another(log, left_over):
     assert left_over in job(log).unaccounted
+
+
+def test_each_warning_that_a_strict_build_counts_is_a_finding_however_far_above():
+    warnings = "a.rst:4: WARNING: undefined label\nchecking... b.rst: WARNING: it is in no toctree\n"
+    ending = "build finished with problems, {} warnings (with warnings treated as errors).\n"
+    diagnosis = job(f"WARNING: pip is old\n{warnings}{GOING_ON}{ending.format(2)}")
+    assert (causes(diagnosis), diagnosis.unaccounted) == (["undefined label", "it is in no toctree"], None)
+    assert job(warnings + ending.format(3)).unaccounted == "the log counts 3 failures and names 2"
+
+
+@pytest.mark.parametrize(("afterwards", "confidence"), [("", "medium"), ("copied a file\n" * 9, "low")])
+def test_a_system_error_is_no_mere_guess_if_its_step_ends_with_it(afterwards, confidence):
+    log = github(("./pack", f"cp: cannot stat 'tiles.so': No such file or directory\n{afterwards}", 1))
+    assert primary(job(log)).confidence == confidence
+
+
+def test_a_go_test_that_fails_only_through_its_subtest_is_no_further_cause():
+    log = "--- FAIL: TestA (0s)\n  --- FAIL: TestA/b (0s)\n    --- FAIL: TestA/b/c (0s)\n      a_test.go:9: no rows\n"
+    assert causes(job(log)) == ["no rows"]
