@@ -91,10 +91,9 @@ def causes_in(rows: Sequence[FailureRow], stage_reached: str | None) -> list[Cau
             copies[error_of(row)].append(row)
         else:
             followers[cause["failure_id"]].add(error_of(row).anywhere)
-    return [
-        _cause(error, same, {one for row in same for one in followers.get(row["failure_id"], ())}, stage_reached)
-        for error, same in copies.items()
-    ]
+    # Among several causes, a low confidence says only that any of them could be the primary one.
+    is_only_one = sum(same[0]["role"] == "cause" for same in copies.values()) == 1
+    return [_cause(error, same, followers, stage_reached, is_only_one=is_only_one) for error, same in copies.items()]
 
 
 def _stands_alone(victim: FailureRow, cause: FailureRow) -> bool:
@@ -105,18 +104,26 @@ def _stands_alone(victim: FailureRow, cause: FailureRow) -> bool:
     return is_sound and victim["test_id"] not in (None, cause["test_id"])
 
 
-def _cause(error: Error, copies: Sequence[FailureRow], followers: set[Error], stage_reached: str | None) -> Cause:
+def _cause(
+    error: Error,
+    copies: Sequence[FailureRow],
+    followers: Mapping[str, set[Error]],
+    stage_reached: str | None,
+    *,
+    is_only_one: bool,
+) -> Cause:
     row = copies[0]
     # The repeats of a numeric check are its failed cases. Those of other errors are copies, as from each rank.
     counts_repeats = (is_a_finding(row) and row["format"] != "python") or row["format"] == "mismatch"
     plain = ("title", "category", "is_gpu", "error_type", "message", "error_line", "test_id", "step", "stage", "suite")
     return Cause(
-        **{name: row[name] for name in (*plain, "has_call_site", "confidence")},
+        **{name: row[name] for name in (*plain, "has_call_site")},
+        is_guess=row["confidence"] == "status_only" or (row["confidence"] == "low" and is_only_one),
         error=error,
         is_finding=is_a_finding(row),
         counts_repeats=counts_repeats,
         times=sum(copy["repeats"] for copy in copies) if counts_repeats else len(copies) if error.test else 1,
-        followers=frozenset(followers - {error.anywhere}),
+        followers=frozenset(one for copy in copies for one in followers.get(copy["failure_id"], ())) - {error.anywhere},
         files=tuple(dict.fromkeys(file for copy in copies for file in _files(copy["frames"]))),
         is_after_tests=stage_reached == "test" and not row["test_id"] and row["stage"] in (None, "test"),
     )

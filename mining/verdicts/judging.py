@@ -114,7 +114,7 @@ class _Judge:
         below, twins = self._witnesses.below(job), self._twins[_place(job, cause)]
         evidence = replace(
             shared,
-            is_guess=cause.confidence == "status_only" or (len(job.causes) == 1 and cause.confidence == "low"),
+            is_guess=cause.is_guess,
             is_touched=changed_file is not None,
             has_more_errors=not is_whole,
             attempts_here=max(len(list(in_a_row)), 1),

@@ -17,10 +17,14 @@ _PLACE = r"\s*(?P<file>(?:[A-Z]:)?[^\s:(]+\.\w+)(?P<line>(?::\d+)+|\([\d,]+\))?:
 _DIAGNOSTIC = re.compile(rf"{_PLACE}(?:fatal )?(?P<label>error|warning|note)?")
 _NOTE = re.compile(rf"(?:{_PLACE}|\s*)(?:note|help):")
 _GUTTER = re.compile(r"[\s\d+]*\|")
-_CARET = re.compile(r"[\s|~]*\^")
+# Buildkite's mark for "open this group" points at nothing.
+_CARET = re.compile(r"[\s|~]*\^(?!\^\^ \+\+\+)")
 _INCLUDED = re.compile(r"\s*(?:In file included )?from \S+:\d")
-_FRAME = re.compile(r'\s*File "(?!<)|\S+:\d+: in \S+$')
-_LIBRARY = re.compile(r"(?:site|dist)-packages|(?i:lib[/\\]python)")
+_NAMES_PLACE = re.compile(r'\w\.[A-Za-z]{1,4}(?::\d|", line \d)')
+_PYTHON_FRAME = re.compile(r'\s*File "|\S+:\d+: in \S+$')
+_LIBRARY = re.compile(r"(?:site|dist)-packages|(?i:lib[/\\]python)|node_modules|\s/usr/(?:lib|include|local)|/rustc/")
+_LINK = re.compile(r"(?:E +|Caused by: )?[\w.$]*(?:Error|Exception)\b(?::|$)")
+_CAPTURED = re.compile(r"-+ Captured ")
 
 
 class Quote(NamedTuple):
@@ -42,7 +46,7 @@ def quotes_of(lines: Lines, error: Line, passage: Passage, *, is_steady: bool) -
         # A test that goes on after a failed check lists the next one under it.
         yield from (Quote(line, is_code=False) for line in below if passage.test and PLACED.match(line.text))
     if is_steady:
-        yield from map(Quote, _statements(lines, error, passage))
+        yield from _trail(error, _report(lines, error, passage))
 
 
 def _headings(lines: Lines, error: Line) -> Iterator[Line]:
@@ -62,7 +66,8 @@ def _headings(lines: Lines, error: Line) -> Iterator[Line]:
 def _notes(lines: Lines, error: Line) -> list[Line]:
     """Below an error, a compiler shows the code, and adds notes or indented lines."""
     below = list(ahead(lines, error, _LONGEST_REPORT))
-    code, margin = _pointed_at(below), _indent(error)
+    code = _pointed_at(below) + [line for line in below[:1] if _GUTTER.match(line.text)]
+    margin = _indent(error)
 
     def belongs(line: Line) -> bool:
         is_marked = any(mark.match(line.text) for mark in (_NOTE, _GUTTER, _CARET, _INCLUDED))
@@ -78,14 +83,27 @@ def _pointed_at(report: list[Line]) -> list[Line]:
     return [above for above, under in marked if _GUTTER.match(above.text) or not _GUTTER.match(under.text)]
 
 
-def _statements(lines: Lines, error: Line, passage: Passage) -> Iterator[Line]:
-    """The project's own frames in a Python stack, with their code. pytest marks the test's statement."""
-    above = behind(lines, error, passage.error_line - passage.first if passage.test else _LONGEST_REPORT)
-    stack = list(above if passage.test else takewhile(lambda line: _indent(line) > _indent(error), above))[::-1]
-    yield from [line for line in stack if line.text.startswith(">   ")][:1]
-    for frame, under in pairwise([*stack, error]):
-        if _FRAME.match(frame.text) and not _LIBRARY.search(frame.text):
-            yield from (frame, under) if _indent(under) > _indent(frame) else (frame,)
+def _report(lines: Lines, error: Line, passage: Passage) -> list[Line]:
+    """Without the output that pytest captured. Of a further copy, only the stack is known, by its indentation."""
+
+    def is_inside(line: Line) -> bool:
+        if lines.source_number(error.number) != passage.error_line:
+            return _indent(line) > _indent(error)
+        return passage.first <= lines.source_number(line.number) <= passage.last
+
+    above, below = (takewhile(is_inside, way(lines, error, _LONGEST_REPORT)) for way in (behind, ahead))
+    return list(takewhile(lambda line: not _CAPTURED.match(line.text), [*reversed(list(above)), error, *below]))
+
+
+def _trail(error: Line, report: list[Line]) -> Iterator[Quote]:
+    """The statement that pytest marks, the other errors of a chain, and each place in the project's own code."""
+    yield from [Quote(line) for line in report if line.text.startswith(">   ")][:1]
+    for line, under in pairwise([*report, error]):
+        is_place = _NAMES_PLACE.search(line.text) and not _LIBRARY.search(line.text)
+        if line != error and (is_place or _LINK.match(line.text)):
+            yield Quote(line, is_code=False)
+        if is_place and _PYTHON_FRAME.match(line.text) and _indent(under) > _indent(line):
+            yield Quote(under)
 
 
 def _changed_lines(lines: Lines, header: Line) -> Iterator[Line]:

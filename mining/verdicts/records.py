@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
-from mining.records import Confidence, Role, Stage
+from mining.records import Role, Stage
 
 # In the order that they are shown. The third to the fifth excuse a cause, and the last needs no excuse.
 Label = Literal["new", "unknown", "broken_on_trunk", "flaky", "infrastructure", "allowed"]
@@ -85,7 +85,8 @@ class Cause:
     suite: str | None
     # Whether a call site helps to tell its family from others.
     has_call_site: bool
-    confidence: Confidence | None
+    # The log does not clearly say why the job failed.
+    is_guess: bool
     # A compiler or linter found it.
     is_finding: bool = False
     # How many findings, or checks of its test, gave this error. A witness has at least as many.

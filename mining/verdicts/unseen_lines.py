@@ -54,7 +54,7 @@ def unseen_line(
         data = witness.data.translate(None, _DIGITS)
         theirs = Wordings(witness)
         quotes = [each for each in quotes if not theirs.has(each.line.text, reader.wordings, is_code=each.is_code)]
-        errors = [line for line in errors if not theirs.has(line.text, reader.wordings, is_code=False)]
+        errors = [line for line in errors if not theirs.has(line.text, reader.wordings, is_about_file=True)]
         # The errors' words have been compared, with more leeway than here. Only their files' folders are left.
         elsewhere.update(line for line in errors if theirs.like(line.text))
         for shape, own in list(by_shape.items()):

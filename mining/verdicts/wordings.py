@@ -15,11 +15,15 @@ _URL = re.compile(r"\w+://\S+")
 _PATH = re.compile(r"(?<![\w.~+@%=-])(?:[\w.~+@%=-]*[/\\]+)+[\w.~+@%=-]*")
 _WORD = re.compile(r"(?<![\w<])[^\W\d]+")
 _SEPARATORS = re.compile(r"[/\\]+")
+# In a folder's name: a count, a commit, or what mkdtemp and pytest make up.
 _RUNS_OWN = re.compile(
-    r"^[\d.]+[kMG]?[iBs]*$|(?<![A-Za-z\d])(?:\d{3,}|(?=[a-f]*\d)[\da-f]{7,}(?![A-Za-z\d]))|^tmp[\w.]{6,}$"
+    r"^[\d.]+[kMG]?[iBs]*$|(?<![A-Za-z\d])(?:\d{3,}|(?=[a-f]*\d)[\da-f]{7,}(?![A-Za-z\d]))"
+    r"|^(?:tmp[\w.]{6,}|(?:pytest-|popen-gw|test_\w*)\d+)$"
 )
+_NUMBERED = re.compile(r"(?:^|[-_@])\d+$")
+_PULL_REQUESTS = re.compile(r"(?i)(?<![a-z])[pm]r[-_]?\d")
 _DIGITS = re.compile(r"\d+")
-_TEMPORARY = frozenset({"tmp", "temp", "_temp", "folders", "shm"})
+_TEMPORARY = frozenset({"tmp", "temp", "_temp", "t", "shm"})
 # mkdtemp and its like end a name in so many random characters.
 _RANDOM_CHARS = 8
 
@@ -56,13 +60,14 @@ class Wordings:
                 by_words.setdefault(wording_of(line.text, is_code).words, []).append(line)
         return self._by_word[sought, is_code].get(words, [])
 
-    def has(self, text: str, source: "Wordings", *, is_code: bool) -> bool:
-        """Whether it has this line of the source's, about the same files."""
+    def has(self, text: str, source: "Wordings", *, is_code: bool = False, is_about_file: bool = False) -> bool:
+        """Whether it has this line of the source's. If the line is about a file, doubt about its folder is a no."""
         paths = wording_of(text, is_code).paths
-        return any(
-            all(_is_same_path(path, source, other, self) for path, other in zip(paths, others, strict=False))
+        answers = (
+            {_is_same_path(path, source, other, self) for path, other in zip(paths, others, strict=False)}
             for others in {wording_of(line.text, is_code).paths for line in self.like(text, is_code=is_code)}
         )
+        return any(answer <= ({True} if is_about_file else {True, None}) for answer in answers)
 
     def under(self, folder: list[str]) -> set[str]:
         """The paths that the log names in a folder, from there on. The folder itself is the empty one."""
@@ -77,11 +82,11 @@ class Wordings:
         return map(self._lines.at, dict.fromkeys(self._lines.numbers_at(offsets).tolist()))
 
 
-def _is_same_path(path: str, log: Wordings, other: str, others_log: Wordings) -> bool:
-    """The words have compared the files' own names."""
+def _is_same_path(path: str, log: Wordings, other: str, others_log: Wordings) -> bool | None:
+    """None if the logs cannot tell. The words have compared the files' own names."""
     own, others = _parts(path), _parts(other)
-    is_temporary = all(_TEMPORARY.intersection(map(str.lower, parts)) for parts in (own, others))
-    alike = [_is_same_folder(*pair, is_temporary) for pair in zip(own[-2::-1], others[-2::-1], strict=False)]
+    folders = zip(own[-2::-1], others[-2::-1], [*own[-3::-1], ""], strict=False)
+    alike = [_is_same_folder(name, other, parent.lower() in _TEMPORARY) for name, other, parent in folders]
     if all(alike):
         return True
     if own[0] or others[0]:
@@ -97,21 +102,28 @@ def _is_same_folder(name: str, other: str, is_temporary: bool) -> bool:
     return is_random or _DIGITS.sub("", name) == _DIGITS.sub("", other)
 
 
-def _is_workspace(root: list[str], log: Wordings, other: list[str], others_log: Wordings, rest: list[str]) -> bool:
-    """Whether two folders are where the two runs worked: each log has the same further paths in its own."""
+def _is_workspace(
+    root: list[str], log: Wordings, other: list[str], others_log: Wordings, rest: list[str]
+) -> bool | None:
+    """Whether two folders are where the two runs worked. They are if each log has the same further path in its own."""
 
-    def has_more(own: list[str], others: list[str], sought: list[str]) -> bool:
-        return bool(log.under(own) & others_log.under(others) - {"/".join(sought)})
+    def has_more(up: int) -> bool:
+        sought = "/".join([*root[len(root) - up :], *rest])
+        return bool(log.under(root[: len(root) - up]) & others_log.under(other[: len(other) - up]) - {sought})
 
-    shared = next((at for at, pair in enumerate(zip(root, other, strict=False)) if len(set(pair)) > 1), 0)
     if others_log.under(root) or log.under(other):
         return False
-    # If a folder above them is the workspace, these are two of the project's.
-    depths = range(shared + 1, len(root)) if len(root) == len(other) else ()
-    if any(has_more(root[:depth], other[:depth], root[depth:] + rest) for depth in depths):
-        return False
-    is_numbered = len(rest) > 1 and _DIGITS.sub("", str(root)) == _DIGITS.sub("", str(other))
-    return has_more(root, other, rest) or (is_numbered and len(log.under(root[:shared])) == len(log.under(root)))
+    # If folders above them are the workspaces, these are two of the project's. One that both runs have may be a home.
+    above = [up for up in range(1, min(len(root), len(other)) - 2) if has_more(up)]
+    if has_more(0):
+        return all(root[:-up] == other[:-up] for up in above)
+    return False if above else _is_named_after_run(root[-1], other[-1], rest) or None
+
+
+def _is_named_after_run(name: str, other: str, rest: list[str]) -> bool:
+    """A number in the file's own folder is more often a model's or a GPU's."""
+    is_numbered = _DIGITS.sub("", name) == _DIGITS.sub("", other) or any(map(_NUMBERED.search, (name, other, rest[0])))
+    return (is_numbered and len(rest) > 1) or any(map(_PULL_REQUESTS.search, (name, other)))
 
 
 def _parts(path: str) -> list[str]:

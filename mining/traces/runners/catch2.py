@@ -13,7 +13,9 @@ _ASSERTION = re.compile(
 _MESSAGE_END = re.compile(rf"$|[-=]{{5}}|{_ASSERTION.pattern}")
 _MACROS = ("CHECK", "REQUIRE")
 _DOTS, _DASHES, _EQUALS = (sign * 79 for sign in ".-=")
-_DOCTESTS_NAME = re.compile(r"TEST CASE: |(?=Scenario: )")
+_DOCTESTS_HEADING = re.compile(
+    r"\n(?:TEST CASE: |(?=Scenario: ))(?P<test>.+)(?P<subcases>(?:\n.+)*)(?:\n\nDEEPEST .+(?P<deepest>(?:\n.+)*))?"
+)
 _LONGEST_MESSAGE, _LONGEST_HEADING = 10, 20
 _LONGEST_OUTPUT = 200_000
 # Catch2 wraps a name so that it fits this width.
@@ -57,10 +59,11 @@ def _catch2s_heading(lines: Lines, line: Line) -> list[str]:
 
 
 def _doctests_heading(lines: Lines, line: Line) -> list[str]:
-    """It stands under a rule and the test's place, and ends at an empty line."""
+    """It stands under a rule and the test's place. Subcases that have ended are listed below an empty line."""
     rule = _rule_above(lines, line, _EQUALS)
-    below = takewhile(bool, map(stripped, ahead(lines, rule, _LONGEST_HEADING) if rule else ()))
-    return [_DOCTESTS_NAME.sub("", text, 1) for text in dropwhile(lambda text: not _DOCTESTS_NAME.match(text), below)]
+    below = "\n".join(map(stripped, ahead(lines, rule, _LONGEST_HEADING, _ASSERTION) if rule else ()))
+    found = _DOCTESTS_HEADING.search(below)
+    return [found["test"], *(found["deepest"] or found["subcases"]).split("\n")[1:]] if found else []
 
 
 def _rule_above(lines: Lines, line: Line, rule: str, unless: str = "") -> Line | None:
