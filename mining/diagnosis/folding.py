@@ -11,7 +11,7 @@ from mining.traces.statements import ERROR_LINE, EXCEPTION
 
 _ROLES = ("cause", "victim", "wrapper", "survived")
 # Their signatures leave out the place, yet each place is a failure of its own.
-_PLACED_FORMATS = (FINDING, "compiler", "gtest", "catch2")
+_PLACED_FORMATS = (FINDING, "compiler", "gtest", "catch2", "boost-test", "doctest")
 _NOT_LETTERS = re.compile(r"0x[0-9a-f]+|[^a-z]+")
 # Shorter messages, such as "timed out", occur inside unrelated ones.
 _SHORTEST_QUOTE = 16

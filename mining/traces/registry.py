@@ -7,7 +7,7 @@ from mining.traces.declared import declared_parsers
 from mining.traces.languages import dotnet, go, javascript, jvm, rust
 from mining.traces.native import debuggers, stacks, symbol_lists, uncaught
 from mining.traces.parser import Parser
-from mining.traces.python import faulthandler, pytest_outcomes, pytest_sections, traceback, unittest
+from mining.traces.python import doctest, faulthandler, pytest_outcomes, pytest_sections, traceback, unittest
 from mining.traces.runners import catch2, ctest, gtest, junit, mocha
 
 # Test runners come first: their reports hold the other formats, and add the test's name.
@@ -17,6 +17,7 @@ FORMATS: tuple[Parser, ...] = (
     pytest_outcomes.OUTCOMES,
     pytest_sections.FRAGMENT,
     unittest.PARSER,
+    doctest.EXAMPLE,
     faulthandler.PARSER,
     # Its heading holds that of a Python traceback.
     symbol_lists.PADDLE,

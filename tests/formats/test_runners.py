@@ -89,6 +89,9 @@ DOCTEST = f"""\
 pool_test.cpp:4:
 TEST CASE:  pool grows
   on the device
+
+DEEPEST SUBCASE STACK REACHED (DIFFERENT FROM THE CURRENT ONE):
+  on the device
   twice
 
 pool_test.cpp:9: ERROR: CHECK( size == 4 ) is NOT correct!
@@ -124,6 +127,40 @@ def test_the_counts_of_a_program_that_ctest_ran_are_held_against_its_own_tests()
     document = Document(origin="test", external_id="1", kind="ci_job", project="tiles", text=text, conclusion="failure")
     assert diagnose(document).is_accounted_for
     assert not diagnose(replace(document, text=text.replace("3 failed", "5 failed"))).is_accounted_for
+
+
+EXAMPLES = """\
+File "grid.py", line 3, in grid.total
+Failed example:
+    total([1])
+Expected:
+    1
+Got:
+    0
+**********
+File "grid.py", line 5, in grid.total
+Failed example:
+    total([1, 2])
+Expected:
+    3
+Got nothing
+**********
+File "api.rst", line ?, in default
+Failed example:
+    fill(9)
+Exception raised:
+    Traceback (most recent call last):
+      File "<doctest default[1]>", line 1, in <module>
+        fill(9)
+    KeyError: 'rows'
+**********
+***Test Failed*** 3 failures.
+"""
+
+
+def test_each_of_pythons_failed_examples_is_a_cause():
+    found = [(each.trace.test_id, each.trace.error_type, each.trace.error_line) for each in causes(EXAMPLES)]
+    assert found == [("grid.total", None, 3), ("grid.total", None, 11), ("default", "KeyError", 23)]
 
 
 CTEST = "    Start 1: grid\n1/2 Test #1: grid .......***Failed    0.01 sec\n{}    Start 2: fill\n2/2 Test #2: fill .......***Exception: SegFault  0.1 sec\n\nThe following tests FAILED:\n\t  1 - grid (Failed)\n\t  2 - fill (SEGFAULT)\n"

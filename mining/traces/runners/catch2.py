@@ -31,16 +31,20 @@ def _parse(lines: Lines, line: Line) -> Parsed | None:
     if message and not names and not message.startswith(_MACROS):
         return None
     said = list(ahead(lines, line, _LONGEST_MESSAGE, _MESSAGE_END))
-    test, *sections = [" ".join(name.split()) for name in names] or [None]
     trace = spanning(
         "catch2",
         line,
         max([line, *said]),
         message=joined([message, *(each.text for each in said)]),
         frames=[frame_of(found)],
-        test_id=f"{test} [{' / '.join(map(str, sections))}]" if sections else test,
+        test_id=_test_id(*names) if names else None,
     )
     return one(trace, max([line, *said]), "fatal")
+
+
+def _test_id(test: str, *sections: str) -> str:
+    """The sections stand where pytest has a test's parameters."""
+    return " ".join((f"{test} [{' / '.join(map(str.strip, sections))}]" if sections else test).split())
 
 
 def _catch2s_heading(lines: Lines, line: Line) -> list[str]:
