@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile, pairwise, takewhile
-from typing import NamedTuple
+from itertools import chain, islice, pairwise, takewhile
+from typing import Literal, NamedTuple
 
 from mining.text.lines import Line, Lines
 from mining.traces.nearby import ahead, behind
-from mining.traces.telling_lines import FORMAT
+from mining.traces.python import doctest
+from mining.traces.wording import has_words
 from mining.verdicts.records import Passage
+
+# What an error has in common with each run's: the statement at which it arises, or its whole message too.
+Steadiness = Literal["statement", "message"] | None
 
 PLACED = re.compile(r"\s*\S*\.\w+:\d+(?::\d+)?: (?!in |note)[^\s/\\]+ [^/\\]+")
 
@@ -24,6 +28,8 @@ _NAMES_PLACE = re.compile(r'\w\.[A-Za-z]{1,4}(?::\d|", line \d)')
 _PYTHON_FRAME = re.compile(r'\s*File "|\S+:\d+: in \S+$')
 _LIBRARY = re.compile(r"(?:site|dist)-packages|(?i:lib[/\\]python)|node_modules|\s/usr/(?:lib|include|local)|/rustc/")
 _LINK = re.compile(r"(?:E +|Caused by: )?[\w.$]*(?:Error|Exception)\b(?::|$)")
+_VALUES = re.compile(r"dtype=|(?:array|tensor)\(|(?:(?:\d|nan|inf|True|False)\.?j?\]* *, +[-\[]*){2}")
+_CHANGED = re.compile(r"(?!--- |\+\+\+ )[-+]")
 _CAPTURED = re.compile(r"-+ Captured ")
 
 
@@ -34,10 +40,10 @@ class Quote(NamedTuple):
     is_code: bool = True
 
 
-def quotes_of(lines: Lines, error: Line, passage: Passage, *, is_steady: bool) -> Iterator[Quote]:
-    """`error` is any copy of the passage's error line. `is_steady`: it arises at the same statement every time."""
-    if passage.format == FORMAT and error.text.startswith(("diff ", "--- ")):
-        yield from map(Quote, _changed_lines(lines, error))
+def quotes_of(lines: Lines, error: Line, passage: Passage, steadiness: Steadiness) -> Iterator[Quote]:
+    """`error` is any copy of the passage's error line."""
+    if passage.format == doctest.FORMAT:
+        yield Quote(error)
     elif passage.format == "compiler":
         yield from map(Quote, (*_headings(lines, error), *_notes(lines, error)))
     elif PLACED.match(error.text):
@@ -45,21 +51,42 @@ def quotes_of(lines: Lines, error: Line, passage: Passage, *, is_steady: bool) -
         yield from map(Quote, _pointed_at(below)[:1])
         # A test that goes on after a failed check lists the next one under it.
         yield from (Quote(line, is_code=False) for line in below if passage.test and PLACED.match(line.text))
-    if is_steady:
-        yield from _trail(error, _report(lines, error, passage))
+    report = _report(lines, error, passage) if steadiness else [error]
+    yield from _trail(error, report)
+    if steadiness == "message" and passage.format != "compiler":
+        yield from _message([line for line in report if line > error], passage)
+
+
+def changed_lines(lines: Lines, hunk: Line) -> Iterator[Quote]:
+    """What a diff takes out and puts in."""
+    inside = takewhile(lambda line: line.text[:1] in "+- \\", ahead(lines, hunk, _LONGEST_REPORT))
+    return (Quote(line) for line in inside if _CHANGED.match(line.text))
+
+
+def head_of(lines: Lines, line: Line) -> Line:
+    """The line that it goes on from, as quoted code or by its indentation; else itself."""
+    under = next(lines.after(line), line)
+    for each in islice(chain([line], lines.before(line)), _LONGEST_REPORT):
+        is_code = _CARET.match(under.text) or _GUTTER.match(each.text)
+        if not (is_code or each.text[:1] in "+- \t") or _DIAGNOSTIC.match(each.text):
+            return each
+        under = each
+    return line
 
 
 def _headings(lines: Lines, error: Line) -> Iterator[Line]:
-    """Above its errors, GCC names their function, and the instantiations that led there."""
-    own = _DIAGNOSTIC.match(error.text)
-    for line in behind(lines, error, _LONGEST_REPORT) if own else ():
+    """Above its errors, GCC names their function, and the instantiations that led there. Warnings may lie between."""
+    if not (own := _DIAGNOSTIC.match(error.text)):
+        return
+    for line in behind(lines, error, _LONGEST_REPORT):
+        if _GUTTER.match(line.text):
+            continue
         found = _DIAGNOSTIC.match(line.text)
-        if not found and not _GUTTER.match(line.text):
+        if not found or found["label"] == "error" or (found["label"] == "warning" and found["file"] != own["file"]):
             return
-        if found and not found["label"]:
+        if not found["label"]:
             yield line
-        is_other_error = found and found["label"] == "error"
-        if found and own and (is_other_error or not found["line"] or (found["label"] and found["file"] != own["file"])):
+        if not found["line"]:
             return
 
 
@@ -91,7 +118,8 @@ def _report(lines: Lines, error: Line, passage: Passage) -> list[Line]:
             return _indent(line) > _indent(error)
         return passage.first <= lines.source_number(line.number) <= passage.last
 
-    above, below = (takewhile(is_inside, way(lines, error, _LONGEST_REPORT)) for way in (behind, ahead))
+    most = max(passage.last - passage.first, _LONGEST_REPORT)
+    above, below = (takewhile(is_inside, way(lines, error, most)) for way in (behind, ahead))
     return list(takewhile(lambda line: not _CAPTURED.match(line.text), [*reversed(list(above)), error, *below]))
 
 
@@ -106,10 +134,12 @@ def _trail(error: Line, report: list[Line]) -> Iterator[Quote]:
             yield Quote(under)
 
 
-def _changed_lines(lines: Lines, header: Line) -> Iterator[Line]:
-    hunks = dropwhile(lambda line: not line.text.startswith("@@"), ahead(lines, header, _LONGEST_REPORT))
-    inside = takewhile(lambda line: line.text[:1] in "@+- \\" or line.text.startswith(("diff ", "index ")), hunks)
-    return (line for line in inside if line.text.startswith(("+", "-")))
+def _message(below: list[Line], passage: Passage) -> Iterator[Quote]:
+    """The rest of it, but for the values of arrays, which are wrapped by their lengths."""
+    said = takewhile(lambda line: line.text or passage.format == "pytest", below)
+    for line in takewhile(lambda line: not _NAMES_PLACE.search(line.text), said):
+        if has_words(line.text) and not _VALUES.search(line.text):
+            yield Quote(line, is_code=False)
 
 
 def _indent(line: Line) -> int:

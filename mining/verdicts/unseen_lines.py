@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 
 from mining.assets import knowledge
@@ -16,8 +16,8 @@ from mining.traces.findings import FINDING
 from mining.traces.python.pytest_runs import pytest_runs
 from mining.traces.telling_lines import FORMAT, WARNINGS, complains, kind_of, telling_lines
 from mining.verdicts.errors import ASSERTIONS, GENERIC
-from mining.verdicts.quotes import PLACED, Quote, quotes_of
-from mining.verdicts.records import Judgement, Passage
+from mining.verdicts.quotes import PLACED, Quote, Steadiness, changed_lines, head_of, quotes_of
+from mining.verdicts.records import Cause, Judgement, Passage
 from mining.verdicts.wordings import Wordings
 
 # An unknown tool may word its next failure in any way. It prints it beside the last one, or as it ends.
@@ -29,8 +29,10 @@ _LISTING_FORMATS = ("linker", "cmake")
 _BAD_RESULT = re.compile(r"\s(?:TIMEOUT|CRASH(?:ED)?|UNRESOLVED)\s|\b(?:wrong|incorrect|corrupt(?:ed)?|crashed)\b")
 _ASIDE = [re.compile(pattern) for pattern, _ in knowledge("verdicts/data/asides.toml")["asides"]]
 _TOOL = re.compile(r"^\S+: ")
+_LABELLED_WARNING = re.compile(r"(?:^|: )warning: ")
 _ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
 _NAME = re.compile(r"\w+")
+_HUNK = "@@ -"
 _DIGITS = b"0123456789"
 
 
@@ -45,7 +47,8 @@ def unseen_line(
     by_shape: dict[Shape, dict[bytes, Line]] = defaultdict(dict)
     for line in reader.suspects(is_alike=is_alike):
         by_shape[shape_of(line.text)].setdefault(_bare(line), line)
-    quotes = list(dict.fromkeys(reader.quotes(_steady(excuses)))) if is_alike else []
+    steady = {one.cause.error_line: _steadiness(one, one.cause) for one in excuses if one.cause}
+    quotes = list(dict.fromkeys(reader.quotes(steady))) if is_alike else []
     files = {file for one in excuses if one.cause and one.cause.is_finding for file in one.cause.files}
     errors = list(reader.error_lines(files)) if is_alike else []
     elsewhere: set[Line] = set()
@@ -73,14 +76,11 @@ def unseen_line(
     return min([*unseen, *(each.line for each in quotes), *elsewhere.intersection(errors)], default=None)
 
 
-def _steady(excuses: Iterable[Judgement]) -> set[int]:
-    """The lines of the errors that arise at one statement. A flake, or running out of memory, may strike anywhere."""
-    return {
-        one.cause.error_line
-        for one in excuses
-        if one.cause and one.reason != "error_varies"
-        if one.cause.category in ASSERTIONS or (one.label == "broken_on_trunk" and one.cause.category not in GENERIC)
-    }
+def _steadiness(excuse: Judgement, cause: Cause) -> Steadiness:
+    """A flake's values vary, and memory or time may run out anywhere."""
+    if excuse.reason == "error_varies" or cause.category in GENERIC - ASSERTIONS:
+        return None
+    return "message" if excuse.label == "broken_on_trunk" else "statement" if cause.category in ASSERTIONS else None
 
 
 def _bare(line: Line) -> bytes:
@@ -136,13 +136,15 @@ class _Reader:
                 yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
         yield from filter(self._may_tell, filter(self._is_open, others))
 
-    def quotes(self, steady: Collection[int]) -> Iterator[Quote]:
+    def quotes(self, steady: Mapping[int, Steadiness]) -> Iterator[Quote]:
         """What is said of a place in the code, and the code that is quoted."""
         placed = (line for line in self._late() if PLACED.fullmatch(line.text))
         yield from (Quote(line, is_code=False) for line in placed if self._is_open(line) and self._may_tell(line))
+        for hunk in filter(self._is_open_in_step, self.wordings.holding(_HUNK)):
+            yield from changed_lines(self._lines, hunk)
         for cause, error in self._causes:
             for copy in self._copies(cause, error):
-                yield from quotes_of(self._lines, copy, cause, is_steady=cause.error_line in steady)
+                yield from quotes_of(self._lines, copy, cause, steady.get(cause.error_line))
 
     def error_lines(self, files: Iterable[str]) -> Iterator[Line]:
         """Those that name a path. Some linters give a finding's file on a line of its own."""
@@ -154,8 +156,7 @@ class _Reader:
     def _copies(self, cause: Passage, error: Line) -> list[Line]:
         """Mining keeps only the first copy of an error. The others may be about another folder or instantiation."""
         like = () if cause.test else self.wordings.like(error.text)[:_MOST_COPIES]
-        in_steps = (line for line in like if any(first <= line.number <= last for first, last in self._steps))
-        return [error, *filter(self._is_open, in_steps)]
+        return [error, *filter(self._is_open_in_step, like)]
 
     def _rest_of_message(self, cause: Passage, error: Line) -> Iterator[Line]:
         """Only its first line has been compared. A test's report goes on with the test's own output."""
@@ -182,13 +183,18 @@ class _Reader:
         is_aside = is_noise or kind == "advice" or line.level == "info" or "notice" in line.prefix
         if is_aside or any(aside.search(text) for aside in _ASIDE):
             return False
-        if (kind in WARNINGS or _ON_WARNINGS.search(text)) and not self._fails_on_warnings:
+        head = head_of(self._lines, line).text
+        is_warning = kind in WARNINGS or _ON_WARNINGS.search(text) or _LABELLED_WARNING.search(head)
+        if head.startswith(_HUNK) or (is_warning and not self._fails_on_warnings):
             return False
         said = _TOOL.sub("", text)
         return wording.has_words(text) and not (wording.narrates(said) or wording.recounts(said))
 
     def _is_covered(self, line: Line) -> bool:
         return bool(self._covered.around(self._lines.source_number(line.number)))
+
+    def _is_open_in_step(self, line: Line) -> bool:
+        return any(first <= line.number <= last for first, last in self._steps) and self._is_open(line)
 
     def _is_open(self, line: Line) -> bool:
         # A runner's report on its last test may run on into a plugin's verdict on the whole run.

@@ -11,6 +11,7 @@ from mining.text.lines import Line, Lines
 _READ_CHARS = 1000
 _GUTTER = re.compile(r"^[\s\d>]*[|│]")
 _LINE_NUMBER = re.compile(r"(?<=\bline )\d+")
+_MEASURE = re.compile(r"(?:<n>|-?\b(?:0|nan|inf)\b)\.?")
 _URL = re.compile(r"\w+://\S+")
 _PATH = re.compile(r"(?<![\w.~+@%=-])(?:[\w.~+@%=-]*[/\\]+)+[\w.~+@%=-]*")
 _WORD = re.compile(r"(?<![\w<])[^\W\d]+")
@@ -39,7 +40,7 @@ def wording_of(text: str, is_code: bool) -> Wording:
     text = _LINE_NUMBER.sub("", " ".join(_GUTTER.sub("", text[:_READ_CHARS]).split()))
     paths = tuple(_PATH.findall(_URL.sub("", text)))
     bare = masked(_PATH.sub(lambda path: _SEPARATORS.split(path[0])[-1], text), facts=False)
-    return Wording(bare if is_code else masked(bare, facts=True), paths)
+    return Wording(bare if is_code else _MEASURE.sub("<n>", masked(bare, facts=True)), paths)
 
 
 class Wordings:

@@ -76,9 +76,38 @@ def by_eslint(file):
     return ("", file, "  3:7  error  'rows' is not defined  no-undef", "", "✖ 1 problem (1 error, 0 warnings)")
 
 
+def overflowed(caller):
+    stack = ("    #0 0x55f8dc11e3 in read_at(int) /ci/a.cpp:1", f"    #1 0x55f8dc1204 in {caller}(int) /ci/a.cpp:2")
+    return ("==15==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x602000000020", *stack)
+
+
+def traced(layout):
+    trace = ("Google Test trace:", f"t.cpp:5: layout {layout}")
+    return ("[ RUN      ] Conv.Runs", "t.cpp:6: Failure", "Failed", *trace, "[  FAILED  ] Conv.Runs (0 ms)")
+
+
+def chained(key):
+    link = ("", "The above exception was the direct cause of the following exception:", "")
+    return (*raised(f"KeyError: '{key}'"), *link, *raised("RuntimeError: the build has no valid settings"))
+
+
+def by_boost(context):
+    check = 't.cpp(6): error: in "fits": check fits(arch) has failed'
+    return (check, "Failure occurred in a following context:", f"    {context}", "")
+
+
+def example(call):
+    return ('File "ops.py", line 5, in ops.cdiv', "Failed example:", f"    {call}", "Expected:", "    3", "Got nothing")
+
+
+def differing(*lines):
+    return asserted("assert info == known")[:7] + tuple(f"E         {line}" for line in lines) + SIZE[7:]
+
+
 STATIC = ("src/k.h:4:3: error: static assertion failed", "    4 |   static_assert(ok<T>);", "      |   ^")
 NO_GLAZE, LOAD = "KeyError: 'glaze'", ("kiln/load.py", "return table[name]")
 SIZE = asserted("assert pool.size == 4")
+ARCH = "{'arch': 75} != {'arch': 80}"
 TRUNK = {
     "script": (SPILLS, "Ended on Fri Oct 31 11:45:15 (Exit Code: 1)"),
     "ninja": ("FAILED: src/a.cpp.o", *UNDECLARED, STOPPED),
@@ -101,6 +130,12 @@ TRUNK = {
     "missing": missing("{}/models/tiny/config.json"),
     "temporary": missing("/tmp/kiln-a8_kq2xz/pytest-3/training/a.bin"),
     "eslint": by_eslint("/ci/main/web/grid/index.js"),
+    "asan": overflowed("gather"),
+    "gtest": traced("NHWC"),
+    "chain": chained("toolkit"),
+    "boost": by_boost("arch gfx90a"),
+    "doctest": example("cdiv(5, 2)"),
+    "items": differing(ARCH, "x: array([1.5, 2.5, 3.5], dtype=float16)"),
     "examples": raised(NO_GLAZE, ("examples/train.py", "main()"), LOAD),
 }
 FAULTS = {
@@ -129,6 +164,13 @@ FAULTS = {
     "that besides the known one": ("missing", (*TRUNK["missing"], *missing("{}/models/large/config.json"))),
     "another folder in a temporary one": ("temporary", missing("/tmp/kiln-a8_kq2xz/pytest-3/sampling/a.bin")),
     "a file of the same name": ("eslint", by_eslint("/ci/main/web/queue/index.js")),
+    "another caller in a native stack": ("asan", overflowed("scatter")),
+    "another trace": ("gtest", traced("CHWN")),
+    "another root of a chain": ("chain", chained("arch")),
+    "another context": ("boost", by_boost("arch gfx942")),
+    "another example": ("doctest", example("cdiv(4, 2)")),
+    "a second item that differs": ("items", differing(ARCH, "{'warp': 64} != {'warp': 32}")),
+    "a formatter before the compiler": ("ninja", ("Diff in src/a.rs:1:", "-fn  a() {}", "+fn a() {}", *TRUNK["ninja"])),
     "another script": ("examples", (*TRUNK["examples"], *raised(NO_GLAZE, ("examples/serve.py", "main()"), LOAD))),
     "another number in the assertion": ("pytest", asserted("assert pool.size == 5")),
     "a result in a table": ("bazel", ("3/9 kiln:scan   TIMEOUT   30.0s", *TRUNK["bazel"])),
@@ -142,6 +184,9 @@ HARMLESS = {
     "a warning in another function": ("gcc", ("src/k.h: In function 'void z()':", WARNING, *TRUNK["gcc"])),
     "another workspace": ("missing", missing("{}/models/tiny/config.json", workspace="/agents/b/pr-a")),
     "another temporary folder": ("temporary", missing("/tmp/kiln-pw0vnbde/pytest-12/training/a.bin")),
+    "other values": ("items", differing(ARCH, "x: array([1.5, -2.5,", "    nan], dtype=float16)")),
+    "other lines around a diff": ("diff", (*DIFF[:4], " // The rows are summed in place.", *DIFF[4:])),
+    "a long warning": ("clang", (*TRUNK["clang"], WARNING, "  the variable is never read after this")),
     "more ranks": ("ranks", ranks(0, 1, 3)),
     "narration": ("pytest", (*SIZE, "Uploading the reports", "Removed 3 containers")),
     **{f"nothing, in {name}": (name, lines) for name, lines in TRUNK.items()},
