@@ -21,7 +21,9 @@ _DEFERS = re.compile(r"\|\| *(?:\{ *|export )?\w+=|\w=\$\?|\bset \+\w*e")
 _HEADING = re.compile(r".*?##\[\w+\](?:Run |Starting: )|(?:\$|\++) ")
 # How far back the start of a command's verdict can lie: it quotes the whole command.
 _LONGEST_COMMAND = 20_000
-_CAUGHT_LINES = 4
+_CLOSING_SERVICES = ("buildkite", "circleci", "teamcity", "freestyle")
+# What a service says about a verdict follows within so many lines.
+_ECHO_LINES = 4
 _NAME_CHARS = 200
 _HEAD_LINES = 200
 _HEAD_CHARS = 30_000
@@ -129,14 +131,20 @@ class Steps:
             echo = next(deferring, echoes[-1] if echoes else 0)
             yield self._step(echo, max(echo, script) + 1, end)._replace(verdict=verdict)
 
-    def _closed(self) -> Iterator[FailedStep]:
+    def _closed(self) -> list[FailedStep]:
         """The services that end each failed step with a verdict, whether or not a line opens it."""
-        for service in ("buildkite", "circleci", "teamcity", "freestyle"):
-            verdicts = self._at[f"{service}_verdict"]
-            for previous, verdict in pairwise([0, *verdicts]):
-                yield self._step(0, (self._last(f"{service}_opens", verdict, previous) or previous) + 1, verdict)
-            if verdicts:
-                return
+        service = next((each for each in _CLOSING_SERVICES if self._at[f"{each}_verdict"]), None)
+        failed: list[FailedStep] = []
+        for previous, verdict in pairwise([0, *self._at[f"{service}_verdict"]] if service else ()):
+            # Hooks may run between a command and its verdict.
+            opens = "buildkite_hook" if " hook exited" in self._lines.at(verdict).text else f"{service}_opens"
+            opening = self._last(opens, verdict, previous)
+            if failed and not opening and verdict - previous < _ECHO_LINES:
+                # A step that holds the failed one passes its verdict on.
+                failed[-1] = failed[-1]._replace(last=verdict)
+            else:
+                failed.append(self._step(0, (opening or previous) + 1, verdict))
+        return failed
 
     def _jenkins(self) -> Iterator[FailedStep]:
         """No line marks the stage that ended a pipeline. It is over where stages are skipped, or post actions begin."""
@@ -158,7 +166,7 @@ class Steps:
         """`catchError` gives its verdict at once, and the pipeline goes on. Parallel branches mix their lines."""
         previous = 0
         for verdict in () if self._at["jenkins_parallel"] else self._at["jenkins_verdict"]:
-            if self._first("jenkins_caught", verdict, verdict + _CAUGHT_LINES):
+            if self._first("jenkins_caught", verdict, verdict + _ECHO_LINES):
                 yield FailedStep(self._stage_start(verdict, previous), verdict, "")
                 previous = verdict
 

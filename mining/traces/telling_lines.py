@@ -305,7 +305,8 @@ def _strict_warnings(lines: Lines, summary: Line, first: int) -> dict[Line, Kind
     """A tool that counts its warnings and fails for them has printed each as it went, however far above."""
     if not (count := strict_count(summary.text)):
         return {}
-    offsets = _WARNS.finditer(lines.data, lines.start_of(first), lines.start_of(summary.number))
+    start = lines.start_of(max(first, summary.number - _MOST_READ))
+    offsets = _WARNS.finditer(lines.data, start, lines.start_of(summary.number))
     numbers = lines.numbers_at([each.start() for each in offsets][-count:])
     return dict.fromkeys(map(lines.at, numbers.tolist()), "finding")
 

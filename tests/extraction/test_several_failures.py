@@ -157,3 +157,13 @@ def test_a_system_error_is_no_mere_guess_if_its_step_ends_with_it(afterwards, co
 def test_a_go_test_that_fails_only_through_its_subtest_is_no_further_cause():
     log = "--- FAIL: TestA (0s)\n  --- FAIL: TestA/b (0s)\n    --- FAIL: TestA/b/c (0s)\n      a_test.go:9: no rows\n"
     assert causes(job(log)) == ["no rows"]
+
+
+def test_a_hook_between_a_buildkite_command_and_its_verdict_does_not_hide_the_commands_error():
+    hook = "~~~ Running global post-command hook\nsaved\n🚨 Error: The command exited with status 1\n"
+    assert causes(job(f"~~~ Running commands\n{FIRST}{hook}")) == ["'arch'"]
+
+
+def test_a_step_that_only_passes_on_a_verdict_is_no_further_failure():
+    outer = "Build step 'Conditional steps (multiple)' marked build as failure\n"
+    assert causes(job(STEPS["Jenkins"](FIRST, 1) + outer)) == ["'arch'"]

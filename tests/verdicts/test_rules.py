@@ -296,6 +296,8 @@ def test_a_log_that_passed_is_said_to_have_passed(lake):
 
     passed = judged(f"=== test session starts ===\ncollected 50 items\n{CAUGHT}\n=== 50 passed in 3.21s ===\n")
     assert (passed.exit_code, headline(passed)) == (0, "This log's job passed.")
+    in_doubt = judged(CAUGHT + "=== test session starts ===\ncollected 50 items\n\n=== 50 passed in 3.21s ===\n")
+    assert (in_doubt.exit_code, told(in_doubt)) == (4, [["unknown", "unaccounted"]])
     assert judged("Fetching the sources\nBuilding\n").exit_code == 4
 
 
