@@ -66,7 +66,7 @@ def change_of(
     database: Database, question: Question, rows: Sequence[Row], names: Sequence[Row], *, is_pasted: bool
 ) -> Change:
     """`rows` are the attempts of all its pushes."""
-    latest = on_last_commit(rows)
+    latest, rows = on_last_commit(rows), _without_inherited(rows)
     proposed = [row for row in rows if row["pull_request"] is not None]
     # The pull request's own jobs know more of it than a push's that shares their commit.
     commit = _stated(latest, "commit")
@@ -113,17 +113,30 @@ def change_of(
     )
 
 
+def _without_inherited(rows: Sequence[Row]) -> list[Row]:
+    """A pull request may be opened before its first commit, on one that the trunk has tested."""
+    heads = {row["branch"] for row in rows if row["pull_request"] is not None}
+    first = {row["commit"]: row for row in reversed(rows)}
+    inherited = {commit for commit, row in first.items() if heads and _is_trunk_push(row, heads)}
+    inherited -= {None, _stated(on_last_commit(rows), "commit")}
+    return [row for row in rows if row["commit"] not in inherited]
+
+
+def _is_trunk_push(row: Row, heads: set[str | None]) -> bool:
+    return row["is_trunk"] and row["is_on_usual_trunk"] and row["branch"] not in heads
+
+
 def _on_trunk(latest: Sequence[Row], proposed: Sequence[Row], branches: Sequence[Row]) -> list[Row]:
     """The attempts that show the commit to be of a branch that lasts. A push to a change's own branch does not."""
     if proposed:
         heads = {row["branch"] for row in proposed}
-        return [row for row in latest if row["is_trunk"] and row["is_on_usual_trunk"] and row["branch"] not in heads]
+        return [row for row in latest if _is_trunk_push(row, heads)]
     named = [row for row in branches if row["name"]]
     trunks = {None, *(row["name"] for row in (*(row for row in named if row["is_stated"]), *_busiest(named)))}
-    shared = {row["name"] for row in named if row["is_shared"]}
+    releases = {row["name"] for row in named if row["is_release"]}
     pushed = [(short_name(row["branch"]), row) for row in latest if not row["is_proposal"]]
     on_trunk = [row for name, row in pushed if row["is_trunk"] and (name in trunks or row["is_on_usual_trunk"])]
-    return on_trunk or [row for name, row in pushed if name in shared]
+    return on_trunk or [row for name, row in pushed if name in releases]
 
 
 def _below_stack(database: Database, target: str | None, branches: Sequence[Row], scope: Row) -> str | None:

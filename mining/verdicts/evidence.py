@@ -29,6 +29,8 @@ FIXED_CHANCE = 0.01
 MOST_UNEXPOSED_COMMITS = 10
 # So many authors' changes in a row say more about the trunk than its own older result does.
 OUTVOTE_TRUNK = 3
+# Until then, changes that pass while the trunk is red are more likely built on an older commit than on a fix.
+RESULT_IS_FRESH = timedelta(hours=6)
 # A runner that has passed the job this often since is taken to be mended.
 RUNNER_MENDED_AFTER = 10
 
@@ -90,6 +92,8 @@ class Comparison:
         streak = [commit.failed for commit in takewhile(lambda commit: commit.is_red, reversed(before))]
         meanwhile = [commit for commit in after if commit.at <= self._change.started_at]
         latest_changes = [] if meanwhile else self._latest_changes()
+        is_fresh = last_result is None or self._started - last_result.created_at <= RESULT_IS_FRESH
+        may_be_outdated = baseline is not None and not baseline.is_base and not is_fresh
         flake, hint = self._flake()
         return Evidence(
             obstacle=self._obstacle(),
@@ -110,7 +114,7 @@ class Comparison:
             has_recovered=bool(after) and not after[-1].is_red,
             later_on_trunk=_last(commit.failed for commit in meanwhile[-1:] if commit.is_red and commit.failed),
             changes_failed=latest_changes[-1].failed if latest_changes and latest_changes[-1].is_red else None,
-            changes_passed=bool(latest_changes and baseline and not baseline.is_base) and not latest_changes[-1].is_red,
+            changes_passed=bool(latest_changes and may_be_outdated) and not latest_changes[-1].is_red,
             flake=flake,
             rate=_rate(before),
             began_here=self._began_here(),
@@ -260,8 +264,8 @@ class Comparison:
         retried = [*self._passed_on_retry(earlier), *(one for one in seen if one.document_id not in self._hits)]
         spells = sum(has_failed for has_failed, _ in groupby(bool(commit.failed) for commit in self._before))
         on_trunk = _last(commit.failed for commit in self._before if commit.failed)
-        # Other changes may each have made the same slip, so among them only a retry shows a flake.
-        has_spells = spells >= FLAKY_SPELLS and not self._peers.is_among_changes
+        # Other changes may each have made the same slip, and a compiler's finding comes and goes with the code.
+        has_spells = spells >= FLAKY_SPELLS and not self._peers.is_among_changes and not self._cause.error.file
         if witness := trusted(retried) or (on_trunk if has_spells else None):
             return witness, None
         if self._peers.is_among_changes:

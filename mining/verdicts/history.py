@@ -21,6 +21,8 @@ MOST_ATTEMPTS = 500
 MOST_ATTEMPTS_ELSEWHERE = 50
 
 _BRANCH_PREFIX = re.compile(r"^(?:refs/heads/|refs/remotes/origin/|origin/)")
+# Gerrit gives each push of a change a name of its own.
+_PATCH_SET = re.compile(r"^(refs/changes/\d+/\d+)/\d+$")
 
 # Documents, each with the line of the error in it.
 Lines = dict[str, int]
@@ -193,7 +195,7 @@ def hardware_of(backend: str, is_weak: bool, gpu_arch: str | None, gpu_model: st
 
 
 def short_name(branch: str | None) -> str | None:
-    return branch and _BRANCH_PREFIX.sub("", branch)
+    return branch and _PATCH_SET.sub(r"\1", _BRANCH_PREFIX.sub("", branch))
 
 
 def unsharded(name: str | None, shard: str | None) -> str | None:

@@ -9,7 +9,14 @@ from itertools import takewhile
 from typing import Any, TypeVar
 
 from mining.verdicts.errors import GENERIC, INFRASTRUCTURE, ChangedPaths
-from mining.verdicts.evidence import BAD_RUNNER_LASTS, FLAKE_LASTS, RUNNER_MENDED_AFTER, Comparison, trusted
+from mining.verdicts.evidence import (
+    BAD_RUNNER_LASTS,
+    FLAKE_LASTS,
+    OUTAGE_AFTER,
+    RUNNER_MENDED_AFTER,
+    Comparison,
+    trusted,
+)
 from mining.verdicts.history import History, Lines, Seen
 from mining.verdicts.peers import Peers, Witnesses
 from mining.verdicts.records import Attempt, Cause, Change, Error, Judgement, RedJob
@@ -105,19 +112,21 @@ class _Judge:
         comparison, shared = self._compared(job, cause, seen)
         outage, in_other_job = self._outage(cause, comparison)
         changed_file = self._paths.touching(cause)
-        exposed = (
-            one
-            for one in reversed(self._witnesses.attempts_of(job))
-            if one.document_id in seen.hits or one.reached(cause)
-        )
-        in_a_row = takewhile(lambda one: one.document_id in seen.hits, exposed)
+        own = self._witnesses.attempts_of(job)
+        exposed = [one for one in own if one.document_id in seen.hits or one.reached(cause)]
+        in_a_row = list(takewhile(lambda one: one.document_id in seen.hits, reversed(exposed)))
+        if outage:
+            # Retries within one outage do not fail by separate chances.
+            in_a_row[1:] = [one for one in in_a_row[1:] if in_a_row[0].created_at - one.created_at > OUTAGE_AFTER]
+        passes = (one for one in exposed if one.document_id not in seen.present and one.commit == self._change.commit)
         below, twins = self._witnesses.below(job), self._twins[_place(job, cause)]
         evidence = replace(
             shared,
             is_guess=cause.is_guess,
             is_touched=changed_file is not None,
             has_more_errors=not is_whole,
-            attempts_here=max(len(list(in_a_row)), 1),
+            attempts_here=max(len(in_a_row), 1),
+            passed_before=next(passes, None) if self._change.is_trunk and self._change.commit else None,
             outage=outage or self._on_same_runner(job, cause),
             in_other_job=in_other_job,
             failed_below=below if below and below.document_id in seen.hits else None,

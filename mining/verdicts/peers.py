@@ -17,6 +17,8 @@ _QUEUE_BRANCH = re.compile(
 _COMMON_BRANCH = re.compile(r"main|master|dev|develop|patch-\d+")
 # A stack's changes are pushed together, and their jobs start in any order.
 _PUSHED_TOGETHER = timedelta(minutes=5)
+# A queue's entry that began this long before the change's own was not behind it.
+_QUEUED_AHEAD = timedelta(minutes=30)
 
 
 class Peers:
@@ -60,11 +62,11 @@ class Witnesses:
         self._own: dict[str, list[Attempt]] = defaultdict(list)
         self._below: dict[str, Attempt] = {}
         for one in history.attempts:
-            if not one.is_trunk and not change.is_trunk and one.document_id not in change.document_ids:
-                if one.created_at < change.started_at and change.branch and self._shares_branch(one, {change.branch}):
-                    self._own[one.job].append(one)
-                if self._is_below(one):
-                    self._below[one.job] = one
+            if one.document_id not in change.document_ids and self._is_earlier_push(one):
+                self._own[one.job].append(one)
+            if not one.is_trunk and not change.is_trunk and self._is_below(one):
+                self._below[one.job] = one
+        self._is_queued = any(_is_queued(one) for one in history.attempts if one.document_id in change.document_ids)
 
     def _may_have_merged_at(self, trunk: Sequence[Attempt]) -> datetime | None:
         """From when the trunk's commits may hold the change: a merge keeps its author."""
@@ -92,6 +94,13 @@ class Witnesses:
                 self._pull_requests |= {one.pull_request} - {None}
                 reached += [*commits, *branches]
 
+    def _is_earlier_push(self, other: Attempt) -> bool:
+        """Of a branch with no pull request. On the trunk, an earlier run of the same commit."""
+        change = self._change
+        if change.pull_request or other.is_trunk != change.is_trunk or other.created_at >= change.started_at:
+            return False
+        return other.commit in change.commits if change.is_trunk else self._shares_branch(other, {change.branch})
+
     def _is_below(self, other: Attempt) -> bool:
         base, parent = self._change.base_commit, self._change.parent_branch
         if base:
@@ -99,12 +108,15 @@ class Witnesses:
         return parent is not None and other.branch == parent and other.created_at <= self._change.started_at
 
     def _shares_branch(self, other: Attempt, branches: Collection[str | None]) -> bool:
-        """Where a number is missing, the branch tells whose change it is."""
+        """A change may have no number, or have been opened again under another."""
         change = self._change
-        if other.branch not in branches or None not in (other.pull_request, change.pull_request):
+        if other.branch is None or other.branch not in branches:
             return False
-        is_by_another = other.author and change.author and other.author != change.author
-        return not (is_by_another and other.is_proposal and _COMMON_BRANCH.fullmatch(other.branch or ""))
+        is_by_another = bool(other.author and change.author and other.author != change.author)
+        is_common = bool(_COMMON_BRANCH.fullmatch(other.branch))
+        if other.pull_request and change.pull_request:
+            return not (is_by_another or is_common)
+        return not (is_by_another and is_common and other.is_proposal)
 
     def admits(self, other: Attempt) -> bool:
         """Not the change itself, a stack built on it, its author's other changes, or a queue that it may be in."""
@@ -115,10 +127,10 @@ class Witnesses:
         if other.is_trunk:
             # Beside a trunk that has a name, a job that names no branch may be a trial of the change.
             return not (is_by_author and change.trunk and not other.branch and not change.is_trunk)
-        is_queued = other.event in _QUEUE_EVENTS or _QUEUE_BRANCH.search(other.branch or "")
+        is_ahead = self._is_queued and other.created_at <= change.started_at - _QUEUED_AHEAD
         is_nameless = None in (other.author, change.author)
         return not (
-            is_queued
+            (_is_queued(other) and not is_ahead)
             or is_by_author
             or other.pull_request in self._pull_requests
             or self._shares_branch(other, self._branches)
@@ -129,9 +141,8 @@ class Witnesses:
         return other.is_trunk and self._merged_at is not None and other.pushed_at >= self._merged_at
 
     def attempts_of(self, job: RedJob) -> Sequence[Attempt]:
-        """The change's own, oldest first. With no pull request, those are its branch's."""
-        earlier = self._own.get(job.stored.job, ()) if job.stored and not self._change.pull_request else ()
-        return [*earlier, *job.attempts]
+        """The change's own, oldest first."""
+        return [*self._own.get(job.stored.job, ()), *job.attempts] if job.stored else job.attempts
 
     def below(self, job: RedJob) -> Attempt | None:
         """The job's last attempt on what the change is built on, where that is another change and not the trunk."""
@@ -160,6 +171,10 @@ class Witnesses:
 
     def _is_recent(self, other: Attempt) -> bool:
         return other.created_at >= (self._change.base_at or self._change.started_at) - BASELINE_LASTS
+
+
+def _is_queued(attempt: Attempt) -> bool:
+    return attempt.event in _QUEUE_EVENTS or bool(_QUEUE_BRANCH.search(attempt.branch or ""))
 
 
 def _with_labels_of(own: Attempt, others: Sequence[Attempt]) -> list[Attempt]:

@@ -62,6 +62,8 @@ class Evidence:
     # The job on another change that this one is built on, if it had the error; and whether it got as far without.
     failed_below: Attempt | None = None
     passed_below: bool = False
+    # The trunk commit that is asked about got as far without it in an earlier run.
+    passed_before: Attempt | None = None
     # Of several jobs of one name, more have it here than at the baseline.
     has_spread_to_twin: bool = False
 
@@ -191,6 +193,8 @@ def _doubt(evidence: Evidence) -> Decision | None:
         return Decision("unknown", "lately_on_trunk", evidence.lately_on_trunk, should_rebase=True)
     if evidence.is_infrastructure:
         return Decision("unknown", "lone_infrastructure")
+    if evidence.passed_before:
+        return Decision("unknown", "passed_before", evidence.passed_before)
     if evidence.hint:
         return Decision("unknown", "seen_elsewhere", evidence.hint)
     if evidence.in_other_test and evidence.is_unseen:

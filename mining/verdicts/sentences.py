@@ -115,6 +115,10 @@ REASONS: dict[str, tuple[str, str]] = {
         "The trunk had this error, but may have been fixed: other authors' changes have since run without it.",
         _SAME,
     ),
+    "passed_before": (
+        "An earlier run of this commit did not have the error, so it comes by chance or from outside the code.",
+        _CLEAN,
+    ),
     "failed_below": ("This change is built on another one, which has the same error and is not on the trunk.", _SAME),
     "passed_below": ("This error is known, but the change that this one is built on does not have it.", _SAME),
     "spread_to_twin": ("Several jobs share this name, and more of them have the error here than elsewhere.", _SAME),
@@ -140,7 +144,7 @@ REASONS: dict[str, tuple[str, str]] = {
         _SAME,
     ),
     "lone_infrastructure": (
-        f"This looks like a machine or network fault, but too few other jobs had it to be sure. {_RUN_AGAIN}",
+        f"This looks like a machine or network fault, but nothing shows an outage. {_RUN_AGAIN}",
         "",
     ),
     "seen_elsewhere": (

@@ -1,7 +1,7 @@
 -- One row per branch of the project that has jobs outside pull requests.
 --
 -- is_stated: Whether its name or the configuration makes it a trunk, and not just the want of any other
--- is_shared: Whether pull requests are merged into it, or three authors have lately pushed to it
+-- is_release: Whether it is named like a release, and lately pull requests target it or three authors push to it
 -- bases: Its commits that start with $base, or are short for it
 -- base_at: When it first tested one of those
 -- has_change: Whether it tested one of $commits
@@ -40,7 +40,8 @@ select
     bool_or(internal.is_trunk($project::varchar, event, branch)) as is_trunk,
     bool_or(internal.is_usual_trunk(branch)) as is_usual,
     is_trunk and (is_usual or internal.trunk_branches() <> []) as is_stated,
-    max(authors) >= 3 or name in (select internal.branch_name(target_branch) from targets) as is_shared,
+    regexp_matches(name, '(?i)release|stable|maint|\d\.(\d|x)|^v\d')
+        and (max(authors) >= 3 or name in (select internal.branch_name(target_branch) from targets)) as is_release,
     flatten(list(coalesce(bases, []))) as bases,
     min(base_at) as base_at,
     bool_or(has_change) as has_change,

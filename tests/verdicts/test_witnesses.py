@@ -61,6 +61,9 @@ CASES = {
     "each push of a branch": ([*flaky(5), pushed("topic", 11, WRONG), pushed("topic", 12, WRONG, **ASKED)], "unknown fails_every_attempt"),
     "two jobs at once": ([*flaky(5), *flaky(7, job="debug"), mine(WRONG), mine(WRONG, job="debug")], "unknown many_at_once"),
     "two jobs at once, as on the trunk": ([*flaky(5), *flaky(5, job="debug"), mine(WRONG), mine(WRONG, job="debug")], "flaky comes_and_goes"),
+    "retried within one outage": ([*GREEN, *others(DOWN, DOWN, since=10.4), mine(DOWN), mine(DOWN, at=11.2, attempt=2)], "infrastructure outage"),
+    "a compile error, three times": ([*trunk(J, TEN, [2, 5, 8], compiled("no")), mine(compiled("no"))], "unknown seen_elsewhere"),
+    "the same commit passed last night": ([*GREEN, pushed("main", 30, WRONG, commit=sha(10), **ASKED)], "unknown passed_before"),
     "a twin is no retry": ([*twins([5]), *twins([5], attempt=2), mine(WRONG)], "new was_fixed"),
     "the other twin too": ([*twins([9, 10]), *(mine(WRONG, run_id="r", runner=on) for on in "ab")], "unknown spread_to_twin"),
     "runner has been sound since": ([*trunk(J, range(1, 13), [1], DOWN, runner="r"), mine(DOWN, 12, 13, runner="r")], "unknown lone_infrastructure"),
@@ -77,6 +80,8 @@ CASES = {
     "own branch, trunk of an unusual name": ([*trunk(J, TEN, branch="amd"), pushed("topic", 11, WRONG), pushed("topic", 12, WRONG, **ASKED)], "new not_on_trunk"),
     "trunk of an unusual name": ([*trunk(J, TEN, TEN, WRONG, branch="amd"), pushed("amd", 11, WRONG, **ASKED)], "broken_on_trunk on_trunk"),
     "a release branch": ([*GREEN, *others(None, target_branch="v2"), pushed("v2", 9, WRONG), pushed("v2", 11, WRONG, **ASKED)], "broken_on_trunk on_trunk"),
+    "a branch that is no release": ([*GREEN, *others(None, target_branch="topic"), pushed("topic", 9, WRONG), pushed("topic", 11, WRONG, **ASKED)], "new not_on_trunk"),
+    "opened on the trunk's commit": ([*trunk(J, TEN, [10], WRONG), mine(WRONG, None, 10.5, commit=sha(10), branch="topic", run_id="1"), mine(WRONG, None, branch="topic")], "broken_on_trunk on_trunk"),
     "develop into main": ([*GREEN[:2], *(pushed("develop", n, WRONG) for n in TEN), mine(WRONG, None, branch="develop")], "unknown few_other_changes"),
     "a release cut at a broken base": ([*BROKEN, mine(WRONG, target_branch="v2")], "broken_on_trunk on_trunk"),
     "changes for another branch": ([*BROKEN, *others(WRONG, WRONG, target_branch="main"), mine(WRONG, None, target_branch="v2")], "unknown few_other_changes"),
@@ -93,6 +98,9 @@ CASES = {
     ),
     "a stack with no authors": ([*others(None, None), *(proposed(J, n, 10.99, WRONG, author=None) for n in (2, 3)), mine(WRONG, None)], "new not_in_other_changes"),
     "another tool's queue": ([*others(None, None), *(pushed(f"gtmq_spec_{n}", n, WRONG) for n in (9, 10)), mine(WRONG, None)], "new not_in_other_changes"),
+    "only the queue runs the job": ([*others(None, None, event="merge_group"), *(proposed(J, n, 10.9, WRONG, event="merge_group") for n in (2, 3)), mine(WRONG, None, event="merge_group")], "new not_in_other_changes"),
+    "opened again, with no author": ([*others(None, None), *(proposed(J, n, 6 + n, WRONG, branch="topic", author=None) for n in (2, 3)), mine(WRONG, None, branch="topic")], "new not_in_other_changes"),
+    "earlier patch sets": ([*others(None, None), *(pushed(f"refs/changes/45/145/{n}", 8 + n, WRONG, run_id="asked" if n == 3 else None) for n in (1, 2, 3))], "new not_in_other_changes"),
     # Other authors' changes
     "the same slip, now and then": ([*others(WRONG, None, WRONG, None, WRONG, None), mine(WRONG, None)], "unknown seen_elsewhere"),
     "forks with one name for their branch": (
