@@ -186,7 +186,9 @@ class Comparison:
     def _commit(self, attempts: Sequence[Attempt]) -> _Commit:
         base = self._change.base_commit
         base_at = self._change.base_at if base and attempts[0].code.startswith(base) else None
-        failed = _last(one for one in attempts if one.document_id in self._hits)
+        hits = [one for one in attempts if one.document_id in self._hits]
+        # Of an error that moves between tests, the best witness has it in the same one.
+        failed = _last(one for one in hits if one.document_id in self._seen.present) or _last(hits)
         clean = list(filter(self._is_clean, attempts))
         # A shard that passed may not have run the test, so those that have failed it must have passed too.
         counts, passed = set(map(_shard_count, clean)), {one.job for one in clean}

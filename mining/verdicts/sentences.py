@@ -107,8 +107,8 @@ REASONS: dict[str, tuple[str, str]] = {
     ),
     "lately_on_trunk": ("The trunk had this error recently, and this change's base commit is not known.", _SAME),
     "later_on_trunk": (
-        "The trunk got this error too, but not before this change's base. "
-        "The job may have tested a merge with the newer trunk, or a dependency may have changed.",
+        "The trunk had this error when the job began, but not on the commit that this change is compared with. "
+        "The job may have tested newer code, or a dependency may have changed.",
         _SAME,
     ),
     "changes_passed": (
@@ -256,7 +256,7 @@ def notes(verdict: Verdict, literal: Callable[[str], str] = str) -> list[str]:
             said.append(f"Compared with its base, {base}.")
         elif among_changes != {True}:
             said.append(f"Compared with {trunk} as of {known:%Y-%m-%d %H:%M} UTC.")
-            said += [f"The lake has no job of its base, {base}."] if base else []
+            said += [f"The lake has no trunk job of its base, {base}."] if base else []
     if verdict.nearest_job_names:
         nearest = "; ".join(literal(shortened(name)) for name in verdict.nearest_job_names)
         said.append(f"No job has exactly that name. The nearest: {nearest}.")

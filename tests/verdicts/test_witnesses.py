@@ -48,6 +48,10 @@ def twins(failing, **fields):
     return [on_trunk(J, n, WRONG if n in failing and on == "a" else None, run_id=str(n), runner=on, **fields) for n in TEN for on in "ab"]  # fmt: skip
 
 
+def own_tests(shard):
+    return {f"test_{shard}": (ILLEGAL_ACCESS, "scan")}
+
+
 def sharded(failing):
     return [*trunk("t 1/2", TEN, failing, WRONG), *trunk("t 2/2", TEN)]
 
@@ -112,6 +116,7 @@ CASES = {
     # The same job, and its tests
     "labels of one run": ([*(on_trunk(J, n, WRONG, runner_labels=[f"run-88112{n:02}"]) for n in TEN), mine(WRONG, runner_labels=["run-8811299"])], "broken_on_trunk on_trunk"),
     "shards that only their names tell": ([*sharded([9, 10]), mine(WRONG, job="t 2/2")], "broken_on_trunk on_trunk"),
+    "each shard's own test has one error": ([row for n in (1, 2) for row in (*trunk(f"t {n}/2", TEN, [9, 10], own_tests(n)), mine(own_tests(n), job=f"t {n}/2"))], "broken_on_trunk on_trunk"),
     "the test's shard skipped the base": ([*(row | {"shard": row["job_name"][2:]} for row in sharded([8, 9]) if (row["job_name"], row["commit"]) != ("t 1/2", sha(10))), mine(WRONG, job="t 2/2", shard="2/2")], "broken_on_trunk on_trunk"),
     "a test that a table may have added": ([*MOVING, mine({"test_x": (ILLEGAL_ACCESS, "scan")}, changed_paths=["kiln/testing/table.py"])], "unknown in_other_test"),
     "another test file changed": ([*MOVING, mine({"test_x": (ILLEGAL_ACCESS, "scan")}, changed_paths=["tests/test_io.py"])], "flaky comes_and_goes"),
