@@ -58,9 +58,11 @@ def quotes_of(lines: Lines, error: Line, passage: Passage, steadiness: Steadines
 
 
 def changed_lines(lines: Lines, hunk: Line) -> Iterator[Quote]:
-    """What a diff takes out and puts in."""
+    """What a diff takes out and puts in, and the name of its file."""
+    named = (line for line in behind(lines, hunk, 1) if line.text.startswith("+++ "))
+    yield from (Quote(line, is_code=False) for line in named)
     inside = takewhile(lambda line: line.text[:1] in "+- \\", ahead(lines, hunk, _LONGEST_REPORT))
-    return (Quote(line) for line in inside if _CHANGED.match(line.text))
+    yield from (Quote(line) for line in inside if _CHANGED.match(line.text))
 
 
 def head_of(lines: Lines, line: Line) -> Line:

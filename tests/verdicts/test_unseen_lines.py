@@ -145,6 +145,7 @@ FAULTS = {
     "a kernel's error in a second file": ("hipcc", (SHUFFLE.format("sum"), SHUFFLE.format("scan"))),
     "a test's second check": ("go", (*GO, "    lease_test.go:19: the lease was kept", "FAIL")),
     "a second warning": ("sphinx", (LABEL, "docs/new.rst: WARNING: in no toctree", STRICT.format("2 warnings"))),
+    "the same hunk in a second file": ("diff", (*DIFF, *(line.replace("a.cu", "b.cu") for line in DIFF))),
     "a second hunk": ("diff", (*DIFF, "@@ -9,1 +9,1 @@", "-  int  rows;", "+  int rows;")),
     "another assertion": ("pytest", asserted("assert pool.devices == 4")),
     "a plugin's verdict": ("pytest", asserted("assert pool.size == 4", "FAIL Required test coverage not reached.")),
