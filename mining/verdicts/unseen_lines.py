@@ -1,79 +1,91 @@
 """Holds the rest of a failed step against the witnesses' logs. That takes no knowledge of the tool that printed it."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+from collections.abc import Iterable, Sequence
 
-from mining.assets import knowledge
-from mining.diagnosis.accounting import count_in
-from mining.diagnosis.shapes import Shape, likeness, shape_of, words_in
-from mining.outline.outline import Outline
-from mining.outline.spans import Span, Spans
+from mining.diagnosis.shapes import Shape, likeness, shape_of
 from mining.text.lines import Line, Lines
-from mining.traces import wording
-from mining.traces.findings import FINDING
-from mining.traces.python.pytest_runs import pytest_runs
-from mining.traces.telling_lines import FORMAT, WARNINGS, complains, kind_of, telling_lines
 from mining.verdicts.errors import ASSERTIONS, GENERIC
-from mining.verdicts.quotes import PLACED, Quote, Steadiness, changed_lines, head_of, quotes_of
+from mining.verdicts.quotes import Steadiness
 from mining.verdicts.records import Cause, Judgement, Passage
+from mining.verdicts.suspects import Suspects, is_count
 from mining.verdicts.wordings import Wordings
 
-# An unknown tool may word its next failure in any way. It prints it beside the last one, or as it ends.
-_BESIDE_LINES, _CLOSING_LINES, _LATE_LINES = 5, 10, 100
-_MOST_COPIES = 200
-_VERDICTS = ("mismatch", "finding", "error", "check")
-# One report of theirs lists all that is missing.
-_LISTING_FORMATS = ("linker", "cmake")
-_BAD_RESULT = re.compile(r"\s(?:TIMEOUT|CRASH(?:ED)?|UNRESOLVED)\s|\b(?:wrong|incorrect|corrupt(?:ed)?|crashed)\b")
-_ASIDE = [re.compile(pattern) for pattern, _ in knowledge("verdicts/data/asides.toml")["asides"]]
-_TOOL = re.compile(r"^\S+: ")
-_LABELLED_WARNING = re.compile(r"(?:^|: )warning: ")
-_ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
-_NAME = re.compile(r"\w+")
-_HUNK = "@@ -"
 _DIGITS = b"0123456789"
 
 
 def unseen_line(
-    log: Lines, passages: Sequence[Passage], witnesses: Iterable[Lines], excuses: Sequence[Judgement], *, is_alike: bool
+    log: Lines, passages: Sequence[Passage], excuses: Sequence[Judgement], witnesses: Iterable[Lines]
 ) -> Line | None:
-    """The first line that may tell of a further failure, and that is like none of the witnesses' lines.
-
-    `is_alike`: a witness failed in the same way, so it should end in the same words too.
-    """
-    reader = _Reader(log, passages)
-    by_shape: dict[Shape, dict[bytes, Line]] = defaultdict(dict)
-    for line in reader.suspects(is_alike=is_alike):
-        by_shape[shape_of(line.text)].setdefault(_bare(line), line)
-    steady = {one.cause.error_line: _steadiness(one, one.cause) for one in excuses if one.cause}
-    quotes = list(dict.fromkeys(reader.quotes(steady))) if is_alike else []
-    files = {file for one in excuses if one.cause and one.cause.is_finding for file in one.cause.files}
-    errors = list(reader.error_lines(files)) if is_alike else []
-    elsewhere: set[Line] = set()
-    like: dict[Shape, set[bytes]] = defaultdict(set)
+    """The first line that may tell of a further failure, and that is like none of the witnesses' lines."""
+    # One outage is worded in many ways, and a job that passed on retry has no failed step.
+    alike = [
+        one for one in excuses if one.label != "infrastructure" and one.witness and one.witness.conclusion != "success"
+    ]
+    ends_alike = bool(alike) and all(one.label != "infrastructure" for one in excuses)
+    suspects = Suspects(log, passages)
+    by_shape = _ByShape(suspects.lines(is_alike=ends_alike), log)
+    sought: list[_ByShape | _ByWording] = [by_shape, _ByWording(suspects, alike, ends_alike=ends_alike)]
     for witness in witnesses:
+        if not (sought := [each for each in sought if not each.are_all_seen_with(witness)]):
+            break
+    return min((line for each in sought for line in each.unseen()), default=None)
+
+
+class _ByShape:
+    """Lines whose names and paths may differ from run to run. One more line of a kind is one more failure."""
+
+    def __init__(self, lines: Iterable[Line], log: Lines) -> None:
+        self._log = log
+        self._own: dict[Shape, dict[bytes, Line]] = defaultdict(dict)
+        self._seen: dict[Shape, set[bytes]] = defaultdict(set)
+        for line in lines:
+            self._own[shape_of(line.text)].setdefault(_bare(line), line)
+
+    def are_all_seen_with(self, witness: Lines) -> bool:
         data = witness.data.translate(None, _DIGITS)
-        theirs = Wordings(witness)
-        quotes = [each for each in quotes if not theirs.has(each.line.text, reader.wordings, is_code=each.is_code)]
-        errors = [line for line in errors if not theirs.has(line.text, reader.wordings, is_about_file=True)]
-        # The errors' words have been compared, with more leeway than here. Only their files' folders are left.
-        elsewhere.update(line for line in errors if theirs.like(line.text))
-        for shape, own in list(by_shape.items()):
-            like[shape] |= {bare for bare in own if bare in data}
-            # Names and paths may differ from run to run. One more line of a kind is one more failure.
-            if len(like[shape]) < len(own):
+        for shape, own in list(self._own.items()):
+            seen = self._seen[shape]
+            seen |= {bare for bare in own if bare in data}
+            if len(seen) < len(own):
                 near = likeness(next(iter(own.values())).text).lines_in(witness)
-                like[shape] |= {_bare(line) for line in near if shape_of(line.text) == shape}
-            if len(like[shape]) >= len(own):
-                del by_shape[shape]
-        if not (by_shape or quotes or errors):
-            return None
-    unseen = [line for shape, own in by_shape.items() for bare, line in own.items() if bare not in like[shape]]
-    # A count has been held against the errors, and its words change with its numbers. Only one more such line tells.
-    unseen = [line for line in unseen if like[shape_of(line.text)] or not _is_count(line, log)]
-    return min([*unseen, *(each.line for each in quotes), *elsewhere.intersection(errors)], default=None)
+                seen |= {_bare(line) for line in near if shape_of(line.text) == shape}
+            if len(seen) >= len(own):
+                del self._own[shape]
+        return not self._own
+
+    def unseen(self) -> list[Line]:
+        """A count has been held against the errors, and its words change with its numbers. Only one more tells."""
+        return [
+            line
+            for shape, own in self._own.items()
+            for bare, line in own.items()
+            if bare not in self._seen[shape] and (self._seen[shape] or not is_count(line, self._log))
+        ]
+
+
+class _ByWording:
+    """Lines that a witness must have word for word, and about the same files."""
+
+    def __init__(self, suspects: Suspects, excuses: Sequence[Judgement], *, ends_alike: bool) -> None:
+        causes = [one.cause for one in excuses if one.cause]
+        steady = {one.cause.error_line: _steadiness(one, one.cause) for one in excuses if one.cause}
+        files = {file for cause in causes if cause.is_finding for file in cause.files}
+        self._log = suspects.wordings
+        self._quotes = {*suspects.quotes(steady), *(suspects.loose_quotes() if ends_alike else ())}
+        self._errors = set(suspects.about_files(steady, files))
+        self._about_other_files: set[Line] = set()
+
+    def are_all_seen_with(self, witness: Lines) -> bool:
+        theirs = Wordings(witness)
+        self._quotes -= {each for each in self._quotes if theirs.has(each.line.text, self._log, is_code=each.is_code)}
+        self._errors -= {line for line in self._errors if theirs.has(line.text, self._log, is_about_file=True)}
+        # The errors' words have been compared, with more leeway than here. Only their files' folders are left.
+        self._about_other_files.update(line for line in self._errors if theirs.like(line.text))
+        return not (self._quotes or self._errors)
+
+    def unseen(self) -> list[Line]:
+        return [*(each.line for each in self._quotes), *self._errors & self._about_other_files]
 
 
 def _steadiness(excuse: Judgement, cause: Cause) -> Steadiness:
@@ -85,122 +97,3 @@ def _steadiness(excuse: Judgement, cause: Cause) -> Steadiness:
 
 def _bare(line: Line) -> bytes:
     return line.text.encode().translate(None, _DIGITS).strip()
-
-
-def _is_count(line: Line, lines: Lines) -> bool:
-    return kind_of(line, lines) == "summary" and count_in(line.text) > 0
-
-
-class _Reader:
-    """Finds the lines of a log that its errors do not cover. The passages count lines as the document does."""
-
-    def __init__(self, lines: Lines, passages: Sequence[Passage]) -> None:
-        self._lines, self.wordings = lines, Wordings(lines)
-        self._outline = Outline(lines, [], pytest_runs(lines), (), lines.source)
-        failed = self._outline.failed_parts
-        self._steps = [(step.first, step.exit or step.last) if step else (1, len(lines)) for step in failed]
-        # Of an error in no known format, only its own line has been compared.
-        self._covered = Spans(
-            Span(*((each.error_line,) * 2 if each.format == FORMAT else (each.first, each.last)), "", None)
-            for each in passages
-        )
-        self._tests = {name for each in passages for name in _NAME.findall((each.test or "").partition("[")[0])[-1:]}
-        # A compilation's second error may be a second fault.
-        causes = (
-            each for each in passages if each.role == "cause" or (each.role, each.format) == ("victim", "compiler")
-        )
-        self._causes = [(each, self._line(each.error_line)) for each in causes if each.error_line]
-        self._fails_on_warnings = any(
-            cause.format == FINDING or (cause.format == FORMAT and _ON_WARNINGS.search(line.text))
-            for cause, line in self._causes
-        )
-
-    def suspects(self, *, is_alike: bool) -> Iterator[Line]:
-        """A witness must have a line like each of these."""
-        told = [each for step in self._steps for each in telling_lines(self._lines, *step)[0]]
-        labelled = (line for line, kind in told if kind in _VERDICTS and kind_of(line, self._lines) == kind)
-        yield from filter(self._is_open, labelled)
-        if not is_alike:
-            return
-        others = [each.line for each in told] + [line for line in self._late() if _BAD_RESULT.search(line.text)]
-        others += (
-            line for step in self._steps for line in self._closing(*step) if len(words_in(shape_of(line.text))) > 1
-        )
-        for cause, error in self._causes:
-            if cause.format == FORMAT:
-                others += self._lines.between(error.number - _BESIDE_LINES, error.number + _BESIDE_LINES)
-            elif cause.format in _LISTING_FORMATS:
-                last = error.number + cause.last - cause.error_line + _BESIDE_LINES
-                yield from filter(self._may_tell, self._lines.between(error.number + 1, last))
-            else:
-                yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
-        yield from filter(self._may_tell, filter(self._is_open, others))
-
-    def quotes(self, steady: Mapping[int, Steadiness]) -> Iterator[Quote]:
-        """What is said of a place in the code, and the code that is quoted."""
-        placed = (line for line in self._late() if PLACED.fullmatch(line.text))
-        yield from (Quote(line, is_code=False) for line in placed if self._is_open(line) and self._may_tell(line))
-        for hunk in filter(self._is_open_in_step, self.wordings.holding(_HUNK)):
-            yield from changed_lines(self._lines, hunk)
-        for cause, error in self._causes:
-            for copy in self._copies(cause, error):
-                yield from quotes_of(self._lines, copy, cause, steady.get(cause.error_line))
-
-    def error_lines(self, files: Iterable[str]) -> Iterator[Line]:
-        """Those that name a path. Some linters give a finding's file on a line of its own."""
-        yield from (line for file in files for line in self.wordings.holding(file) if len(line.text.split()) <= 2)
-        for cause, error in self._causes:
-            said = (*self._copies(cause, error), *self._rest_of_message(cause, error))
-            yield from (line for line in said if "/" in line.text or "\\" in line.text)
-
-    def _copies(self, cause: Passage, error: Line) -> list[Line]:
-        """Mining keeps only the first copy of an error. The others may be about another folder or instantiation."""
-        like = () if cause.test else self.wordings.like(error.text)[:_MOST_COPIES]
-        return [error, *filter(self._is_open_in_step, like)]
-
-    def _rest_of_message(self, cause: Passage, error: Line) -> Iterator[Line]:
-        """Only its first line has been compared. A test's report goes on with the test's own output."""
-        rest = self._lines.between(error.number + 1, error.number + min(cause.last - cause.error_line, _BESIDE_LINES))
-        return takewhile(lambda line: line.text.startswith("E ") or not cause.test, rest)
-
-    def _line(self, source_number: int) -> Line:
-        return self._lines.at(min(self._lines.numbers_from(source_number), default=len(self._lines)))
-
-    def _late(self) -> Iterator[Line]:
-        for first, last in self._steps:
-            yield from self._lines.between(max(first, last - _LATE_LINES), last)
-
-    def _closing(self, first: int, last: int) -> Iterator[Line]:
-        """What follows the last error, or the count with which its tool ended."""
-        backwards = (line for line in map(self._lines.at, range(last, first - 1, -1)) if line.text.strip())
-        after = takewhile(lambda line: not (self._is_covered(line) or _is_count(line, self._lines)), backwards)
-        return islice(after, _CLOSING_LINES)
-
-    def _may_tell(self, line: Line) -> bool:
-        text, kind = line.text, kind_of(line, self._lines)
-        # A sentence that ends in a semicolon is no source code.
-        is_noise = kind == "noise" and not (text.endswith(";") and wording.is_statement(text))
-        is_aside = is_noise or kind == "advice" or line.level == "info" or "notice" in line.prefix
-        if is_aside or any(aside.search(text) for aside in _ASIDE):
-            return False
-        head = head_of(self._lines, line).text
-        is_warning = kind in WARNINGS or _ON_WARNINGS.search(text) or _LABELLED_WARNING.search(head)
-        if head.startswith(_HUNK) or (is_warning and not self._fails_on_warnings):
-            return False
-        said = _TOOL.sub("", text)
-        return wording.has_words(text) and not (wording.narrates(said) or wording.recounts(said))
-
-    def _is_covered(self, line: Line) -> bool:
-        return bool(self._covered.around(self._lines.source_number(line.number)))
-
-    def _is_open_in_step(self, line: Line) -> bool:
-        return any(first <= line.number <= last for first, last in self._steps) and self._is_open(line)
-
-    def _is_open(self, line: Line) -> bool:
-        # A runner's report on its last test may run on into a plugin's verdict on the whole run.
-        is_covered = self._is_covered(line) and not (line.text.startswith("FAIL ") and self._tests)
-        if is_covered or not self._tests.isdisjoint(_NAME.findall(line.text)):
-            return False
-        outline = self._outline
-        around = outline.outputs.around(line.number, line.process) + outline.builders.around(line.number, line.process)
-        return all(span.result != "passed" for span in around)

@@ -44,12 +44,9 @@ def _doubts(database: Database, attempts: Sequence[list[Judgement]]) -> Iterator
         # Retention may have dropped the texts. The errors that were mined from them still hold.
         if not log or not texts:
             continue
-        # One outage is worded in many ways, and a job that passed on retry has no failed step.
-        is_alike = any(one.conclusion != "success" for one in own)
-        is_alike = is_alike and all(one.label != "infrastructure" for one in judgements)
         lines = read_log(without_passed_tests(log.text.encode(errors="replace")))
-        causes = [one for one in judgements if one.witness in own]
-        if line := unseen_line(lines, log.passages, map(read_log, texts), causes, is_alike=is_alike):
+        excuses = [one for one in judgements if one.witness in own]
+        if line := unseen_line(lines, log.passages, excuses, map(read_log, texts)):
             said = f'no witness has line {lines.source_number(line.number)}, "{line.text.strip()}"'
             doubted = replace(job, unaccounted=said)
             yield id(job), Judgement(job=doubted, cause=None, label="unknown", reason="unaccounted")

@@ -159,6 +159,7 @@ FAULTS = {
     "another template argument, in a note": ("clang", by_clang("fp16")),
     "another template argument, indented": ("nvcc", by_nvcc("fp16")),
     "another section": ("catch2", in_section("on the device")),
+    "a line with a word of the test's name": ("catch2", (*TRUNK["catch2"], "ERROR: the cache grows without end")),
     "a second section": ("catch2", (*TRUNK["catch2"], *in_section("on the device"))),
     "the same name in another folder": ("missing", missing("{}/models/large/config.json")),
     "that in another workspace too": ("missing", missing("{}/other/tiny/config.json", workspace="/ci/pr-a")),
@@ -194,6 +195,9 @@ HARMLESS = {
 }
 
 
+FULL_DISK = step("./pack.sh", traceback("OSError: [Errno 28] No space left on device"))
+
+
 def logged(lines):
     return step("./ci.sh", *lines)
 
@@ -201,6 +205,7 @@ def logged(lines):
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):
     jobs = [job for name, lines in TRUNK.items() for job in trunk(name, range(1, 4), [2, 3], logged(lines))]
+    jobs += trunk("outage", range(1, 4), [2, 3], logged(by_gcc("fp8")) + FULL_DISK)
     jobs.append(proposed("pytest", 1, 5, logged(FAULTS["a tool after the tests"][1]), base=3))
     with mined(tmp_path_factory.mktemp("unseen"), {"kiln": jobs}) as lake:
         yield lake
@@ -210,6 +215,13 @@ def lake(tmp_path_factory):
 def test_only_a_harmless_difference_is_excused(lake, name):
     job, lines = (FAULTS | HARMLESS)[name]
     assert (lake.judge(logged(lines), job=job, at=at(4)).answer == "excused") == (name in HARMLESS)
+
+
+def test_an_outage_beside_a_known_error_hides_no_difference_in_that(lake):
+    def answer(argument):
+        return lake.judge(logged(by_gcc(argument)) + FULL_DISK, job="outage", at=at(4)).answer
+
+    assert (answer("fp8"), answer("fp16")) == ("excused", "unknown")
 
 
 def test_the_verdict_on_a_stored_job_quotes_the_line(lake):

@@ -1,0 +1,168 @@
+"""Finds the lines of a failed step that say more than its mined errors do, and so need a witness of their own."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice, pairwise, takewhile
+
+from mining.assets import knowledge
+from mining.diagnosis.accounting import count_in
+from mining.diagnosis.shapes import shape_of, words_in
+from mining.outline.outline import Outline
+from mining.outline.spans import Span, Spans
+from mining.text.lines import Line, Lines
+from mining.traces import wording
+from mining.traces.findings import FINDING
+from mining.traces.python.pytest_runs import pytest_runs
+from mining.traces.telling_lines import FORMAT, WARNINGS, complains, kind_of, telling_lines
+from mining.verdicts.quotes import PLACED, Quote, Steadiness, changed_lines, head_of, quotes_of
+from mining.verdicts.records import Passage
+from mining.verdicts.wordings import Wordings
+
+# An unknown tool may word its next failure in any way. It prints it beside the last one, or as it ends.
+_BESIDE_LINES, _CLOSING_LINES, _LATE_LINES = 5, 10, 100
+_MOST_COPIES = 200
+_VERDICTS = ("mismatch", "finding", "error", "check")
+# One report of theirs lists all that is missing.
+_LISTING_FORMATS = ("linker", "cmake")
+_BAD_RESULT = re.compile(r"\s(?:TIMEOUT|CRASH(?:ED)?|UNRESOLVED)\s|\b(?:wrong|incorrect|corrupt(?:ed)?|crashed)\b")
+_ASIDE = [re.compile(pattern) for pattern, _ in knowledge("verdicts/data/asides.toml")["asides"]]
+_TOOL = re.compile(r"^\S+: ")
+_LABELLED_WARNING = re.compile(r"(?:^|: )warning: ")
+_ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
+_NAME = re.compile(r"\w+")
+_HUNK = "@@ -"
+
+
+class Suspects:
+    """The passages count lines as the document does."""
+
+    def __init__(self, lines: Lines, passages: Sequence[Passage]) -> None:
+        self._lines, self.wordings = lines, Wordings(lines)
+        self._outline = Outline(lines, [], pytest_runs(lines), (), lines.source)
+        failed = self._outline.failed_parts
+        self._steps = [(step.first, step.exit or step.last) if step else (1, len(lines)) for step in failed]
+        # Of an error in no known format, only its own line has been compared.
+        self._covered = Spans(
+            Span(*((each.error_line,) * 2 if each.format == FORMAT else (each.first, each.last)), "", None)
+            for each in passages
+        )
+        self._tests = {_short_name(each.test) for each in passages if each.test}
+        # A compilation's second error may be a second fault.
+        causes = (
+            each for each in passages if each.role == "cause" or (each.role, each.format) == ("victim", "compiler")
+        )
+        self._causes = [(each, self._line(each.error_line)) for each in causes if each.error_line]
+        self._fails_on_warnings = any(
+            cause.format == FINDING or (cause.format == FORMAT and _ON_WARNINGS.search(line.text))
+            for cause, line in self._causes
+        )
+
+    def lines(self, *, is_alike: bool) -> Iterator[Line]:
+        """A witness must have a line like each of these."""
+        told = [each for step in self._steps for each in telling_lines(self._lines, *step)[0]]
+        labelled = (line for line, kind in told if kind in _VERDICTS and kind_of(line, self._lines) == kind)
+        yield from filter(self._is_open, labelled)
+        if not is_alike:
+            return
+        others = [each.line for each in told] + [line for line in self._late() if _BAD_RESULT.search(line.text)]
+        others += (
+            line for step in self._steps for line in self._closing(*step) if len(words_in(shape_of(line.text))) > 1
+        )
+        for cause, error in self._causes:
+            if cause.format == FORMAT:
+                others += self._lines.between(error.number - _BESIDE_LINES, error.number + _BESIDE_LINES)
+            elif cause.format in _LISTING_FORMATS:
+                last = error.number + cause.last - cause.error_line + _BESIDE_LINES
+                yield from filter(self._may_tell, self._lines.between(error.number + 1, last))
+            else:
+                yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
+        yield from filter(self._may_tell, filter(self._is_open, others))
+
+    def loose_quotes(self) -> Iterator[Quote]:
+        """What is said of a place in the code outside any error's report, and what a diff changes."""
+        placed = (line for line in self._late() if PLACED.fullmatch(line.text))
+        yield from (Quote(line, is_code=False) for line in placed if self._is_open(line) and self._may_tell(line))
+        for hunk in filter(self._is_open_in_step, self.wordings.holding(_HUNK)):
+            yield from changed_lines(self._lines, hunk)
+
+    def quotes(self, steady: Mapping[int, Steadiness]) -> Iterator[Quote]:
+        """From the reports of the errors on these lines."""
+        for cause, error in self._reported(steady):
+            for copy in self._copies(cause, error):
+                yield from quotes_of(self._lines, copy, cause, steady.get(cause.error_line))
+
+    def about_files(self, error_lines: Collection[int], files: Iterable[str]) -> Iterator[Line]:
+        """The lines of those errors that name a path. Some linters give a finding's file on a line of its own."""
+        yield from (line for file in files for line in self.wordings.holding(file) if len(line.text.split()) <= 2)
+        for cause, error in self._reported(error_lines):
+            said = (*self._copies(cause, error), *self._rest_of_message(cause, error))
+            yield from (line for line in said if "/" in line.text or "\\" in line.text)
+
+    def _reported(self, error_lines: Collection[int]) -> Iterator[tuple[Passage, Line]]:
+        """A compiler's errors count wherever they are: a verdict takes those of one wording and file for one cause."""
+        return (
+            (each, line) for each, line in self._causes if each.error_line in error_lines or each.format == "compiler"
+        )
+
+    def _copies(self, cause: Passage, error: Line) -> list[Line]:
+        """Mining keeps only the first copy of an error. The others may be about another folder or instantiation."""
+        like = () if cause.test else self.wordings.like(error.text)[:_MOST_COPIES]
+        return [error, *filter(self._is_open_in_step, like)]
+
+    def _rest_of_message(self, cause: Passage, error: Line) -> Iterator[Line]:
+        """Only its first line has been compared. A test's report goes on with the test's own output."""
+        rest = self._lines.between(error.number + 1, error.number + min(cause.last - cause.error_line, _BESIDE_LINES))
+        return takewhile(lambda line: line.text.startswith("E ") or not cause.test, rest)
+
+    def _line(self, source_number: int) -> Line:
+        return self._lines.at(min(self._lines.numbers_from(source_number), default=len(self._lines)))
+
+    def _late(self) -> Iterator[Line]:
+        for first, last in self._steps:
+            yield from self._lines.between(max(first, last - _LATE_LINES), last)
+
+    def _closing(self, first: int, last: int) -> Iterator[Line]:
+        """What follows the last error, or the count with which its tool ended."""
+        backwards = (line for line in map(self._lines.at, range(last, first - 1, -1)) if line.text.strip())
+        after = takewhile(lambda line: not (self._is_covered(line) or is_count(line, self._lines)), backwards)
+        return islice(after, _CLOSING_LINES)
+
+    def _may_tell(self, line: Line) -> bool:
+        text, kind = line.text, kind_of(line, self._lines)
+        # A sentence that ends in a semicolon is no source code.
+        is_noise = kind == "noise" and not (text.endswith(";") and wording.is_statement(text))
+        is_aside = is_noise or kind == "advice" or line.level == "info" or "notice" in line.prefix
+        if is_aside or any(aside.search(text) for aside in _ASIDE):
+            return False
+        head = head_of(self._lines, line).text
+        is_warning = kind in WARNINGS or _ON_WARNINGS.search(text) or _LABELLED_WARNING.search(head)
+        if head.startswith(_HUNK) or (is_warning and not self._fails_on_warnings):
+            return False
+        said = _TOOL.sub("", text)
+        return wording.has_words(text) and not (wording.narrates(said) or wording.recounts(said))
+
+    def _is_covered(self, line: Line) -> bool:
+        return bool(self._covered.around(self._lines.source_number(line.number)))
+
+    def _is_open_in_step(self, line: Line) -> bool:
+        return any(first <= line.number <= last for first, last in self._steps) and self._is_open(line)
+
+    def _is_open(self, line: Line) -> bool:
+        # A runner's report on its last test may run on into a plugin's verdict on the whole run.
+        is_covered = self._is_covered(line) and not (line.text.startswith("FAIL ") and self._tests)
+        words = _NAME.findall(line.text)
+        if is_covered or not self._tests.isdisjoint([*zip(words), *pairwise(words)]):
+            return False
+        outline = self._outline
+        around = outline.outputs.around(line.number, line.process) + outline.builders.around(line.number, line.process)
+        return all(span.result != "passed" for span in around)
+
+
+def is_count(line: Line, lines: Lines) -> bool:
+    return kind_of(line, lines) == "summary" and count_in(line.text) > 0
+
+
+def _short_name(test_id: str) -> tuple[str, ...]:
+    """What other lines call a test: its function, or the last two words of a name that is a sentence."""
+    name = re.split(r" ?\[| \(", test_id)[0]
+    return tuple(_NAME.findall(name)[-2 if " " in name else -1 :])
