@@ -35,7 +35,9 @@ def jobs(shards: int) -> Iterator[dict[str, Any]]:
         )
         for shard in range(1, shards + 1):
             row = {"id": f"{commit}/{shard}", "kind": "ci_job", "project": str(shards), "commit": f"trunk{commit:03}"}
-            row |= {"job_name": f"test ({shard}, {shards})", "shard": f"{shard}/{shards}", "conclusion": "success"}
+            # Some services number a shard's name, and others give all shards the same.
+            name = f"test ({shard}, {shards})" if shard % 2 else "test"
+            row |= {"job_name": name, "shard": f"{shard}/{shards}", "conclusion": "success"}
             if commit >= COMMITS - RED_COMMITS:
                 failures = [Failure(test, "KeyError: 'rope_theta'") for test in ("test_shared", f"test_own_{shard}")]
                 row |= {"conclusion": "failure", "body": log_of(failures)}

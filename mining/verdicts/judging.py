@@ -179,7 +179,7 @@ class _Judge:
 
         peers = self._peers
         sighted, first_here = self._once(("sighted", id(seen)), sightings)
-        jobs = frozenset(peers.by_name.get(job.name, ()))
+        jobs = peers.like(job)
         # Tests move between shards, so the shards in which this one has had the error count too.
         if cause.test_id or not jobs:
             jobs = sighted if jobs <= sighted else sighted | jobs

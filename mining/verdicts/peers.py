@@ -31,8 +31,10 @@ class Peers:
         for one in attempts:
             self.by_job[one.job].append(one)
         self.by_name: dict[str | None, set[str]] = defaultdict(set)
+        self._by_shard: dict[tuple[str | None, str | None], set[str]] = defaultdict(set)
         for one in attempts:
             self.by_name[one.job_name].add(one.job)
+            self._by_shard[one.job_name, one.shard].add(one.job)
         trunk = [one for one in attempts if one.is_trunk]
         self.trunk_suites = frozenset(suite for one in trunk for suite in one.suites_ran or ())
         self.lists_suites = any(one.suites_ran is not None for one in trunk)
@@ -41,6 +43,11 @@ class Peers:
         self.is_on_trunk = bool(trunk)
         # Where the trunk does not run the job, other authors' changes stand in for its commits.
         self.is_among_changes = recent == {False} and not change.is_trunk
+
+    def like(self, job: RedJob) -> frozenset[str]:
+        """The jobs of its name. Where shards share a name, just its own shard, if there is one."""
+        own = self._by_shard.get((job.name, job.stored.shard)) if job.stored else None
+        return frozenset(own or self.by_name.get(job.name, ()))
 
     def among(self, document_ids: Iterable[str]) -> list[Attempt]:
         found = (self.by_document[each] for each in document_ids if each in self.by_document)
