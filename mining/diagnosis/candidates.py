@@ -34,7 +34,7 @@ _LONGEST_REPLAY = 30
 # As perror() prints it. A builder's and a runner's status may follow.
 _SYSTEM_ERROR = re.compile(r"[\w./-]+: .+: (?:No|Not|Is|Invalid|Operation|File|Directory)(?: [a-z]+)+$")
 _ENDING_LINES = 3
-SOFT_ASSERTIONS = ("gtest", "catch2", "boost-test", "xctest", "tap")
+SOFT_ASSERTIONS = ("gtest", "catch2", "boost-test", "doctest", "xctest", "tap")
 _FOLLOWING_FORMATS = ("timeout", "lost-runner", "ci")
 _ABORT = re.compile(r"(?i)abort(?!ing due|ed!)|abrt|terminate called|assert|^STOP |exitcode: -6|\b(?:134|signal 6)\b")
 _PEERS_CODES = ("nccl:TIMEOUT", "nccl:REMOTE_ERROR")

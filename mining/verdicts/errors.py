@@ -12,6 +12,7 @@ from typing import Any
 
 from mining.assets import knowledge
 from mining.records import UNEXPLAINED
+from mining.signatures.masks import template_of
 from mining.verdicts.records import Cause, Error
 
 FailureRow = Mapping[str, Any]
@@ -32,7 +33,7 @@ _FILE_OF_FRAME = re.compile(r"(?:.* \()?(.+?)(?::\d+)?\)?")
 
 def error_of(row: FailureRow) -> Error:
     message, is_finding = (row["message"] or "")[:MESSAGE_CHARS], is_a_finding(row)
-    if row["category"] in INFRASTRUCTURE:
+    if is_outage := row["category"] in INFRASTRUCTURE:
         # One outage is worded in many ways: refused, reset, timed out.
         words = ""
     elif row["category"] == "lint":
@@ -43,10 +44,12 @@ def error_of(row: FailureRow) -> Error:
     return Error(
         family_id=row["family_id"],
         words=words,
-        details=details_in(message, is_outage=row["category"] in INFRASTRUCTURE),
+        error_type=None if is_outage else row["error_type"],
+        details=details_in(message, is_outage=is_outage),
         file=_lasting_part(_files(row["frames"])[0]) if is_finding and row["frames"] else None,
         test=steady(row["test_id"]),
-        step=None if row["test_id"] else row["step"],
+        # A step with no name goes by its command, which may hold a temporary folder or a port.
+        step=None if row["test_id"] or not row["step"] else template_of(row["step"]),
     )
 
 

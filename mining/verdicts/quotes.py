@@ -25,7 +25,7 @@ _GUTTER = re.compile(r"[\s\d+]*\|")
 _CARET = re.compile(r"[\s|~]*\^(?!\^\^ \+\+\+)")
 _INCLUDED = re.compile(r"\s*(?:In file included )?from \S+:\d")
 _NAMES_PLACE = re.compile(r'\w\.[A-Za-z]{1,4}(?::\d|", line \d)')
-_PYTHON_FRAME = re.compile(r'\s*File "|\S+:\d+: in \S+$')
+_PYTHON_FRAME = re.compile(r'[\s|]*File "|\S+:\d+: in \S+$')
 _LIBRARY = re.compile(r"(?:site|dist)-packages|(?i:lib[/\\]python)|node_modules|\s/usr/(?:lib|include|local)|/rustc/")
 _LINK = re.compile(r"(?:E +|Caused by: )?[\w.$]*(?:Error|Exception)\b(?::|$)")
 _VALUES = re.compile(r"dtype=|(?:array|tensor)\(|(?:(?:\d|nan|inf|True|False)\.?j?\]* *, +[-\[]*){2}")
@@ -145,4 +145,4 @@ def _message(below: list[Line], passage: Passage) -> Iterator[Quote]:
 
 
 def _indent(line: Line) -> int:
-    return len(line.text) - len(line.text.lstrip())
+    return len(line.text) - len(line.text.lstrip(" \t|"))

@@ -54,6 +54,7 @@ class Error(NamedTuple):
     family_id: str | None
     # The message's first line, without what differs from run to run.
     words: str
+    error_type: str | None
     # The versions, host names, addresses and codes in it.
     details: frozenset[str]
     # Only for what a compiler or linter found.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
 
 from mining.assets import knowledge
 from mining.diagnosis.accounting import count_in
@@ -20,7 +21,7 @@ from mining.verdicts.wordings import Wordings
 
 # An unknown tool may word its next failure in any way. It prints it beside the last one, or as it ends.
 _BESIDE_LINES, _CLOSING_LINES, _LATE_LINES = 5, 10, 100
-_MOST_COPIES = 200
+_MOST_COPIES, _SUMMED_UP_WITHIN = 200, 1000
 _VERDICTS = ("mismatch", "finding", "error", "check")
 # One report of theirs lists all that is missing.
 _LISTING_FORMATS = ("linker", "cmake")
@@ -30,7 +31,20 @@ _TOOL = re.compile(r"^\S+: ")
 _LABELLED_WARNING = re.compile(r"(?:^|: )warning: ")
 _ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
 _NAME = re.compile(r"\w+")
+# After a plain word, a number is more often an id.
+_COUNT = re.compile(
+    rb"(?im)(?:^[^\w\n]*|[:,;] +|\b(?:found|with|after) )(\d{1,4}) (?:[a-z()]+ ){0,2}"
+    rb"(not\b|fail|error|regress|missing|broken|wrong|leak|mismatch|timed|crash)"
+)
 _HUNK = "@@ -"
+
+
+class Count(NamedTuple):
+    """A line says of so many things that they went wrong, in this word."""
+
+    word: str
+    number: int
+    line: Line
 
 
 class Suspects:
@@ -46,6 +60,8 @@ class Suspects:
             Span(*((each.error_line,) * 2 if each.format == FORMAT else (each.first, each.last)), "", None)
             for each in passages
         )
+        self._survived = Spans(Span(each.first, each.last, "", None) for each in passages if each.role == "survived")
+        self._named = sum(each.role in ("cause", "victim") for each in passages)
         self._tests = {_short_name(each.test) for each in passages if each.test}
         # A compilation's second error may be a second fault.
         causes = (
@@ -78,11 +94,16 @@ class Suspects:
                 yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
         yield from filter(self._may_tell, filter(self._is_open, others))
 
+    def counts(self) -> Iterator[Count]:
+        """Those that the mined errors do not reach."""
+        beyond = (each for each in counts_in(self._lines) if each.number > self._named and self._may_tell(each.line))
+        return (each for each in beyond if self._is_in_step(each.line) and self._is_open(each.line))
+
     def loose_quotes(self) -> Iterator[Quote]:
         """What is said of a place in the code outside any error's report, and what a diff changes."""
         placed = (line for line in self._late() if PLACED.fullmatch(line.text))
         yield from (Quote(line, is_code=False) for line in placed if self._is_open(line) and self._may_tell(line))
-        for hunk in filter(self._is_open_in_step, self.wordings.holding(_HUNK)):
+        for hunk in filter(self._is_open, filter(self._is_in_step, self.wordings.holding(_HUNK))):
             yield from changed_lines(self._lines, hunk)
 
     def quotes(self, steady: Mapping[int, Steadiness]) -> Iterator[Quote]:
@@ -107,7 +128,8 @@ class Suspects:
     def _copies(self, cause: Passage, error: Line) -> list[Line]:
         """Mining keeps only the first copy of an error. The others may be about another folder or instantiation."""
         like = () if cause.test else self.wordings.like(error.text)[:_MOST_COPIES]
-        return [error, *filter(self._is_open_in_step, like)]
+        live = (line for line in like if not self._survived.around(self._lines.source_number(line.number)))
+        return [error, *(line for line in live if self._is_in_step(line) and not self._is_in_what_passed(line))]
 
     def _rest_of_message(self, cause: Passage, error: Line) -> Iterator[Line]:
         """Only its first line has been compared. A test's report goes on with the test's own output."""
@@ -144,18 +166,26 @@ class Suspects:
     def _is_covered(self, line: Line) -> bool:
         return bool(self._covered.around(self._lines.source_number(line.number)))
 
-    def _is_open_in_step(self, line: Line) -> bool:
-        return any(first <= line.number <= last for first, last in self._steps) and self._is_open(line)
+    def _is_in_step(self, line: Line) -> bool:
+        return any(first <= line.number <= last for first, last in self._steps)
 
     def _is_open(self, line: Line) -> bool:
         # A runner's report on its last test may run on into a plugin's verdict on the whole run.
         is_covered = self._is_covered(line) and not (line.text.startswith("FAIL ") and self._tests)
         words = _NAME.findall(line.text)
-        if is_covered or not self._tests.isdisjoint([*zip(words), *pairwise(words)]):
-            return False
+        names_test = not self._tests.isdisjoint([*zip(words), *pairwise(words)])
+        return not (is_covered or names_test or self._is_in_what_passed(line))
+
+    def _is_in_what_passed(self, line: Line) -> bool:
         outline = self._outline
         around = outline.outputs.around(line.number, line.process) + outline.builders.around(line.number, line.process)
-        return all(span.result != "passed" for span in around)
+        return any(span.result == "passed" for span in around)
+
+
+def counts_in(lines: Lines) -> Iterator[Count]:
+    """In the log's end, where tools sum up."""
+    for found in _COUNT.finditer(lines.data, lines.start_of(len(lines) - _SUMMED_UP_WITHIN)):
+        yield Count(found[2].decode().lower(), int(found[1]), lines.at(int(lines.numbers_at([found.start(1)])[0])))
 
 
 def is_count(line: Line, lines: Lines) -> bool:

@@ -8,7 +8,7 @@ from mining.text.lines import Line, Lines
 from mining.verdicts.errors import ASSERTIONS, GENERIC
 from mining.verdicts.quotes import Steadiness
 from mining.verdicts.records import Cause, Judgement, Passage
-from mining.verdicts.suspects import Suspects, is_count
+from mining.verdicts.suspects import Count, Suspects, counts_in, is_count
 from mining.verdicts.wordings import Wordings
 
 _DIGITS = b"0123456789"
@@ -24,8 +24,11 @@ def unseen_line(
     ]
     ends_alike = bool(alike) and all(one.label != "infrastructure" for one in excuses)
     suspects = Suspects(log, passages)
-    by_shape = _ByShape(suspects.lines(is_alike=ends_alike), log)
-    sought: list[_ByShape | _ByWording] = [by_shape, _ByWording(suspects, alike, ends_alike=ends_alike)]
+    sought: list[_ByShape | _ByWording | _ByCount] = [
+        _ByShape(suspects.lines(is_alike=ends_alike), log),
+        _ByWording(suspects, alike, ends_alike=ends_alike),
+        _ByCount(suspects.counts() if ends_alike else ()),
+    ]
     for witness in witnesses:
         if not (sought := [each for each in sought if not each.are_all_seen_with(witness)]):
             break
@@ -88,11 +91,29 @@ class _ByWording:
         return [*(each.line for each in self._quotes), *self._errors & self._about_other_files]
 
 
+class _ByCount:
+    """Lines that count more failures than the log names. A witness counts at least as many."""
+
+    def __init__(self, counts: Iterable[Count]) -> None:
+        self._counts = list(counts)
+
+    def are_all_seen_with(self, witness: Lines) -> bool:
+        theirs = {word: number for word, number, _ in sorted(counts_in(witness))} if self._counts else {}
+        self._counts = [each for each in self._counts if each.number > theirs.get(each.word, 0)]
+        return not self._counts
+
+    def unseen(self) -> list[Line]:
+        return [each.line for each in self._counts]
+
+
 def _steadiness(excuse: Judgement, cause: Cause) -> Steadiness:
-    """A flake's values vary, and memory or time may run out anywhere."""
-    if excuse.reason == "error_varies" or cause.category in GENERIC - ASSERTIONS:
+    """A flake's values vary. A test may run out of memory or time anywhere, and each time by another amount."""
+    is_exhaustion, is_broken = cause.category in GENERIC - ASSERTIONS, excuse.label == "broken_on_trunk"
+    if excuse.reason == "error_varies" or (is_exhaustion and cause.test_id):
         return None
-    return "message" if excuse.label == "broken_on_trunk" else "statement" if cause.category in ASSERTIONS else None
+    if is_broken and not is_exhaustion:
+        return "message"
+    return "statement" if is_broken or cause.category in ASSERTIONS else None
 
 
 def _bare(line: Line) -> bytes:

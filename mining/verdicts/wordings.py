@@ -54,7 +54,9 @@ class Wordings:
     def like(self, text: str, *, is_code: bool = False) -> list[Line]:
         """The lines with the same words, whatever the folders of their files."""
         words = wording_of(text, is_code).words
-        sought = max((word for word in _WORD.findall(words) if word in text), key=len, default=text.strip())
+        sought = max(
+            (word for word in _WORD.findall(words) if word in text), key=len, default=text.strip().partition(" ")[0]
+        )
         if (sought, is_code) not in self._by_word:
             by_words = self._by_word[sought, is_code] = {}
             for line in self.holding(sought):
