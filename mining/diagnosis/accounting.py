@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from mining.diagnosis.candidates import Candidate
@@ -10,28 +10,15 @@ from mining.diagnosis.choosing import Choice
 from mining.diagnosis.evidence import BURST_LINES
 from mining.outline.outline import Outline
 from mining.outline.steps import FailedStep
-from mining.outline.units import FailedUnit
 from mining.records import FAILED_CONCLUSIONS, Document
 from mining.text.figures import counted
+from mining.traces.counts import count_in
 from mining.traces.findings import FINDING
 from mining.traces.python.pytest_tests import STOPPED
 from mining.traces.python.unittest import TOTALS
-from mining.traces.telling_lines import not_passed, strict_count
 
-_WORD = r"(?:errors?|fail(?:ed|ures?|ing)|unexpected successes)"
-# Of these, the first that a summary has is its count.
-_COUNTS = (
-    re.compile(rf"(?i)(?<![\w.#/-])(?<!expected ){_WORD}(?: found)? ?[:=] *\"?(\d{{1,9}})(?![\w.]\w)"),
-    re.compile(rf"(?i)(?<![\w.#/=-])(\d{{1,9}})(?: ?(?:/|of|out of) ?\d+)? (?:[a-z]{{3,}}(?<!ed) )?{_WORD}\b"),
-    re.compile(
-        r"(?i)(?<![\w.#/=-])(\d{1,9}) (?:\w{3,} )?(?:problems?|offenses?|violations?|issues?|files? would be ref)"
-    ),
-)
-_NO_COUNT = re.compile(
-    r"(?i)\b(?:code|status|signal|line|step|stage|attempt|rank|process|job|task|worker|shard|port) \d+"
-)
-# As make and Bazel name it.
-_FAILED_TARGET = re.compile(r"(?P<level>\S*make\S*): \*\*\* \[.*\](?!.*\(ignored\))|.* failed: \((?:Exit|Killed|Seg)")
+__all__ = ["count_in", "unaccounted"]
+
 _FAILED_CHECK = re.compile(r"^\W*(?:FAIL(?:ED)?\b|[✗✖✘] )|\bFAIL(?:ED)?\W*$")
 _NAME_CHARS = 80
 _MOST_COMPARED = 200
@@ -162,13 +149,6 @@ def _checks(choice: Choice) -> Iterator[str]:
             yield f'nothing explains "{words[:_NAME_CHARS]}"'
 
 
-def count_in(summary: str) -> int:
-    """How many failures a line such as "2 failed, 9 passed, 1 error" counts; else 0."""
-    summary = _NO_COUNT.sub("", summary[:300])
-    counts = (sum(map(int, pattern.findall(summary))) for pattern in _COUNTS)
-    return next(filter(None, counts), not_passed(summary) or strict_count(summary))
-
-
 def _separate_errors(choice: Choice) -> Iterator[Candidate]:
     """Each can explain one failed target: a cause, a failed test, or a cause's error as it comes again."""
     for each, judged in choice.judgements.items():
@@ -181,38 +161,22 @@ def _separate_errors(choice: Choice) -> Iterator[Candidate]:
 
 
 def _units(choice: Choice, outline: Outline) -> Iterator[str]:
-    by_kind: dict[tuple[FailedStep | None, str], dict[str, FailedUnit]] = defaultdict(dict)
-    for unit in outline.failed_units:
-        if (step := outline.failed_step_at(unit.line)) in outline.failed_parts:
-            by_kind[step, unit.kind].setdefault(unit.name, unit)
-    for (step, kind), units in by_kind.items():
-        own = {unit.line for unit in units.values()}
+    for (step, kind, _), units in outline.failed_units.items():
+        own = {unit.line for unit in units}
         errors = (each.trace.line_start for each in _separate_errors(choice) if each.step == step)
         starts = sorted(at for at in errors if at not in own)
-        previous = 0
-        for unit in units.values():
+        for previous, unit in zip([0, *sorted(own)], units, strict=False):
             if unit.ends_output and bisect(starts, previous) == bisect(starts, unit.line):
-                yield f'"{unit.name}", one of its {kind}, failed and does not say why'
-            previous = unit.line
+                yield f'"{unit.name[:_NAME_CHARS]}", one of its {kind}, failed and does not say why'
         if len(units) > max(len(starts), 1):
-            yield f"{len(units)} of its {kind} failed, and the log has {counted(len(starts), 'error')}"
+            yield f"{len(units)} {kind} failed, and the log has {counted(len(starts), 'error')}"
 
 
 def _targets(choice: Choice, outline: Outline) -> Iterator[str]:
-    # What a builder declares failed stays so, however much follows.
-    statuses = [each for each in choice.judgements if each.evidence.kind == "status" and each.counts_as_failed]
+    """What a builder declares failed stays so, however much follows."""
     errors = [each for each, judged in choice.judgements.items() if judged.role != "survived"]
-    errors = [each for each in errors if not each.evidence.says_only_that]
+    errors = [each for each in errors if not (each.evidence.says_only_that or each.names_target)]
     explained = {span for each in errors for span in outline.builders.around(each.trace.line_start, each.process)}
-    for each in statuses:
-        if each.target and each.opens_target and each.target not in explained:
+    for each in choice.judgements:
+        if each.target and each.names_target and each.counts_as_failed and each.target not in explained:
             yield f'the target "{each.target.name[:_NAME_CHARS]}" failed and does not say why'
-    # Each level of a recursive make passes on the failure of the one below.
-    by_level: dict[tuple[FailedStep | None, str], set[str]] = defaultdict(set)
-    for each in statuses:
-        if found := _FAILED_TARGET.match(each.trace.message):
-            by_level[each.step, found["level"] or ""].add(found[0])
-    named = Counter(each.step for each in _separate_errors(choice)) if by_level else Counter()
-    for (step, _), targets in by_level.items():
-        if len(targets) > max(named[step], 1):
-            yield f"{len(targets)} build targets failed, and the log has {counted(named[step], 'error')}"

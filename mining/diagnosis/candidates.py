@@ -63,9 +63,24 @@ class Candidate:
         return bool(self.target and self.target.first == self.trace.line_start)
 
     @property
+    def names_target(self) -> bool:
+        """It is the line on which a builder says which target failed, above that target's output."""
+        return (
+            self.opens_target and bool(self.target and self.target.stage) and self.evidence.kind in ("status", "check")
+        )
+
+    @property
     def is_loose_error(self) -> bool:
         """Only its label speaks for it, and healthy programs print such lines too."""
         return self.evidence.kind == "labelled" and not (self.evidence.is_final or self.target or self.test)
+
+    @property
+    def is_worded_error(self) -> bool:
+        """A line that calls itself an error, and says more than that something failed."""
+        said = self.evidence
+        return (
+            said.kind == "labelled" and said.is_marked and not telling.is_vague(self.trace.message, most_other_words=2)
+        )
 
     @property
     def is_assertion(self) -> bool:

@@ -21,12 +21,11 @@ from mining.diagnosis.mechanisms import (
     links_between,
 )
 from mining.diagnosis.messages import headline
-from mining.diagnosis.problems import FLOODS, Problem, problems_of, rank
+from mining.diagnosis.problems import BUILD_ERRORS, FLOODS, Problem, problems_of, rank
 from mining.outline.outline import Outline
 from mining.outline.steps import FailedStep
-from mining.records import Confidence, Role
+from mining.records import Confidence, Frame, Role
 from mining.text.lines import Lines
-from mining.traces.telling_lines import is_vague
 
 # A line in no known format was right in 33 of 34 LogChunks logs this near the end, and else in 26 of 47.
 _NEAR_END_LINES = 30
@@ -153,8 +152,11 @@ class _Judge:
         # A linter ends with its count. Other programs print summaries as they go down.
         endings = ("status", "summary") if lead.is_item else ("status",)
         exits = [each.trace.line_start for each in problem.members if each.evidence.kind in endings]
-        cause = lead
+        latest, at_place = lead, dict[tuple[Frame, ...], Candidate]()
         for each in problem.members:
+            # A builder may come back to a place, after errors elsewhere.
+            place = each.trace.frames[:1] if each.trace.format in BUILD_ERRORS else ()
+            cause = at_place.get(place, latest) if place else latest
             is_parted = bisect(exits, each.trace.line_start) != bisect(exits, cause.trace.line_start)
             if each is not lead and (link := link_within(each, cause, lines, self._outline, is_parted=is_parted)):
                 self._link(each, cause, link)
@@ -162,7 +164,7 @@ class _Judge:
             self.judgements.setdefault(each, Judgement("cause", "it failed by itself", each.evidence))
             # What comes before the lead is held against the lead.
             if each.trace.line_start >= lead.trace.line_start and (lead.is_item or not each.is_item):
-                cause = each
+                latest = at_place[place] = each
 
     def _link(self, each: Candidate, cause: Candidate, link: Link) -> None:
         the_error = f"the error on line {self._lines.source_number(cause.trace.error_line)}"
@@ -225,12 +227,10 @@ def _is_own_line(problem: Problem, head: Problem, *, is_later: bool) -> bool:
     lead, said, best = problem.lead, problem.lead.evidence, head.lead
     if lead.target and lead.target != best.target and said.is_self_standing:
         return True
-    if not said.is_marked or said.kind not in ("check", "labelled"):
+    if not (lead.is_worded_error or (said.kind == "check" and said.is_marked)):
         return False
     if said.kind == "check" and (best.evidence.kind == "check" or best.is_item):
         return True
-    if said.kind == "labelled" and is_vague(lead.trace.message, most_other_words=2):
-        return False
     # A tool that has given its verdict is done. A program that dies may go on complaining.
     return (problem.is_confirmed and not best.identity.is_gpu) or (
         is_later and bool(head.test or best.is_item or best.trace.format in FLOODS)

@@ -20,15 +20,16 @@ from mining.traces.wording import tells_of_success
 _TAIL_BYTES = 4000
 # The last word of whatever ran the whole job. Builds that test compilers or test runners print failures and pass.
 _JOB_PASSED = re.compile(rb"(?:Your build exited with 0|Job succeeded|Finished: SUCCESS).*(?:\s++.++){0,2}\s*$")
-# GitHub Actions, Azure and Buildkite: what a job prints as it ends, what shows the service, and its mark of a failure.
+# GitHub Actions, Azure and Buildkite give no verdict. Each has a line that ends a job, and a mark for a failure.
 _SERVICES = (
-    (b"Cleaning up orphan processes", b"##[group]", re.compile(rb"##\[error\]")),
-    (b"Finishing: Finalize Job", b"##[section]", re.compile(rb"##\[error\]")),
-    (b" pre-exit hook", b"~~~ Running ", re.compile("🚨|Error: The command|command error|Received cancel".encode())),
+    (b"Cleaning up orphan processes", re.compile(rb"##\[error\]")),
+    (b"Finishing: Finalize Job", re.compile(rb"##\[error\]")),
+    (b" pre-exit hook", re.compile("🚨|Error: The command|command error|Received cancel".encode())),
 )
-# A service that starts a log so also ends it with its verdict.
+# A service that starts a log so also marks its end.
 _SERVICE_STARTS = re.compile(
     rb"Current runner version: |Starting: Initialize job|Running with gitlab-runner|Start of Pipeline|travis_fold:start"
+    rb"|~~~ (?:Preparing working directory|Running (?:commands?|script|.* (?:environment|command) hook)\b)"
 )
 _NEXT_STEP = re.compile(rb"##\[group\]Run |##\[section\]Starting: ")
 _EXIT_STATUS = rb"(?i:exit(?:ed with)?[ _]?(?:code|status)\"?[:=]? ?[1-9])|(?:Result|Status|RESULT): FAIL"
@@ -62,10 +63,13 @@ def outcome_of(candidates: list[Candidate], lines: Lines, outline: Outline, *, i
     readable = _after_foreign_words(lines.data[-_TAIL_BYTES:])
     if _JOB_PASSED.search(readable) and _last_word([], lines, 0) != "failure":
         return Outcome("success")
-    for ending, sign, failure in _SERVICES:
-        if ending in readable and sign in lines.source:
-            has_failed = failure.search(lines.source)
-            return Outcome("failure") if has_failed else Outcome("success") if is_whole else Outcome(None, _IS_PARTIAL)
+    if failure := next((mark for ending, mark in _SERVICES if ending in readable), None):
+        if failure.search(lines.source):
+            return Outcome("failure")
+        # The mark may be in what a paste of the log's tail leaves out.
+        if _SERVICE_STARTS.search(lines.source):
+            return Outcome("success") if is_whole else Outcome(None, _IS_PARTIAL)
+        is_whole = False
     return _of_script(candidates, lines, outline, readable, is_whole=is_whole)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mining.diagnosis.accounting import count_in, unaccounted
+from mining.diagnosis.accounting import unaccounted
 from mining.diagnosis.assessing import Assessor
 from mining.diagnosis.candidates import Candidate, placed
 from mining.diagnosis.choosing import Choice, Judgement
@@ -20,6 +20,7 @@ from mining.records import Document, Lesson
 from mining.text.figures import counted
 from mining.text.lines import Line, Lines
 from mining.traces import statements
+from mining.traces.counts import count_in
 from mining.traces.telling_lines import kind_of
 
 TOO_MANY = "the log has too many errors to read them all"

@@ -12,13 +12,14 @@ from mining.outline.outline import Outline
 from mining.records import Role
 from mining.text.lines import Lines, are_related
 from mining.traces.findings import FINDING
-from mining.traces.telling_lines import MISMATCH, is_vague
+from mining.traces.telling_lines import MISMATCH, is_annotation, is_vague
 
 # Where nothing names the process, a GPU error so far below a sticky one is taken for another program's.
 _ONE_PROCESS_LINES = 500
 # Each of these is compiled by itself. Other languages compile a whole module at once.
 _COMPILED_ALONE = re.compile(r"(?i)\.(?:c|cc|cpp|cxx|cu|hip|mm?|metal|f\d*|s)$")
 _PLACE = re.compile(r"\s*([^\s:(]+\.\w+)[:(]\d")
+_QUOTED = re.compile(r"""(?<!\w)['"`]\S{4,300}['"`]""")
 _DIGITS = re.compile(r"0x[0-9a-f]+|\d+")
 
 
@@ -85,12 +86,7 @@ def is_another_commands(each: Candidate, cause: Candidate, lines: Lines, outline
         # A server in the background dies whatever is running, and the shell names the program.
         return command.partition(" ")[0] in lines.at(each.trace.line_start).text
     # Once a tool has given up, a script prints its caches' and servers' logs, which are full of error lines.
-    return said.states_error or (_is_worded_error(each) and cause.is_loose_error)
-
-
-def _is_worded_error(each: Candidate) -> bool:
-    said = each.evidence
-    return said.kind == "labelled" and said.is_marked and not is_vague(each.trace.message, most_other_words=2)
+    return said.states_error or (each.is_worded_error and cause.is_loose_error)
 
 
 def _is_independent(each: Candidate, cause: Candidate, lines: Lines, *, is_parted: bool) -> bool:
@@ -107,7 +103,7 @@ def _is_independent(each: Candidate, cause: Candidate, lines: Lines, *, is_parte
     if each.opens_target and said.kind == "check" and cause.evidence.kind in ("death", "follower"):
         return not cause.target
     if said.is_line and said.kind != "death":
-        return said.is_marked and _is_next_line(each, cause, is_apart=is_parted or not is_near)
+        return said.is_marked and _is_next_line(each, cause, lines, is_apart=is_parted or not is_near)
     if not said.states_error:
         return _is_own_ending(each, cause, is_near=is_near)
     if cause.is_item or cause.is_assertion or (is_parted and not each.test):
@@ -117,14 +113,24 @@ def _is_independent(each: Candidate, cause: Candidate, lines: Lines, *, is_parte
     return _is_second_exception(each, cause)
 
 
-def _is_next_line(each: Candidate, cause: Candidate, *, is_apart: bool) -> bool:
+def _is_next_line(each: Candidate, cause: Candidate, lines: Lines, *, is_apart: bool) -> bool:
     """Whether a line in no known format is the next failure, and not more about this one."""
     if each.evidence.kind == "check":
         return cause.evidence.kind == "check" or (is_apart and cause.trace.format == FINDING)
     lists_errors = cause.is_item or cause.is_assertion
     file, its_file = (_PLACE.match(one.trace.message) for one in (each, cause))
     has_own_place = file and (lists_errors or (its_file and its_file[1] != file[1]))
-    return _is_worded_error(each) and bool(has_own_place or (is_apart and lists_errors))
+    is_own = has_own_place or (is_apart and lists_errors) or _is_next_annotation(each, cause, lines)
+    return each.is_worded_error and bool(is_own)
+
+
+def _is_next_annotation(each: Candidate, cause: Candidate, lines: Lines) -> bool:
+    """Only the first line of a report has the mark. A second one about the same quoted thing says more of it."""
+    if not all(one.evidence.is_line and is_annotation(lines.at(one.trace.line_start)) for one in (each, cause)):
+        return False
+    return _words(each) != _words(cause) and not any(
+        quoted in cause.trace.message for quoted in _QUOTED.findall(each.trace.message)
+    )
 
 
 def _is_own_ending(each: Candidate, cause: Candidate, *, is_near: bool) -> bool:
@@ -154,6 +160,10 @@ def _is_another_compilation(each: Candidate, cause: Candidate) -> bool:
     if each.trace.format != cause.trace.format:
         is_after_exception = cause.evidence.has_stack and each.trace.line_start > cause.trace.line_end
         return cause.trace.format in FLOODS or (is_after_exception and not (each.test or cause.identity.is_gpu))
+    if each.trace.format == "cmake":
+        # CMake goes on to the next command. An error with no place, or no words of its own, sums up or passes on.
+        places = {trace.frames[:1] for trace in (each.trace, cause.trace)}
+        return len(places) > 1 and all(places) and not is_vague(each.trace.message, most_other_words=1)
     files = {trace.frames[0].file or "" if trace.frames else "" for trace in (each.trace, cause.trace)}
     return each.trace.format == "compiler" and len(files) > 1 and all(map(_COMPILED_ALONE.search, files))
 

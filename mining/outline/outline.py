@@ -1,6 +1,7 @@
 """One log's outline, which says for any line what was running and how that ended."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -42,8 +43,15 @@ class Outline:
         return Spans(self._as_last_reported(self._bracketed["test"]))
 
     @cached_property
-    def failed_units(self) -> list[units.FailedUnit]:
-        return list(units.failed_units(self._lines))
+    def failed_units(self) -> dict[tuple[FailedStep | None, str, str], list[units.FailedUnit]]:
+        """By failed step, kind and level, each name once. Tests and builds that passed may print any."""
+        groups: dict[tuple[FailedStep | None, str, str], dict[str, units.FailedUnit]] = defaultdict(dict)
+        for unit in units.failed_units(self._lines):
+            step, process = self.failed_step_at(unit.line), self._lines.at(unit.line).process
+            around = (self.test_at(unit.line, process), *self.builders.around(unit.line, process))
+            if step in self.failed_parts and not any(span and span.result == "passed" for span in around):
+                groups[step, unit.kind, unit.level].setdefault(unit.name, unit)
+        return {key: list(named.values()) for key, named in groups.items()}
 
     @cached_property
     def fails_at_gate(self) -> bool:

@@ -13,6 +13,7 @@ from mining.text.lines import Line, Lines
 from mining.text.prefixes import Level
 from mining.text.scanner import Scanner
 from mining.traces import wording
+from mining.traces.counts import not_passed, strict_count
 from mining.traces.nearby import ahead, behind, explanation_below, joined, spanning
 
 FORMAT = "telling-line"
@@ -63,13 +64,9 @@ _COUNTS_PROBLEMS = re.compile(
     r"(?i)\b[1-9]\d* (?:\w+ )?(?:error|problem|offense|violation|issue|broken|dead)"
     r"|found:? [1-9]|^\^-|\bwarning|werror|\bstrict"
 )
-_PASSED_OF = re.compile(r"\b(\d{1,9})/(\d{1,9}) (?:tests|checks|cases) passed")
 _COMPILERS_COUNT = re.compile(r"\d (?:warning|error)s? generated")
 _CHAIN = re.compile(r"\s*Caused by:$")
 _ON_WARNINGS = re.compile(r"(?i)warning|werror|strict")
-# clang-tidy's "2 warnings treated as errors" were printed as errors.
-_COUNTS_WARNINGS = re.compile(r"\b([1-9]\d{0,8}) warnings?\b(?! treated)")
-_IS_STRICT = re.compile(r"(?i)(?:treated|warnings).as.errors|with problems|strict mode")
 _WARNS = re.compile(rb"(?<![A-Za-z])(?:WARNING|[Ww]arning|(?<=: )(?:ERROR|CRITICAL)): ")
 _ONLY_WARNINGS = re.compile(r"\b0 errors")
 _OPENS = re.compile(r"\s*[^\W_]| +[-*] \w")
@@ -90,7 +87,7 @@ class TellingLine(NamedTuple):
     def is_marked(self) -> bool:
         """Whether its own words or annotation make it of its kind, and not its logger's level or a heading over it."""
         text = self.line.text.lstrip(_INDENT)[:_READ_CHARS]
-        is_annotated = self.kind == "error" and "##[error]" in self.line.prefix
+        is_annotated = self.kind == "error" and is_annotation(self.line)
         return is_annotated or (_kind_of_text(text, "") == self.kind and not text.startswith("diff "))
 
     def trace(self, lines: Lines) -> Trace:
@@ -107,6 +104,10 @@ class TellingLine(NamedTuple):
             message=f"{self.line.text} {reason.text.strip()}" if reason else self.line.text,
             detail=joined(each.text for each in below),
         )
+
+
+def is_annotation(line: Line) -> bool:
+    return "##[error]" in line.prefix
 
 
 def reason_among(below: list[Line], header: Line, lines: Lines) -> Line | None:
@@ -232,12 +233,6 @@ def _kind_of_text(text: str, level: Level) -> Kind | None:
     return "summary" if kind == "check" and _names_no_check(text) else kind
 
 
-def not_passed(text: str) -> int:
-    """What a line such as "7/9 tests passed" leaves over."""
-    found = _PASSED_OF.search(text)
-    return max(int(found[2]) - int(found[1]), 0) if found else 0
-
-
 def _goes_on(line: Line, lines: Lines) -> bool:
     """A logger may repeat its whole prefix, time included, on each line of one long message."""
     return ":" in line.prefix and line.number > 1 and lines.at(line.number - 1).prefix == line.prefix
@@ -309,12 +304,6 @@ def _strict_warnings(lines: Lines, summary: Line, first: int) -> dict[Line, Kind
     offsets = _WARNS.finditer(lines.data, start, lines.start_of(summary.number))
     numbers = lines.numbers_at([each.start() for each in offsets][-count:])
     return dict.fromkeys(map(lines.at, numbers.tolist()), "finding")
-
-
-def strict_count(summary: str) -> int:
-    """How many a line such as "2 warnings (with warnings treated as errors)" fails for; else 0."""
-    found = _COUNTS_WARNINGS.search(summary, 0, _READ_CHARS)
-    return int(found[1]) if found and _IS_STRICT.search(summary, 0, _READ_CHARS) else 0
 
 
 def _findings_above(lines: Lines, summary: Line) -> dict[Line, Kind]:

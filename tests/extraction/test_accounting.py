@@ -7,9 +7,9 @@ from itertools import product
 import pytest
 
 from mining.assets import knowledge
-from mining.diagnosis.accounting import count_in
 from mining.diagnosis.diagnose import diagnose
 from mining.records import Document, Limits
+from mining.traces.counts import count_in
 from mining.traces.findings import FINDINGS
 from tests.extraction.reading import job, primary, roles, traceback
 from tests.extraction.test_choosing import GOING_ON, causes, ctest

@@ -12,7 +12,7 @@ from tests.extraction.test_choosing import GOING_ON
 GREEN = "=== test session starts ===\ntests/test_a.py ... [100%]\n=== 3 passed in 1.20s ===\n"
 FINDING = "kiln/a.py:4:80: E501 line too long (91 > 79 characters)\n"
 HANDLED = traceback("ModuleNotFoundError: No module named 'pynvml'")
-AZURE = "##[section]Starting: Check\n{}##[section]Finishing: Check\n##[section]Finishing: Finalize Job\n"
+AZURE = "##[section]Starting: Initialize job\n{}##[section]Finishing: Check\n##[section]Finishing: Finalize Job\n"
 BUILDKITE = "~~~ Running commands\n{}~~~ Running global pre-exit hook\n"
 
 
@@ -90,6 +90,9 @@ def test_a_log_in_doubt_blames_no_error_and_says_which_is_open():
         (RUNS["CTest"].format("") + "##[group]Run ./bench\nwarming up\n", None),
         ("starting\n[INFO] Scanning for projects...\nTests run: 4, Failures: 0, Errors: 0\n", None),
         (AZURE.format(""), "cut"),
+        (f"##[group]Run pytest\n{GREEN}Post job cleanup.\nCleaning up orphan processes\n", None),
+        ("Post job cleanup.\nCache saved successfully\nCleaning up orphan processes\n", None),
+        (f"{GREEN}~~~ Running global pre-exit hook\n", None),
     ],
 )
 def test_part_of_a_log_shows_no_pass(log, log_status):

@@ -111,9 +111,28 @@ def test_not_all_that_a_later_command_prints_is_its_own_failure(afterwards):
     assert causes(job(FIRST + afterwards)) == ["'arch'"]
 
 
-def test_a_second_annotation_keeps_its_row():
-    log = github(("./check", "##[error]a.cu lacks its licence header\n##[error]the symbol table has changed", 1))
-    assert "the symbol table has changed" in [each.trace.message for each in job(log).failures]
+@pytest.mark.parametrize(("subject", "count"), [("the palette", 2), ("'tiles.so'", 1)])
+def test_a_second_annotation_is_a_cause_unless_it_speaks_of_the_same_thing(subject, count):
+    log = f"##[error]'tiles.so' lacks its licence header\n##[error]the symbol table of {subject} has changed"
+    assert len(causes(job(github(("./check", log, 1))))) == count
+
+
+def test_each_cmake_command_that_fails_is_one_cause():
+    errors = [(4, "Cannot find source file a.cu"), (9, "Unknown CMake command tile"), (4, "No SOURCES given to target")]
+    log = "".join(f"CMake Error at CMakeLists.txt:{line} (add_library):\n  {words}\n\n" for line, words in errors)
+    assert causes(job(log)) == [words for _, words in errors[:2]]
+
+
+def test_each_maven_module_that_fails_has_its_own_cause():
+    failed = "[ERROR] Failed to execute goal on project {}\n".format
+    log = failed("a: Compilation failure") + "[ERROR] /a/A.java:[3,5] cannot find symbol\n" + failed("b: no such jar")
+    assert causes(job(log)) == ["cannot find symbol", "no such jar"]
+
+
+@pytest.mark.parametrize(("between", "is_accounted_for"), [("", True), ("[Pipeline] parallel\n", False)])
+def test_a_branch_fails_with_the_branch_inside_it(between, is_accounted_for):
+    log = f"{FIRST}Failed in branch cuda\n[Pipeline] // parallel\n{between}[Pipeline] }}\nFailed in branch linux\n"
+    assert job(log).is_accounted_for == is_accounted_for
 
 
 @pytest.mark.parametrize("entry", knowledge(UNITS)["units"], ids=lambda entry: entry["kind"])
@@ -131,7 +150,8 @@ ERRORS_IN_ONE_FILE = "a.c:4:5: error: unknown type name 'grid'\na.c:9:1: error: 
     ("log", "left_over"),
     [
         (f"{ERRORS_IN_ONE_FILE}make: *** [Makefile:4: a.o] Error 1\nmake: *** [Makefile:9: docs] Error 3\n", "2 build targets"),
-        (f"ERROR: /a/BUILD:3:1: Compiling a.c failed: (Exit 1): gcc\n{ERRORS_IN_ONE_FILE}ERROR: /b/BUILD:9:8: Executing genrule //b:t failed: (Exit 3): bash\n", "2 build targets"),
+        (f"ERROR: /a/BUILD:3:1: Compiling a.c failed: (Exit 1): gcc\n{ERRORS_IN_ONE_FILE}ERROR: /b/BUILD:9:8: Executing genrule //b:t failed: (Exit 3): bash\n", "2 build actions"),
+        (f"{ERRORS_IN_ONE_FILE}FAILED: CMakeFiles/docs\n./docs\nninja: build stopped: subcommand failed.\n", "CMakeFiles/docs"),
         (f"{FINDING}Found 1 error.\nWould reformat: b.py\n2 files would be reformatted\n", "counts 2 failures and names 1"),
         (f"{'=' * 70}\nFAIL: test_a (t.T.test_a)\n{'-' * 70}\n{FIRST}\nRan 2 tests in 0.1s\n\nFAILED (failures=1, unexpected successes=1)\n", "counts 2 failed tests"),
     ],
