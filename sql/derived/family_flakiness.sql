@@ -43,12 +43,25 @@ stops as (
     where stopped_short
 ),
 
+broken_jobs as (
+    select line, red_streak, max(place) as last_place
+    from internal.trunk_commits
+    join (select line, red_streak from internal.job_states where state = 'broken') using (line)
+    group by all
+),
+
 -- A commit that reached no test does not end the streak of a test's failure.
+-- It is broken now if a job's latest streak is one that its earlier rate there would give less than once in a hundred.
 streaks as (
     select project, family_id, max(commits) as longest_streak,
-        sum(commits) filter (commits >= 3) / sum(commits) as in_streaks
+        sum(commits) filter (commits >= 3) / sum(commits) as in_streaks,
+        bool_or(
+            end_place = last_place and commits >= 3
+            and pow((bad_commits - commits + 0.5) / (last_place - commits + 1), least(commits, red_streak)) <= 0.01
+        ) as is_broken_now
     from (
-        select project, family_id, line, streak, count(*) as commits
+        select project, family_id, line, count(*) as commits, max(place) as end_place,
+            sum(commits) over (partition by family_id, line) as bad_commits
         from (
             select
                 *,
@@ -63,8 +76,9 @@ streaks as (
             ) using (line, code)
             asof left join stops on stop_line = line and stop_place <= place
         )
-        group by all
+        group by project, family_id, line, streak
     )
+    left join broken_jobs using (line)
     group by all
 ),
 
@@ -92,6 +106,7 @@ counted as (
         coalesce(passed_elsewhere, 0) as passed_elsewhere,
         coalesce(passed_on_retry + if(is_spread, passed_elsewhere, 0), 0) as flakes,
         coalesce(in_streaks >= 0.8, false) as is_streaky,
+        is_broken_now,
         in_test,
         in_pass,
         (project, family_id) in (select (project, family_id) from internal.flapping) as is_flapping,
@@ -106,16 +121,19 @@ judged as (
     select
         *,
         case
+            when is_broken_now and passed_elsewhere < 2 then ['broken', 'streak']
             -- A long break can end without a commit, and then one retry passes.
             when is_streaky and longest_streak >= 5 and flakes < 3 and passed_elsewhere < 2
                 then if(has_rates, ['broken', 'streak'], ['unknown', 'no_passes'])
             when flakes > 0 and 4 * flakes >= retried then ['flaky', 'retries']
             when passed_elsewhere > 1 and 4 * passed_elsewhere >= 3 * retried then ['machine', 'retries']
             when passed_elsewhere > 0 and 4 * passed_elsewhere >= retried then ['unknown', 'other_machines']
+            -- A flake may well fail a retry or two.
+            when is_flapping and (retried < 3 or not has_rates) and (not is_streaky or has_rates and longest_streak < 5)
+                then ['flaky', 'flapping']
             -- Where passes are not stored, the retries that are stored are those that failed.
             when retried > 0 and has_rates then ['broken', 'retries']
             when is_streaky and has_rates then ['broken', 'streak']
-            when not is_streaky and is_flapping then ['flaky', 'flapping']
             -- An error that a process only outlived may be noise, or fatal after all.
             when not is_streaky and (in_test or in_pass and has_rates and failed_jobs > 0) then ['flaky', 'survival']
             else ['unknown', if(has_rates, 'no_retries', 'no_passes')]

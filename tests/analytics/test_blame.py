@@ -33,6 +33,17 @@ def query(tmp_path_factory):
     history.job(at(hour=1), "a", project="break", commit="proposal", event="pull_request")
     commits(history, "flapping", "..a..a.a...")
     commits(history, "two-breaks", "..aa....aa..")
+    commits(history, "short-spells", "...aaa...aaa...aaa..")
+    commits(history, "long-spells", "..aaaaa.....aaaaa.....aaaaa..")
+    for project, outcomes, retries in (
+        ("failed-a-retry", "..a..a..a..", {5: "a"}),
+        ("fails-retries", "..a..a..a..", {2: "a", 5: "a", 8: "a"}),
+        ("flake-broke", "..a..a..a..aaaa", {2: "", 5: "", 8: ""}),
+        ("flake-unlucky", "..a..a..a..aaa", {2: "", 5: "", 8: ""}),
+    ):
+        commits(history, project, outcomes)
+        for number, faults in retries.items():
+            history.job(at(hour=number + 0.5), *faults, project=project, commit=f"c{number}")
     commits(history, "hidden", "ababab")
     for number in range(9):
         runner = "ab"[number % 2]
@@ -79,6 +90,21 @@ def test_flaky_needs_a_later_pass_of_the_same_job_and_commit_or_a_survival(query
 def test_a_family_that_keeps_coming_and_going_is_flaky_without_a_retry(query):
     flapping = {row["project"] for row in query("from flakiness where reason = 'flapping' and verdict = 'flaky'")}
     assert flapping & {"flapping", "two-breaks", "hidden", "one-machine"} == {"flapping"}
+
+
+@pytest.mark.parametrize(
+    ("project", "verdict"),
+    [
+        ("short-spells", "flaky"),
+        ("long-spells", "broken"),
+        ("failed-a-retry", "flaky"),
+        ("fails-retries", "broken"),
+        ("flake-broke", "broken"),
+        ("flake-unlucky", "flaky"),
+    ],
+)
+def test_only_what_chance_does_not_explain_makes_a_flake_broken(query, project, verdict):
+    assert query(f"select verdict from flakiness where project = '{project}'") == [{"verdict": verdict}]
 
 
 def test_failing_commit_after_commit_is_broken_without_a_retry(query):
