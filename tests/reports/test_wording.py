@@ -14,6 +14,7 @@ from mining.present import gaps, phrases
 from mining.present.family_words import FamilyWords
 from mining.reports import actions, folder, gathering, pages, wording
 from mining.reports.links import Explorer, as_served
+from tests.analytics.history import History, monday
 
 MONDAY = date(2026, 3, 2)
 
@@ -120,8 +121,29 @@ def test_an_onset_says_whether_the_family_came_back_and_what_had_it_first(week):
 
 
 def test_a_fix_is_dated_by_its_last_failure(week):
-    fix = replace(week.changes[0], trend="fixed", last_seen=datetime(2026, 2, 20, tzinfo=UTC))
-    assert wording.change_facts(week, [fix]).text.startswith("On CUDA: last seen on 2026-02-20, and absent from")
+    fix = replace(week.changes[0], trend="fixed", last_seen=datetime(2026, 2, 20, tzinfo=UTC), clean_jobs=12)
+    assert wording.change_facts(week, [fix]).text == (
+        "On CUDA: last seen on 2026-02-20, and absent from 12 later trunk jobs that could have had it."
+    )
+
+
+def test_a_fix_is_absent_only_from_the_jobs_that_are_accounted_for(tmp_path):
+    history = History()
+    history.week(0, 20, {"mended": 15})
+    history.week(1, 20, {"unexplained": 2})
+    with reading_views(history.write(tmp_path)) as database:
+        report = gathering.gather(database, monday(1))
+    assert [(change.trend, change.total_jobs) for change in report.changes] == [("fixed", 20)]
+    assert "absent from 18 later trunk jobs" in wording.change_facts(report, report.changes).text
+
+
+def test_a_family_that_is_new_only_to_the_trunk_says_when_it_was_first_seen(week):
+    (new,) = week.changes
+    family = week.families[new.family_id]
+    known = replace(family, summary=replace(family.summary, first_seen=datetime(2026, 2, 20, tzinfo=UTC)))
+    told = wording.change_facts(replace(week, families={new.family_id: known}), [new])
+    assert "It was first seen elsewhere, on 2026-02-20." in told.text
+    assert "elsewhere" not in wording.change_facts(week, [new]).text
 
 
 def test_questions_that_one_thing_would_answer_share_a_line():
