@@ -43,7 +43,7 @@ _STATES = {
     "after_absence": "seen again after {absent}",
     "after_fix": "it had been fixed, and came back",
     "after_resolve": "it was marked as resolved, and has since failed on later code",
-    "by_person": "someone marked it as resolved, and it has not been seen on later code",
+    "by_person": "someone marked it as resolved, and it has not caused a failure on later code",
     "clean_runs": "last seen on the trunk on {last}, and absent from {clean} that could have had it",
     "undated": "none of its incidents has a date",
     "only_reports": "not reported for {quiet}",

@@ -9,7 +9,7 @@
 -- absent_days: For a recent family, how many days it had been away before the last 7
 -- clean_jobs: Trunk attempts known to be exposed and accounted for, in the weeks after its latest trunk failure
 -- unaccounted_jobs: Trunk attempts in those weeks that could hide it, behind a failure that is not named or that came first
--- last_on_trunk: When it was last there on the trunk (UTC); for a fixed one, the date of the fix
+-- last_on_trunk: When it was last there on the trunk (UTC), other than on old code that was run again; for a fixed one, the date of the fix
 create view family_states as
 with judged as (
     select
@@ -21,6 +21,7 @@ with judged as (
             when is_recent and internal.is_new(first_seen, recent_from, begins_at)
                 then ['new', if(is_recent_on_trunk, 'first_seen', 'off_trunk')]
             when is_recent_on_trunk and returned_in >= internal.week_of(recent_from) then ['returned', 'after_fix']
+            when is_fixed and is_recent_on_old_code then ['fixed', 'clean_runs']
             when is_recent and not is_recent_cause then ['active', 'other_role']
             when is_recent and not is_recent_on_trunk then ['active', 'off_trunk']
             when is_recent and absent_days >= 21 and (hits is null or resumed_in >= internal.week_of(recent_from))
@@ -28,6 +29,7 @@ with judged as (
             when is_recent then ['active', 'recent']
             when is_fixed then ['fixed', 'clean_runs']
             when hidden_by is not null then ['active', hidden_by]
+            when is_hidden_off_trunk then ['active', 'not_accounted_for']
             else ['quiet', case
                 when last_seen is null then 'undated'
                 when not in_jobs then 'only_reports'

@@ -105,10 +105,39 @@ def add_absences(history):
     history.report(at(day=90), OPS, project="moved-on")
     nightly(history, "moved-on", (57, [], None), (1, [OPS], RAN), (30, [], None), name="other-cuda")
     nightly(history, "broke-again", green, (4, [OPS], RAN), (3, [], None), (1, [OPS], RAN))
-    nightly(history, "old-commit", green, red, (28, [], None))
-    history.job(at(day=56), OPS, project="old-commit", commit="c9", shows=RAN)
     nightly(history, "test-replaced", green, red, (21, [OTHER], OTHER_SUITE_ONLY))
     nightly(history, "cut-short", green, red, (21, [OTHER], OTHER_SUITE_ONLY | {"tests_finished": False}))
+
+
+def add_returns(history):
+    green, red = (1, [], None), (27, [OPS], RAN)
+    victim = [OTHER, OPS | {"role": "victim"}]
+    again = {
+        "old-commit": ("c9", [OPS]),
+        "old-victim": ("c9", victim),
+        "old-cancelled": ("skipped", [OPS]),
+        "old-good": ("c0", [OPS]),
+        "as-victim": ("c56", victim),
+    }
+    for project, (commit, faults) in again.items():
+        nightly(history, project, green, red, (28, [], None))
+        history.job(at(day=56), *faults, project=project, commit=commit, shows=RAN)
+    history.job(at(day=9, hour=1), project="old-cancelled", commit="skipped", conclusion="cancelled")
+    nightly(history, "same-head", green, red, (28, [], None), (1, [OPS], RAN), commit="head")
+    nightly(history, "victim-elsewhere", green, red, (29, [], None))
+    nightly(history, "victim-elsewhere", (56, [], None), (1, victim, RAN), name="other-cuda")
+    nightly(history, "only-old", green, red, (7, [IMPORT], DIED))
+    for day in range(42, 56):
+        history.job(at(day=day), OPS, project="only-old", commit="c9", shows=RAN)
+
+
+def add_proposals(history):
+    unnamed = (21, [OTHER], RAN | {"is_accounted_for": False})
+    for project, later in (("unnamed", unnamed), ("named", (21, [OTHER], RAN)), ("stopped", unnamed)):
+        nightly(history, f"proposals-{project}", (3, [OPS], RAN), later, pull_request=7)
+    nightly(history, "proposals-stopped", (50, [], None), name="lint")
+    for project, marks in (("patch-set", {"event": "patchset-created"}), ("change", {"branch": "refs/changes/07/7/2"})):
+        history.job(at(), OPS, project=project, **marks)
 
 
 def add_retries(history):
@@ -170,12 +199,14 @@ def add_resolved(history):
 @pytest.fixture(scope="module")
 def one(tmp_path_factory):
     history = History()
-    for add in (add_exposure, add_accounting, add_absences, add_retries, add_outbreaks, add_resolved):
+    of_states = (add_exposure, add_accounting, add_absences, add_returns, add_proposals, add_resolved)
+    for add in (*of_states, add_retries, add_outbreaks):
         add(history)
     database = open_views(history.write(tmp_path_factory.mktemp("lake")))
 
     def rows(source, project, family="ops"):
-        return fetch(database, f"from {source} where project = '{project}' and family_id like '{family}' order by all")
+        chosen = f"project = '{project}' and coalesce(family_id, '') like '{family}'"
+        return fetch(database, f"from {source} where {chosen} order by all")
 
     rows.ranked = lambda project: fetch(database, f"from ranked(in_project := '{project}') where family_id = 'ops'")[0]
     return rows
@@ -212,7 +243,13 @@ def test_weeks_that_reach_no_test_fix_nothing_and_blame_no_commit(one):
         ("died", "active", "recent", "seen in the last 7 days"),
         ("rare", "active", "after_absence", "seen again after 6 weeks"),
         ("proposed", "new", "off_trunk", "only on pull requests"),
-        ("old-code", "resolved", "by_person", "not been seen on later code"),
+        ("proposals-named", "quiet", "never_on_trunk", "never seen on the trunk"),
+        ("proposals-stopped", "quiet", "never_on_trunk", "never seen on the trunk"),
+        ("patch-set", "active", "off_trunk", "pull requests"),
+        ("change", "active", "off_trunk", "pull requests"),
+        ("same-head", "returned", "after_fix", "came back"),
+        ("old-good", "returned", "after_fix", "came back"),
+        ("old-code", "resolved", "by_person", "not caused a failure on later code"),
         ("new-code", "returned", "after_resolve", "failed on later code"),
     ],
 )
@@ -233,6 +270,8 @@ def test_a_state_rests_on_exposed_runs_or_says_what_it_lacks(one, project, state
         ("no-logs", "active", "not_accounted_for"),
         ("one-job-unnamed", "active", "not_accounted_for"),
         ("one-job-dead", "active", "not_exposed"),
+        ("proposals-unnamed", "active", "not_accounted_for"),
+        ("only-old", "active", "recent"),
     ],
 )
 def test_nothing_is_fixed_while_a_log_has_it_or_could_hide_it(one, project, state, reason):
@@ -248,8 +287,23 @@ def test_a_returned_family_shows_the_onset_of_its_return(one):
     assert (latest["first_bad_commit"], latest["is_current"], latest["came_back"]) == ("c77", True, True)
 
 
-def test_a_return_on_an_old_commit_has_the_date_of_the_return(one):
-    assert [(row["onset_at"], row["came_back"]) for row in one("family_onsets", "old-commit")] == [(at(day=56), True)]
+def test_a_return_on_an_unchanged_head_has_the_date_of_the_return(one):
+    assert [(row["onset_at"], row["came_back"]) for row in one("family_onsets", "same-head")] == [(at(day=56), True)]
+
+
+@pytest.mark.parametrize("project", ["old-commit", "old-victim", "old-cancelled"])
+def test_old_code_that_fails_again_is_no_return(one, project):
+    assert [(row["state"], row["last_on_trunk"]) for row in one("family_states", project)] == [("fixed", at(day=27))]
+    assert [(row["trend"], row["is_news"]) for row in one("family_weeks", project)][-1] == ("fixed", False)
+    assert [(row["first_bad_commit"], row["came_back"]) for row in one("family_onsets", project)] == [("c1", False)]
+    assert [row["red_streak"] for row in one("job_health", project, "%")] == [0]
+
+
+@pytest.mark.parametrize("project", ["as-victim", "victim-elsewhere"])
+def test_a_return_in_another_role_has_its_own_onset(one, project):
+    assert one("family_states", project)[0]["state"] == "returned"
+    (onset,) = [row for row in one("family_onsets", project) if row["is_current"]]
+    assert (onset["last_good_commit"], onset["first_bad_commit"], onset["came_back"]) == ("c55", "c56", True)
 
 
 @pytest.mark.parametrize("view", ["job_health", "test_health"])

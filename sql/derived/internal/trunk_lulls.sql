@@ -55,7 +55,7 @@ returns as (
         select
             *,
             lag(is_fixed) over so_far as was_fixed,
-            failures > lag(failures) over so_far as has_failed,
+            seen_in = week and failures > lag(failures) over so_far as has_failed,
             lag(is_away) over so_far as was_away,
             week - lag(seen_in) over so_far as days_away
         from weeks

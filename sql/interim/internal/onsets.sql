@@ -1,16 +1,29 @@
 -- One row per family and line: where its latest run of failures began, and the last good commit.
 -- A run begins with the first hit, with the first after the family returned from a fix, or with one that ends a gap far
 -- too long for the rate around it.
+-- In the week of a return, the family's presence in any role makes a commit bad.
 -- Documents are hashed, as in internal.hits.
 create view internal.onsets as
-with returns as (select series, week::timestamptz as returned_in from internal.weekly_fixes where fix = 'returned'),
+with returns as materialized (select series, week::timestamptz as returned_in from internal.weekly_fixes where fix = 'returned'),
+
+seen as (
+    select project, family_id, backend, line, code, document, created_at, stage, suite, true as is_cause
+    from internal.hits
+    where is_trunk
+    union all
+    select project, family_id, backend, line, code, document, created_at, stage, suite, false
+    from internal.blind_spots
+    semi join returns on series = hash(project, family_id, backend) and returned_in = internal.week_of(created_at)::timestamptz
+    left join internal.targets using (family_id, job)
+    where is_present and is_trunk
+),
 
 bad_commits as (
     select
         family_id,
         line,
         code,
-        count(distinct document) as failed_jobs,
+        count(distinct if(is_cause, document, null)) as failed_jobs,
         max(created_at) as last_at,
         max(returned_in) as returned_in,
         -- One commit may have had it both before a fix and after it.
@@ -18,9 +31,10 @@ bad_commits as (
             'episode': -coalesce(epoch(returned_in), 0),
             'at': created_at, 'document': document, 'stage': stage, 'suite': suite, 'backend': backend
         }) as first_hit
-    from internal.hits
+    from seen
+    anti join internal.old_code_hits using (family_id, document)
     asof left join returns on returns.series = hash(project, family_id, backend) and returned_in <= created_at
-    where is_trunk and internal.week_of(created_at) is not null
+    where internal.week_of(created_at) is not null
     group by all
 ),
 

@@ -1,9 +1,11 @@
 -- The dated rows of internal.attempts on the trunk, with numbers for names, as in internal.hits: there can be millions.
 -- run is the same for the attempts of a line that ran side by side in one CI run; internal.twin_runs has the others.
+-- push is the same for the attempts of all jobs at one commit of a branch.
 create view internal.trunk_attempts as
 select
     hash(job, branch) as line,
     internal.code_of(commit, base_commit, document_id) as code,
+    hash(project, coalesce(branch, ''), commit) as push,
     hash(line, attempt, commit, run_id, if(run_id is null, created_at, null)) as run,
     if(run_id is null, null, hash(run_id)) as ci_run,
     hash(document_id) as document,

@@ -1,6 +1,6 @@
 -- One row per series, as in internal.weekly_hits, and week from its first to the project's last: what trends test.
 -- hits and trials are exposed trunk attempts; for a family that only reports show, its threads and all the project's.
--- seen_at is when the family was last there in that week, in any role.
+-- seen_at is when the family was last there in that week, in any role, other than on old code that was run again.
 create view internal.weekly_counts as
 with threads as (
     select project, internal.week_of(created_at) as week, count(distinct thread_id) as threads
@@ -77,15 +77,17 @@ select
         as sure,
     -- An attempt that shows the family hides nothing of it.
     greatest(blind - coalesce(unaccounted_jobs, 0), 0) as blind,
-    if(seen_at is null, coalesce(weighted_sure, 0), 0) as clean,
-    if(seen_at is null, coalesce(surely_exposed, 0), 0) as clean_jobs,
-    seen_at is null and coalesce(weekly_exposures.is_watched, false) as is_watched
+    seen_at is null and hits = 0 as is_absent,
+    if(is_absent, coalesce(weighted_sure, 0), 0) as clean,
+    if(is_absent, coalesce(surely_exposed, 0), 0) as clean_jobs,
+    is_absent and coalesce(weekly_exposures.is_watched, false) as is_watched
 from (select *, first_week + unnest(range(0, last_week - first_week + 1, 7))::integer as week from spans)
 left join (select series, week, failed_jobs, unaccounted_jobs, reports, strays, last_at from internal.weekly_hits)
     using (series, week)
 left join (
     select hash(project, family_id, backend) as series, internal.week_of(created_at) as week, max(created_at) as present_at
     from internal.blind_spots
+    anti join internal.old_code_hits using (family_id, document)
     where is_present and is_trunk
     group by all
 ) using (series, week)

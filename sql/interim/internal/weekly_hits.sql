@@ -12,17 +12,18 @@ select
     count(*) - count(job) as reports,
     count(*) filter (is_stray and not is_picked) as strays,
     min(created_at) as first_at,
-    max(created_at) as last_at,
+    max(created_at) filter (not is_old_code) as last_at,
     arg_min(job is null, (created_at, job is null)) as begins_in_report
 from (
     select
         project, family_id, backend, job, is_picked, created_at, stray_hits.document is not null as is_stray,
-        is_unaccounted
+        is_unaccounted, old_code_hits.document is not null as is_old_code
     from internal.hits
     left join internal.stray_hits using (family_id, document)
+    left join internal.old_code_hits using (family_id, document)
     where is_trunk
     union all
-    select min(project), family_id, backend, null, false, min(created_at), false, false
+    select min(project), family_id, backend, null, false, min(created_at), false, false, false
     from internal.hits
     where job is null
     group by family_id, backend, incident
