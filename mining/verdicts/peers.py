@@ -47,7 +47,7 @@ class Peers:
     def like(self, job: RedJob) -> frozenset[str]:
         """The jobs of its name. Where shards share a name, just its own shard, if there is one."""
         own = self._by_shard.get((job.name, job.stored.shard)) if job.stored else None
-        return frozenset(own or self.by_name.get(job.name, ()))
+        return frozenset(own or self.by_name.get(job.name) or ())
 
     def among(self, document_ids: Iterable[str]) -> list[Attempt]:
         found = (self.by_document[each] for each in document_ids if each in self.by_document)
