@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 
 from mining.verdicts.errors import GENERIC, INFRASTRUCTURE
+from mining.verdicts.flakes import looks_broken
 from mining.verdicts.history import BASELINE_LASTS, Seen
 from mining.verdicts.peers import Peers
 from mining.verdicts.records import Attempt, Cause, Change
@@ -269,7 +270,8 @@ class Comparison:
         # Other changes may each have made the same slip, and a compiler's finding comes and goes with the code.
         has_spells = spells >= FLAKY_SPELLS and not self._peers.is_among_changes and not self._cause.error.file
         if witness := trusted(retried) or (on_trunk if has_spells else None):
-            return witness, None
+            is_broken = looks_broken([bool(commit.failed) for commit in self._before], seen, retried)
+            return (None, witness) if is_broken else (witness, None)
         if self._peers.is_among_changes:
             return None, seen[-1]
         elsewhere = None if on_trunk else trusted([one for one in seen if not one.is_trunk])

@@ -148,7 +148,7 @@ REASONS: dict[str, tuple[str, str]] = {
         "",
     ),
     "seen_elsewhere": (
-        f"This error also happens without this change, but nothing shows it to be a flake or a break. "
+        f"This error also happens without this change, but is not clearly a flake, nor broken at the base. "
         f"{{share}}{{others}}. {_RUN_AGAIN}",
         _SAME,
     ),
