@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from mining.diagnosis.candidates import Candidate
 from mining.diagnosis.choosing import Choice
+from mining.diagnosis.commands import silent_commands
 from mining.diagnosis.evidence import BURST_LINES
 from mining.outline.outline import Outline
 from mining.outline.steps import FailedStep
 from mining.records import FAILED_CONCLUSIONS, Document
 from mining.text.figures import counted
+from mining.text.lines import Lines
 from mining.traces.counts import count_in
 from mining.traces.findings import FINDING
 from mining.traces.python.pytest_tests import STOPPED
@@ -24,7 +26,7 @@ _NAME_CHARS = 80
 _MOST_COMPARED = 200
 
 
-def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | None:
+def unaccounted(document: Document, choice: Choice, lines: Lines, outline: Outline) -> str | None:
     """The first thing that failed and that no error covers, in words."""
     if document.log_status in ("cut", "undecoded"):
         return "part of the log is missing" if document.log_status == "cut" else "part of the log did not decode"
@@ -38,6 +40,7 @@ def unaccounted(document: Document, choice: Choice, outline: Outline) -> str | N
         *_units(choice, outline),
         *_ending(choice, outline),
         *_checks(choice),
+        *(f'nothing explains "{each.trace.message[:_NAME_CHARS]}"' for each in silent_commands(choice, lines, outline)),
     )
     return next(iter(gaps), None)
 

@@ -93,7 +93,7 @@ def _of_script(
     is_hinted = _SOME_TESTS_PASSED.search(readable) or (last_word == "success" and readable == tail)
     if not (is_stated or is_hinted) or _ends_in_complaint(lines, passed_at):
         return Outcome(None)
-    if open_errors := sorted([*errors, *_open_lines(candidates, lines, outline)], key=start_of):
+    if open_errors := sorted([*errors, *_open_lines(candidates, green, lines, outline)], key=start_of):
         return _in_doubt(open_errors, lines) if is_stated else Outcome(None)
     return Outcome("success") if is_whole and not _ends_early(lines, outline, passed_at) else Outcome(None, _IS_PARTIAL)
 
@@ -112,7 +112,7 @@ def _in_doubt(open_errors: list[Candidate], lines: Lines) -> Outcome:
     return Outcome(None, f"nothing shows that the error on line {line} was handled", tuple(open_errors))
 
 
-def _open_lines(parsed: list[Candidate], lines: Lines, outline: Outline) -> list[Candidate]:
+def _open_lines(parsed: list[Candidate], green: Spans, lines: Lines, outline: Outline) -> list[Candidate]:
     """The errors in no known format that nothing shows to be handled."""
     told = {each.line.number: each for each in telling_lines(lines, 1, len(lines), wants_complaints=False)[0]}
     unlabelled = [each.end() - 1 for each in compiled(_COMMAND_FAILED).finditer(lines.data)]
@@ -120,7 +120,7 @@ def _open_lines(parsed: list[Candidate], lines: Lines, outline: Outline) -> list
         if kind_of(line, lines) not in ("noise", "advice", "warning") and not is_clean_up(line.text):
             told.setdefault(line.number, TellingLine(line, "status"))
     reports = (Span(each.trace.line_start, each.trace.line_end, "", None) for each in parsed)
-    settled = Spans([*reports, *outline.pytest_spans, *good_builds(lines), *green_runs(lines)])
+    settled = Spans([*reports, *outline.pytest_spans, *green])
     loose = [
         line_candidate(each, lines, outline)
         for number, each in sorted(told.items())

@@ -123,7 +123,9 @@ def left_over(
     counting = [one for one in taught if not one.says_only_that and _step_of(one, choice) not in explained]
     if len(taught) >= _MOST_LINES:
         return TOO_MANY
-    return unaccounted(document, with_taught(choice, counting, lines), outline) or _beyond(counting, choice, lines)
+    return unaccounted(document, with_taught(choice, counting, lines), lines, outline) or _beyond(
+        counting, choice, lines
+    )
 
 
 def _beyond(counting: Sequence[Taught], choice: Choice, lines: Lines) -> str | None:

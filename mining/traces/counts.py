@@ -13,6 +13,9 @@ _COUNTS = (
 )
 _NO_COUNT = re.compile(
     r"(?i)\b(?:code|status|signal|line|step|stage|attempt|rank|process|job|task|worker|shard|port) \d+"
+    # "request 4711 failed" says which one did. What stands before a count is a plural, a verb or a small word.
+    r"|\b(?!and|but|with|have|had|total|summary|result|overall|only|found)[a-z]{3,}(?<!s)(?<!ed) \d+"
+    r"(?= failed(?!,? (?:[a-z]+s\b|\d)))"
 )
 _PASSED_OF = re.compile(r"\b(\d{1,9})/(\d{1,9}) (?:tests|checks|cases) passed")
 # clang-tidy's "2 warnings treated as errors" were printed as errors.

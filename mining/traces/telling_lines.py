@@ -241,7 +241,7 @@ def _goes_on(line: Line, lines: Lines) -> bool:
 def is_vague(text: str, most_other_words: int) -> bool:
     """Whether it says that something failed, and little else but which thing."""
     words = _NAMES.sub(" ", text).lower()
-    others = set(_WORD.findall(_TOOL.sub("", words))) - _status_words()
+    others = set(_WORD.findall(_TOOL.sub("", words))) - status_words()
     return len(others) <= most_other_words and bool(_FAILURE_WORD.search(words)) and not _names_a_fault(text)
 
 
@@ -339,7 +339,7 @@ def _kinds() -> tuple[PatternSet, list[Kind]]:
 
 
 @cache
-def _status_words() -> frozenset[str]:
+def status_words() -> frozenset[str]:
     return frozenset(knowledge(LINES)["status_words"].split())
 
 

@@ -193,6 +193,9 @@ def test_a_job_is_not_accounted_for_if_text_or_failures_were_left_out():
         ("✖ 5 problems (2 errors, 3 warnings)", 2),
         ("9 files inspected, 4 offenses detected", 4),
         ("2 of 9 suites failed", 2),
+        ("request 4711 failed, emptying the cache", 0),
+        ("unit 2 failed, 3 passed", 2),
+        ("there were 2 failed tests", 2),
         ("Step 7 failed with exit code 2", 0),
     ],
 )

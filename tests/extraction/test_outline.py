@@ -42,6 +42,7 @@ def test_each_brackets_example_gives_its_span(bracket):
     ("log", "progress"),
     [
         (f"{START}a.py ..s\nb.py F\nc.py ss\n{FAILURE}==== 1 failed, 2 passed in 1.0s ====", ("test", True, ("a.py", "b.py"))),
+        (f"{START}a.py ..\nb.py F\n{FAILURE}==== xdist: maximum crashed workers reached: 8 ====\n==== 1 failed in 1.0s ====", ("test", False, ("a.py",))),
         (f"{START}a.py ..\nb.py F\n{FAILURE}!!!! stopping after 1 failures !!!!\n==== 1 failed in 1.0s ====", ("test", False, ("a.py",))),
         (f"{START}a.py::test_a PASSED\nb.py::test_b SKIPPED\nc.py::test_c PASSED\nd.py::test_d ", ("test", False, ("a.py", "c.py"))),
         (f"{START}a.py ..\nb.py .. [ 10%]\n.F. [ 20%]\nc.py ..\nFatal Python error: Aborted", ("test", False, ("a.py",))),
@@ -53,7 +54,7 @@ def test_each_brackets_example_gives_its_span(bracket):
         ("ERROR: Could not find a version that satisfies the requirement kiln\n", ("setup", None, None)),
         (traceback("ValueError: bad shape"), (None, None, None)),
     ],
-    ids=["whole", "stopped early", "killed", "died before its report", "collection", "ctest", "build", "cut in a build", "cut in a second build", "setup", "unknown"],
+    ids=["whole", "workers crashed", "stopped early", "killed", "died before its report", "collection", "ctest", "build", "cut in a build", "cut in a second build", "setup", "unknown"],
 )  # fmt: skip
 def test_how_far_the_job_got(log, progress):
     diagnosis = job(log)

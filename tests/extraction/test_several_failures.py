@@ -150,7 +150,7 @@ ERRORS_IN_ONE_FILE = "a.c:4:5: error: unknown type name 'grid'\na.c:9:1: error: 
     ("log", "left_over"),
     [
         (f"{ERRORS_IN_ONE_FILE}make: *** [Makefile:4: a.o] Error 1\nmake: *** [Makefile:9: docs] Error 3\n", "2 build targets"),
-        (f"ERROR: /a/BUILD:3:1: Compiling a.c failed: (Exit 1): gcc\n{ERRORS_IN_ONE_FILE}ERROR: /b/BUILD:9:8: Executing genrule //b:t failed: (Exit 3): bash\n", "2 build actions"),
+        (f"ERROR: /a/BUILD:3:1: Compiling a.c failed: (Exit 1): gcc\n{ERRORS_IN_ONE_FILE}ERROR: /b/BUILD:9:8: Executing genrule //b:t failed: (Exit 3): bash\n", "genrule //b:t"),
         (f"{ERRORS_IN_ONE_FILE}FAILED: CMakeFiles/docs\n./docs\nninja: build stopped: subcommand failed.\n", "CMakeFiles/docs"),
         (f"{FINDING}Found 1 error.\nWould reformat: b.py\n2 files would be reformatted\n", "counts 2 failures and names 1"),
         (f"{'=' * 70}\nFAIL: test_a (t.T.test_a)\n{'-' * 70}\n{FIRST}\nRan 2 tests in 0.1s\n\nFAILED (failures=1, unexpected successes=1)\n", "counts 2 failed tests"),
@@ -158,6 +158,45 @@ ERRORS_IN_ONE_FILE = "a.c:4:5: error: unknown type name 'grid'\na.c:9:1: error: 
 )  # fmt: skip
 def test_one_failures_errors_do_not_cover_another(log, left_over):
     assert left_over in job(log).unaccounted
+
+
+COUNTED = f"{FINDING}Found 1 error.\n"
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        f"== unit\n{RED}== smoke\nsmoke exited with code 3\n",
+        f"+ pytest\n{RED}+ ./smoke.sh\nsmoke failed\n",
+        f"{RED}{GOING_ON}smoke exited with code 3\n",
+        f"{RED}unit: exit code 1\nsmoke: exit code 1\n",
+        f"suites: unit smoke\n{RED}unit exited with code 1\n== smoke\nsmoke exited with code 1\n",
+        f"{RED}command failed with exit code 1\n+ ./smoke.sh\ncommand failed with exit code 1\n",
+        f"smoke exited with code 3\n{RED}",
+        f"{COUNTED}+ ./links\nFound 1 error.\n",
+        f"{COUNTED}links: 1 error\n",
+        f"{RED}links: 1 error\n",
+    ],
+)
+def test_a_command_that_fails_in_silence_is_not_explained_by_another_ones_error(log):
+    for whole in (log, github(("./ci", log, 1))):
+        assert job(whole).unaccounted.startswith("nothing explains")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        f"== unit\n{RED}{GOING_ON}unit exited with code 1\n",
+        f"== unit\n{RED}== generate\n{FIRST}unit exited with code 1\ngenerate exited with code 1\n",
+        f"+ ./ci.sh\n{RED}pytest exited with code 1\n+ rm -r out\nci.sh exited with code 1\n",
+        f"{RED}+ ./summarise\n1 failed, 7 passed\n",
+        f"{FIRST}worker 0 exited with code 1\nstopping\nworker 1 exited with code 1\nserver exited with code 143\n",
+        f"generate exited with code 1\n+ cat generate.log\n{FIRST}",
+        f"+ ruff check\n{COUNTED}ruff: 1 error\n",
+    ],
+)
+def test_a_verdict_that_passes_an_error_on_needs_none_of_its_own(log):
+    assert job(log).unaccounted is None
 
 
 def test_each_warning_that_a_strict_build_counts_is_a_finding_however_far_above():

@@ -15,13 +15,16 @@ _TOTALS = re.compile(
     r" in [\d.]+ ?s(?:econds)?\b[\s():\d=,a-z]*$"
 )
 _COUNTED = re.compile(r"passed|failed|error|skipped|deselected|warning|no tests ran")
-_CUT_SHORT = re.compile(r"!{3,} (Interrupted: .*?|KeyboardInterrupt|stopping after \d+ failures?|\S*Exit: .*?) !{3,}$")
+# xdist has such a banner only when it gives up on its crashed workers.
+_CUT_SHORT = re.compile(
+    r"[!=]{3,} (Interrupted: .*?|KeyboardInterrupt|stopping after \d+ failures?|\S*Exit: .*?|xdist: .*?) [!=]{3,}$"
+)
 SCANNER = Scanner(
     [
         [
             f"= ({_START}|{_HEADINGS}) =",
             r"(ed|errors?|warnings?|rerun|ran) in \d+\.\d+ ?s",
-            r"! (Interrupted:|KeyboardInterrupt|stopping after|\S*Exit:)",
+            r"! (Interrupted:|KeyboardInterrupt|stopping after|\S*Exit:)|= xdist: ",
         ]
     ]
 )
