@@ -95,8 +95,9 @@ def causes_in(rows: Sequence[FailureRow], stage_reached: str | None) -> list[Cau
         else:
             followers[cause["failure_id"]].add(error_of(row).anywhere)
     # Among several causes, a low confidence says only that any of them could be the primary one.
-    is_only_one = sum(same[0]["role"] == "cause" for same in copies.values()) == 1
-    return [_cause(error, same, followers, stage_reached, is_only_one=is_only_one) for error, same in copies.items()]
+    own = [same[0] for same in copies.values() if same[0]["role"] == "cause"]
+    is_guess = [row["confidence"] for row in own] == ["low"]
+    return [_cause(error, same, followers, stage_reached, is_guess=is_guess) for error, same in copies.items()]
 
 
 def _stands_alone(victim: FailureRow, cause: FailureRow) -> bool:
@@ -113,7 +114,7 @@ def _cause(
     followers: Mapping[str, set[Error]],
     stage_reached: str | None,
     *,
-    is_only_one: bool,
+    is_guess: bool,
 ) -> Cause:
     row = copies[0]
     # The repeats of a numeric check are its failed cases. Those of other errors are copies, as from each rank.
@@ -121,7 +122,7 @@ def _cause(
     plain = ("title", "category", "is_gpu", "error_type", "message", "error_line", "test_id", "step", "stage", "suite")
     return Cause(
         **{name: row[name] for name in (*plain, "has_call_site")},
-        is_guess=row["confidence"] == "status_only" or (row["confidence"] == "low" and is_only_one),
+        is_guess=is_guess or row["confidence"] == "status_only",
         error=error,
         is_finding=is_a_finding(row),
         counts_repeats=counts_repeats,

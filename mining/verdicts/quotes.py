@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from mining.text.lines import Line, Lines
 from mining.traces.nearby import ahead, behind
 from mining.traces.python import doctest
-from mining.traces.wording import has_words
 from mining.verdicts.records import Passage
+from mining.verdicts.wordings import wording_of
 
 # What an error has in common with each run's: the statement at which it arises, or its whole message too.
 Steadiness = Literal["statement", "message"] | None
@@ -28,8 +28,9 @@ _NAMES_PLACE = re.compile(r'\w\.[A-Za-z]{1,4}(?::\d|", line \d)')
 _PYTHON_FRAME = re.compile(r'[\s|]*File "|\S+:\d+: in \S+$')
 _LIBRARY = re.compile(r"(?:site|dist)-packages|(?i:lib[/\\]python)|node_modules|\s/usr/(?:lib|include|local)|/rustc/")
 _LINK = re.compile(r"(?:E +|Caused by: )?[\w.$]*(?:Error|Exception)\b(?::|$)")
-_VALUES = re.compile(r"dtype=|(?:array|tensor)\(|(?:(?:\d|nan|inf|True|False)\.?j?\]* *, +[-\[]*){2}")
-_CHANGED = re.compile(r"(?!--- |\+\+\+ )[-+]")
+_VALUES = re.compile(r"dtype=|(?:array|tensor)\(|<shape>|(?:(?:<n>|True|False)\]* *,[^,]*){2}")
+_HAS_WORD = re.compile(r"(?!^E )(?<![\w<])[^\W\d]")
+_HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _CAPTURED = re.compile(r"-+ Captured ")
 
 
@@ -61,8 +62,15 @@ def changed_lines(lines: Lines, hunk: Line) -> Iterator[Quote]:
     """What a diff takes out and puts in, and the name of its file."""
     named = (line for line in behind(lines, hunk, 1) if line.text.startswith("+++ "))
     yield from (Quote(line, is_code=False) for line in named)
-    inside = takewhile(lambda line: line.text[:1] in "+- \\", ahead(lines, hunk, _LONGEST_REPORT))
-    yield from (Quote(line) for line in inside if _CHANGED.match(line.text))
+    found = _HUNK.search(hunk.text)
+    # A shell's trace below it starts with a plus too, so its stated length decides. A line of context counts twice.
+    left = sum(int(length or 1) for length in found.groups()) if found else 0
+    for line in takewhile(lambda line: line.text[:1] in "+- \\", lines.after(hunk)):
+        if left <= 0:
+            return
+        if line.text.startswith(("+", "-")):
+            yield Quote(line)
+        left -= {"+": 1, "-": 1, "\\": 0}.get(line.text[:1], 2)
 
 
 def head_of(lines: Lines, line: Line) -> Line:
@@ -137,10 +145,11 @@ def _trail(error: Line, report: list[Line]) -> Iterator[Quote]:
 
 
 def _message(below: list[Line], passage: Passage) -> Iterator[Quote]:
-    """The rest of it, but for the values of arrays, which are wrapped by their lengths."""
-    said = takewhile(lambda line: line.text or passage.format == "pytest", below)
+    """The rest of it, but for arrays, which are wrapped by their values. gtest's report holds the test's output too."""
+    said = takewhile(lambda line: line.text or passage.format != "gtest", below)
     for line in takewhile(lambda line: not _NAMES_PLACE.search(line.text), said):
-        if has_words(line.text) and not _VALUES.search(line.text):
+        words = wording_of(line.text, False).words
+        if _HAS_WORD.search(words) and not _VALUES.search(words):
             yield Quote(line, is_code=False)
 
 

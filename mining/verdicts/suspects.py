@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from mining.assets import knowledge
 from mining.diagnosis.accounting import count_in
-from mining.diagnosis.shapes import shape_of, words_in
+from mining.diagnosis.shapes import likeness, shape_of, words_in
 from mining.outline.outline import Outline
 from mining.outline.spans import Span, Spans
 from mining.text.lines import Line, Lines
 from mining.traces import wording
 from mining.traces.findings import FINDING
+from mining.traces.nearby import ahead
 from mining.traces.python.pytest_runs import pytest_runs
 from mining.traces.telling_lines import FORMAT, WARNINGS, complains, kind_of, telling_lines
 from mining.verdicts.quotes import PLACED, Quote, Steadiness, changed_lines, head_of, quotes_of
@@ -23,26 +24,28 @@ from mining.verdicts.wordings import Wordings
 _BESIDE_LINES, _CLOSING_LINES, _LATE_LINES = 5, 10, 100
 _MOST_COPIES, _SUMMED_UP_WITHIN = 200, 1000
 _VERDICTS = ("mismatch", "finding", "error", "check")
+_BAD_WORDS = "|".join(knowledge("verdicts/data/closing_lines.toml")["bad_words"].split())
 # One report of theirs lists all that is missing.
 _LISTING_FORMATS = ("linker", "cmake")
-_BAD_RESULT = re.compile(r"\s(?:TIMEOUT|CRASH(?:ED)?|UNRESOLVED)\s|\b(?:wrong|incorrect|corrupt(?:ed)?|crashed)\b")
-_ASIDE = [re.compile(pattern) for pattern, _ in knowledge("verdicts/data/asides.toml")["asides"]]
+_BAD_RESULT = re.compile(rf"\s(?:TIMEOUT|CRASH|UNRESOLVED)\s|(?i:(?<![\w./'-])(?:{_BAD_WORDS})(?![\w/=-]|\.\w))")
+_LIST_HEADING = re.compile(rf"(?i)\b(?:not|fail\w*|{_BAD_WORDS})\b[\w ]*:$")
+_ASIDE = [re.compile(pattern) for pattern, _ in knowledge("verdicts/data/closing_lines.toml")["asides"]]
 _TOOL = re.compile(r"^\S+: ")
 _LABELLED_WARNING = re.compile(r"(?:^|: )warning: ")
 _ON_WARNINGS = re.compile(r"(?i)\bwarnings?\b")
 _NAME = re.compile(r"\w+")
 # After a plain word, a number is more often an id.
 _COUNT = re.compile(
-    rb"(?im)(?:^[^\w\n]*|[:,;] +|\b(?:found|with|after) )(\d{1,4}) (?:[a-z()]+ ){0,2}"
-    rb"(not\b|fail|error|regress|missing|broken|wrong|leak|mismatch|timed|crash)"
+    rb"(?im)(?:^[^\w\n]*|[:,;] +|\b(?:found|with|after) )(\d{1,4}) ((?:[a-z()]+ ){0,2}"
+    rb"(?:not\b|fail|error|regress|missing|broken|wrong|leak|mismatch|timed|crash))"
 )
 _HUNK = "@@ -"
 
 
 class Count(NamedTuple):
-    """A line says of so many things that they went wrong, in this word."""
+    """So many things went wrong, by all the lines that say so in these words. `line` is the last of them."""
 
-    word: str
+    words: str
     number: int
     line: Line
 
@@ -84,13 +87,12 @@ class Suspects:
         others += (
             line for step in self._steps for line in self._closing(*step) if len(words_in(shape_of(line.text))) > 1
         )
+        others += self._beside_unknown_errors()
         for cause, error in self._causes:
-            if cause.format == FORMAT:
-                others += self._lines.between(error.number - _BESIDE_LINES, error.number + _BESIDE_LINES)
-            elif cause.format in _LISTING_FORMATS:
+            if cause.format in _LISTING_FORMATS:
                 last = error.number + cause.last - cause.error_line + _BESIDE_LINES
                 yield from filter(self._may_tell, self._lines.between(error.number + 1, last))
-            else:
+            elif cause.format != FORMAT:
                 yield from (line for line in self._rest_of_message(cause, error) if complains(line.text))
         yield from filter(self._may_tell, filter(self._is_open, others))
 
@@ -100,7 +102,15 @@ class Suspects:
         return (each for each in beyond if self._is_in_step(each.line) and self._is_open(each.line))
 
     def loose_quotes(self) -> Iterator[Quote]:
-        """What is said of a place in the code outside any error's report, and what a diff changes."""
+        """Outside the errors' reports: what is said of a place in the code, listed as bad, or changed by a diff."""
+        headings = (line for line in self._late() if _LIST_HEADING.search(line.text) and not _is_aside(line))
+        for heading in filter(self._is_open, headings):
+            listed = takewhile(lambda line: line.text.startswith((" ", "\t")), ahead(self._lines, heading, _LATE_LINES))
+            yield from (Quote(line, is_code=False) for line in listed if self._is_open(line))
+        # Beside an unknown tool's error, a line that is the only one of its kind may name what failed.
+        for line in filter(self._may_tell, filter(self._is_open, self._beside_unknown_errors())):
+            if not any(islice(likeness(line.text).lines_in(self._lines), 1, None)):
+                yield Quote(line, is_code=False)
         placed = (line for line in self._late() if PLACED.fullmatch(line.text))
         yield from (Quote(line, is_code=False) for line in placed if self._is_open(line) and self._may_tell(line))
         for hunk in filter(self._is_open, filter(self._is_in_step, self.wordings.holding(_HUNK))):
@@ -118,6 +128,11 @@ class Suspects:
         for cause, error in self._reported(error_lines):
             said = (*self._copies(cause, error), *self._rest_of_message(cause, error))
             yield from (line for line in said if "/" in line.text or "\\" in line.text)
+
+    def _beside_unknown_errors(self) -> Iterator[Line]:
+        for cause, error in self._causes:
+            if cause.format == FORMAT:
+                yield from self._lines.between(error.number - _BESIDE_LINES, error.number + _BESIDE_LINES)
 
     def _reported(self, error_lines: Collection[int]) -> Iterator[tuple[Passage, Line]]:
         """A compiler's errors count wherever they are: a verdict takes those of one wording and file for one cause."""
@@ -154,7 +169,7 @@ class Suspects:
         # A sentence that ends in a semicolon is no source code.
         is_noise = kind == "noise" and not (text.endswith(";") and wording.is_statement(text))
         is_aside = is_noise or kind == "advice" or line.level == "info" or "notice" in line.prefix
-        if is_aside or any(aside.search(text) for aside in _ASIDE):
+        if is_aside or _is_aside(line):
             return False
         head = head_of(self._lines, line).text
         is_warning = kind in WARNINGS or _ON_WARNINGS.search(text) or _LABELLED_WARNING.search(head)
@@ -184,12 +199,19 @@ class Suspects:
 
 def counts_in(lines: Lines) -> Iterator[Count]:
     """In the log's end, where tools sum up."""
+    counts: dict[str, Count] = {}
     for found in _COUNT.finditer(lines.data, lines.start_of(len(lines) - _SUMMED_UP_WITHIN)):
-        yield Count(found[2].decode().lower(), int(found[1]), lines.at(int(lines.numbers_at([found.start(1)])[0])))
+        words, line = found[2].decode().lower().replace("s ", " "), lines.at(int(lines.numbers_at([found.end(1)])[0]))
+        counts[words] = Count(words, int(found[1]) + (counts[words].number if words in counts else 0), line)
+    return iter(counts.values())
 
 
 def is_count(line: Line, lines: Lines) -> bool:
     return kind_of(line, lines) == "summary" and count_in(line.text) > 0
+
+
+def _is_aside(line: Line) -> bool:
+    return any(aside.search(line.text) for aside in _ASIDE)
 
 
 def _short_name(test_id: str) -> tuple[str, ...]:

@@ -98,8 +98,8 @@ class _ByCount:
         self._counts = list(counts)
 
     def are_all_seen_with(self, witness: Lines) -> bool:
-        theirs = {word: number for word, number, _ in sorted(counts_in(witness))} if self._counts else {}
-        self._counts = [each for each in self._counts if each.number > theirs.get(each.word, 0)]
+        theirs = {words: number for words, number, _ in counts_in(witness)} if self._counts else {}
+        self._counts = [each for each in self._counts if each.number > theirs.get(each.words, 0)]
         return not self._counts
 
     def unseen(self) -> list[Line]:

@@ -104,6 +104,12 @@ def differing(*lines):
     return asserted("assert info == known")[:7] + tuple(f"E         {line}" for line in lines) + SIZE[7:]
 
 
+def by_mocha(*changed):
+    diff = ("+ actual - expected", "", *(f"    {name}: 256," for name in "abcdefghijklm"), *changed)
+    error = "      AssertionError: Expected values to be equal:"
+    return ("  1) limits:", error, *diff, "      at Context.<anonymous> (t.js:5:28)", "      at run (t.js:1:2)")
+
+
 STATIC = ("src/k.h:4:3: error: static assertion failed", "    4 |   static_assert(ok<T>);", "      |   ^")
 NO_GLAZE, LOAD = "KeyError: 'glaze'", ("kiln/load.py", "return table[name]")
 SIZE = asserted("assert pool.size == 4")
@@ -140,6 +146,9 @@ TRUNK = {
     "traced": ("+ ./pack --port 29511 /tmp/tmp.hKbNxDkqoR", *raised(NO_GLAZE)),
     "waited": raised("TimeoutError: no reply", ("t.py", "chat()")),
     "full": raised("OverflowError: the cache is full"),
+    "assembler": ("kasm stop : flash_fwd wants too much shared memory", SPILLS),
+    "list": (SPILLS, *["Test case is over"] * 6, "Not as expected:", "    subgroup.vote"),
+    "mocha": by_mocha("+   z: 32"),
     "examples": raised(NO_GLAZE, ("examples/train.py", "main()"), LOAD),
 }
 FAULTS = {
@@ -181,6 +190,11 @@ FAULTS = {
     "a timeout in another call": ("waited", raised("TimeoutError: no reply", ("t.py", "embed()"))),
     "another type": ("full", raised("PermissionError: the cache is full")),
     "the same error from another call": ("loop", (*raised(NO_GLAZE, ("t.py", "stop()")), *TRUNK["loop"])),
+    "another name beside an unknown error": ("assembler", [line.replace("fwd", "bwd") for line in TRUNK["assembler"]]),
+    "another entry of a list": ("list", (*TRUNK["list"][:-1], "    subgroup.shuffle")),
+    "a second field of a diff": ("mocha", by_mocha("+   y: 128", "+   z: 32")),
+    "the same test in a second run": ("pytest", (*SIZE, *SIZE)),
+    "a bad word of an earlier tool": ("pytest", ("  dead  link.html", *SIZE)),
     "another script": ("examples", (*TRUNK["examples"], *raised(NO_GLAZE, ("examples/serve.py", "main()"), LOAD))),
     "another number in the assertion": ("pytest", asserted("assert pool.size == 5")),
     "a result in a table": ("bazel", ("3/9 kiln:scan   TIMEOUT   30.0s", *TRUNK["bazel"])),
@@ -195,9 +209,11 @@ HARMLESS = {
     "another workspace": ("missing", missing("{}/models/tiny/config.json", workspace="/agents/b/pr-a")),
     "another temporary folder": ("temporary", missing("/tmp/kiln-pw0vnbde/pytest-12/training/a.bin")),
     "other values": ("items", differing(ARCH, "x: array([1.5, -2.5,", "    nan], dtype=float16)")),
-    "other lines around a diff": ("diff", (*DIFF[:4], " // The rows are summed in place.", *DIFF[4:])),
+    "other lines around a diff": ("diff", (*DIFF[:3], "@@ -3,2 +3,2 @@", " // The rows are summed.", *DIFF[4:])),
     "a long warning": ("clang", (*TRUNK["clang"], WARNING, "  the variable is never read after this")),
     "another command line": ("traced", ("+ ./pack --port 41200 /tmp/tmp.WWcvqaXbLe", *raised(NO_GLAZE))),
+    "a command beside an error": ("script", ("cc -shared graph.o -o libz.so", *TRUNK["script"])),
+    "a trace below a diff": ("diff", (*DIFF, "+ ./upload 12 /tmp/logs/a")),
     "more ranks": ("ranks", ranks(0, 1, 3)),
     "narration": ("pytest", (*SIZE, "Uploading the reports", "Removed 3 containers")),
     **{f"nothing, in {name}": (name, lines) for name, lines in TRUNK.items()},
@@ -239,6 +255,6 @@ def test_the_verdict_on_a_stored_job_quotes_the_line(lake):
     assert verdict.findings[0].example.job.unaccounted.endswith('"libkiln.so exports a private symbol"')
 
 
-@pytest.mark.parametrize(("pattern", "example"), knowledge("verdicts/data/asides.toml")["asides"])
+@pytest.mark.parametrize(("pattern", "example"), knowledge("verdicts/data/closing_lines.toml")["asides"])
 def test_each_aside_is_found_in_its_example(pattern, example):
     assert re.search(pattern, example)

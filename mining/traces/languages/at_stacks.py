@@ -11,7 +11,6 @@ from mining.text.lines import Line, Lines
 from mining.traces.nearby import ahead, joined, spanning, stripped
 from mining.traces.parser import Parsed, one
 
-_MESSAGE_LINES = 12
 _LINES_BEFORE_CAUSE = 3
 _LINES_OF_OTHER_OUTPUT = 1
 # .NET names an inner exception inside the outer one's message.
@@ -35,6 +34,8 @@ class Dialect:
     filler: re.Pattern[str]
     # How the heading of a cause begins.
     cause: re.Pattern[str] | None = None
+    # How far below its heading a stack may start.
+    message_lines: int = 12
 
     def parse(self, lines: Lines, line: Line) -> Parsed | None:
         links = self.links_at(lines, line)
@@ -86,8 +87,8 @@ class Dialect:
     def _message_and_top(self, lines: Lines, heading: Line) -> tuple[list[str], Line | None]:
         more: list[str] = []
         # Most lines that name an exception have no stack, which one search shows.
-        if lines.holds(b"at ", heading.number, heading.number + _MESSAGE_LINES):
-            for line in ahead(lines, heading, _MESSAGE_LINES):
+        if lines.holds(b"at ", heading.number, heading.number + self.message_lines):
+            for line in ahead(lines, heading, self.message_lines):
                 text = stripped(line)
                 if self.frame(text):
                     return more, line

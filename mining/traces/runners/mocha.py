@@ -11,6 +11,8 @@ from mining.traces.parser import Parsed, Parser, one
 
 _NUMBERED = re.compile(r"\d{1,4}\)(?: (?P<title>.*)|$)")
 _DEEPEST_SUITE = 8
+# A diff of the values may stand between the error and its stack.
+_REPORTED = replace(JAVASCRIPT, message_lines=200)
 
 
 def _parse(lines: Lines, line: Line) -> Parsed | None:
@@ -30,7 +32,7 @@ def _parse(lines: Lines, line: Line) -> Parsed | None:
 
 
 def _failure(lines: Lines, first: Line, error: Line, test: str) -> Parsed | None:
-    if links := JAVASCRIPT.links_at(lines, error):
+    if links := _REPORTED.links_at(lines, error):
         return one(
             replace(chained(links), format="mocha", line_start=first.number, test_id=test), links[-1].last, "fatal"
         )
