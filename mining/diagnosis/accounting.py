@@ -19,8 +19,6 @@ from mining.traces.findings import FINDING
 from mining.traces.python.pytest_tests import STOPPED
 from mining.traces.python.unittest import TOTALS
 
-__all__ = ["count_in", "unaccounted"]
-
 _FAILED_CHECK = re.compile(r"^\W*(?:FAIL(?:ED)?\b|[✗✖✘] )|\bFAIL(?:ED)?\W*$")
 _NAME_CHARS = 80
 _MOST_COMPARED = 200

@@ -28,7 +28,9 @@ _NAMES_PLACE = re.compile(r'\w\.[A-Za-z]{1,4}(?::\d|", line \d)')
 _PYTHON_FRAME = re.compile(r'[\s|]*File "|\S+:\d+: in \S+$')
 _LIBRARY = re.compile(r"(?:site|dist)-packages|(?i:lib[/\\]python)|node_modules|\s/usr/(?:lib|include|local)|/rustc/")
 _LINK = re.compile(r"(?:E +|Caused by: )?[\w.$]*(?:Error|Exception)\b(?::|$)")
-_VALUES = re.compile(r"dtype=|(?:array|tensor)\(|<shape>|(?:(?:<n>|True|False)\]* *,[^,]*){2}")
+_VALUES = re.compile(
+    r"dtype=|(?:array|tensor)\(|<shape>|<bytes>|\bb['\"]|<n>j?\]+[,)]*$|(?:(?:<n>|True|False)\]* *,[^,]*){2}"
+)
 _HAS_WORD = re.compile(r"(?!^E )(?<![\w<])[^\W\d]")
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _CAPTURED = re.compile(r"-+ Captured ")

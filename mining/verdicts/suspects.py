@@ -6,12 +6,12 @@ from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from mining.assets import knowledge
-from mining.diagnosis.accounting import count_in
 from mining.diagnosis.shapes import likeness, shape_of, words_in
 from mining.outline.outline import Outline
 from mining.outline.spans import Span, Spans
 from mining.text.lines import Line, Lines
 from mining.traces import wording
+from mining.traces.counts import count_in
 from mining.traces.findings import FINDING
 from mining.traces.nearby import ahead
 from mining.traces.python.pytest_runs import pytest_runs

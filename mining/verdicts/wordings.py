@@ -12,7 +12,7 @@ _READ_CHARS = 1000
 _GUTTER = re.compile(r"^[\s\d>]*[|│]")
 _LINE_NUMBER = re.compile(r"(?<=\bline )\d+")
 _MEASURE = re.compile(r"(?:<n>|-?\b(?:0|nan|inf)\b)\.?")
-_URL = re.compile(r"\w+://\S+")
+_NO_PATH = re.compile(r"\w+://\S+|\\x[\da-f]{2}")
 _PATH = re.compile(r"(?<![\w.~+@%=-])(?:[\w.~+@%=-]*[/\\]+)+[\w.~+@%=-]*")
 _WORD = re.compile(r"(?<![\w<])[^\W\d]+")
 _SEPARATORS = re.compile(r"[/\\]+")
@@ -38,7 +38,7 @@ class Wording(NamedTuple):
 def wording_of(text: str, is_code: bool) -> Wording:
     """Code is the same in every run, so its numbers count. Those of a message are measured."""
     text = _LINE_NUMBER.sub("", " ".join(_GUTTER.sub("", text[:_READ_CHARS]).split()))
-    paths = tuple(_PATH.findall(_URL.sub("", text)))
+    paths = tuple(_PATH.findall(_NO_PATH.sub("", text)))
     bare = masked(_PATH.sub(lambda path: _SEPARATORS.split(path[0])[-1], text), facts=False)
     return Wording(bare if is_code else _MEASURE.sub("<n>", masked(bare, facts=True)), paths)
 

@@ -208,7 +208,10 @@ HARMLESS = {
     "a warning in another function": ("gcc", ("src/k.h: In function 'void z()':", WARNING, *TRUNK["gcc"])),
     "another workspace": ("missing", missing("{}/models/tiny/config.json", workspace="/agents/b/pr-a")),
     "another temporary folder": ("temporary", missing("/tmp/kiln-pw0vnbde/pytest-12/training/a.bin")),
-    "other values": ("items", differing(ARCH, "x: array([1.5, -2.5,", "    nan], dtype=float16)")),
+    "other values": (
+        "items",
+        differing(ARCH, "x: array([1.5, -2.5,", "    nan], dtype=float16)", "4.9e-324+0.0e+000j])", "got: b'a'"),
+    ),
     "other lines around a diff": ("diff", (*DIFF[:3], "@@ -3,2 +3,2 @@", " // The rows are summed.", *DIFF[4:])),
     "a long warning": ("clang", (*TRUNK["clang"], WARNING, "  the variable is never read after this")),
     "another command line": ("traced", ("+ ./pack --port 41200 /tmp/tmp.WWcvqaXbLe", *raised(NO_GLAZE))),
