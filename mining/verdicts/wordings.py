@@ -26,7 +26,8 @@ _PULL_REQUESTS = re.compile(r"(?i)(?<![a-z])[pm]r[-_]?\d")
 _DIGITS = re.compile(r"\d+")
 _TEMPORARY = frozenset({"tmp", "temp", "_temp", "t", "shm"})
 # mkdtemp and its like end a name in so many random characters.
-_RANDOM_CHARS = 8
+_FEWEST_RANDOM, _MOST_RANDOM = 8, 10
+_PLAIN_WORDS = re.compile("[a-z]+")
 
 
 class Wording(NamedTuple):
@@ -95,14 +96,20 @@ def _is_same_path(path: str, log: Wordings, other: str, others_log: Wordings) ->
     if own[0] or others[0]:
         return False
     kept = 1 + alike.index(False)
+    if min(len(own), len(others)) == kept + 1:
+        return None
     return _is_workspace(own[:-kept], log, others[:-kept], others_log, own[-kept:])
 
 
 def _is_same_folder(name: str, other: str, is_temporary: bool) -> bool:
     if not is_temporary:
         return _RUNS_OWN.sub("", name) == _RUNS_OWN.sub("", other)
-    is_random = len(name) == len(other) >= _RANDOM_CHARS and name[:-10] == other[:-10]
-    return is_random or _DIGITS.sub("", name) == _DIGITS.sub("", other)
+    has_one_pattern = len(name) == len(other) >= _FEWEST_RANDOM and name[:-_MOST_RANDOM] == other[:-_MOST_RANDOM]
+    return (has_one_pattern and not _PLAIN_WORDS.fullmatch(name + other)) or _are_alike_but_for_digits(name, other)
+
+
+def _are_alike_but_for_digits(name: str, other: str) -> bool:
+    return _DIGITS.sub("", name) == _DIGITS.sub("", other)
 
 
 def _is_workspace(
@@ -112,11 +119,13 @@ def _is_workspace(
 
     def has_more(up: int) -> bool:
         sought = "/".join([*root[len(root) - up :], *rest])
-        return bool(log.under(root[: len(root) - up]) & others_log.under(other[: len(other) - up]) - {sought})
+        shared = log.under(root[: len(root) - up]) & others_log.under(other[: len(other) - up]) - {sought}
+        # A home holds the workspace, beside the hidden folders of tools.
+        return any(not (up and path.startswith(".")) for path in shared)
 
     if others_log.under(root) or log.under(other):
         return False
-    # If folders above them are the workspaces, these are two of the project's. One that both runs have may be a home.
+    # If folders above them are the workspaces, these are two of the project's.
     above = [up for up in range(1, min(len(root), len(other)) - 2) if has_more(up)]
     if has_more(0):
         return all(root[:-up] == other[:-up] for up in above)
@@ -125,7 +134,7 @@ def _is_workspace(
 
 def _is_named_after_run(name: str, other: str, rest: list[str]) -> bool:
     """A number in the file's own folder is more often a model's or a GPU's."""
-    is_numbered = _DIGITS.sub("", name) == _DIGITS.sub("", other) or any(map(_NUMBERED.search, (name, other, rest[0])))
+    is_numbered = _are_alike_but_for_digits(name, other) or any(map(_NUMBERED.search, (name, other, rest[0])))
     return (is_numbered and len(rest) > 1) or any(map(_PULL_REQUESTS.search, (name, other)))
 
 
