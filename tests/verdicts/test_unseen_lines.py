@@ -206,6 +206,7 @@ HARMLESS = {
     "parallel work": ("ninja", (*TRUNK["ninja"][:-1], "[9/90] Linking CXX library libz.a", WARNING, STOPPED)),
     "a call on another line": ("gcc", by_gcc("Tile<64>", line=12)),
     "a warning in another function": ("gcc", ("src/k.h: In function 'void z()':", WARNING, *TRUNK["gcc"])),
+    "that below the error": ("gcc", (*TRUNK["gcc"], "src/z.cpp: In function 'void z()':", WARNING)),
     "another workspace": ("missing", missing("{}/models/tiny/config.json", workspace="/agents/b/pr-a")),
     "another temporary folder": ("temporary", missing("/tmp/kiln-pw0vnbde/pytest-12/training/a.bin")),
     "other values": (
