@@ -95,7 +95,7 @@ class _Script:
         lines, name = self._lines, max(sorted(names), key=len, default="")
         pattern = re.compile(rb"(?i)(?<![a-z])%s(?![a-z])" % name.encode())
         found = name and pattern.search(lines.data, lines.start_of(first), lines.end_of(last))
-        return lines.at(int(lines.numbers_at([found.start()])[0])).text if found else ""
+        return lines.at_offset(found.start()).text if found else ""
 
     def _ran_between(self, earlier: Candidate, later: Candidate) -> bool:
         command = self._outline.command_between(earlier.trace.line_end, start_of(later))

@@ -89,9 +89,7 @@ class Likeness:
     def lines_in(self, lines: Lines) -> Iterator[Line]:
         if not self.may_be_in(lines.data):
             return
-        sought = self._pieces[: 1 + self._spare]
-        offsets = [found.start() for piece in sought for found in re.finditer(re.escape(piece), lines.data)]
-        for number in sorted(set(lines.numbers_at(offsets).tolist())):
+        for number in lines.numbers_holding(*self._pieces[: 1 + self._spare]):
             is_near = self.may_be_in(lines.data[lines.start_of(number) : lines.end_of(number)])
             if is_near and self.holds_for(lines.at(number).text):
                 yield lines.at(number)

@@ -4,6 +4,7 @@ Clean lines are numbered from 1. One line of the document gives several where it
 `source_number` leads back to the document's own numbers.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -117,6 +118,15 @@ class Lines:
     def numbers_at(self, offsets: list[int] | Numbers) -> Numbers:
         """The line that holds each offset into `data`."""
         return np.searchsorted(self._starts, offsets, side="right")
+
+    def at_offset(self, offset: int) -> Line:
+        """The line that holds this offset into `data`."""
+        return self.at(int(self.numbers_at([offset])[0]))
+
+    def numbers_holding(self, *pieces: bytes) -> list[int]:
+        """The lines whose text has any of these, in order."""
+        offsets = [found.start() for piece in pieces for found in re.finditer(re.escape(piece), self.data)]
+        return sorted(set(self.numbers_at(offsets).tolist()))
 
     def scan_for(self, *scanners: Scanner) -> None:
         """Makes one pass over the text for all of them, which `hits` then answers from."""

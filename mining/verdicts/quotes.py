@@ -54,7 +54,9 @@ def quotes_of(lines: Lines, error: Line, passage: Passage, steadiness: Steadines
         yield from map(Quote, _pointed_at(below)[:1])
         # A test that goes on after a failed check lists the next one under it.
         yield from (Quote(line, is_code=False) for line in below if passage.test and PLACED.match(line.text))
-    report = _report(lines, error, passage) if steadiness else [error]
+    if not steadiness:
+        return
+    report = _report(lines, error, passage)
     yield from _trail(error, report)
     if steadiness == "message" and passage.format != "compiler":
         yield from _message([line for line in report if line > error], passage)

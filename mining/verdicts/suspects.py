@@ -113,7 +113,7 @@ class Suspects:
                 yield Quote(line, is_code=False)
         placed = (line for line in self._late() if PLACED.fullmatch(line.text))
         yield from (Quote(line, is_code=False) for line in placed if self._is_open(line) and self._may_tell(line))
-        for hunk in filter(self._is_open, filter(self._is_in_step, self.wordings.holding(_HUNK))):
+        for hunk in filter(self._is_open, filter(self._is_in_step, self._holding(_HUNK))):
             yield from changed_lines(self._lines, hunk)
 
     def quotes(self, steady: Mapping[int, Steadiness]) -> Iterator[Quote]:
@@ -124,7 +124,7 @@ class Suspects:
 
     def about_files(self, error_lines: Collection[int], files: Iterable[str]) -> Iterator[Line]:
         """The lines of those errors that name a path. Some linters give a finding's file on a line of its own."""
-        yield from (line for file in files for line in self.wordings.holding(file) if len(line.text.split()) <= 2)
+        yield from (line for file in files for line in self._holding(file) if len(line.text.split()) <= 2)
         for cause, error in self._reported(error_lines):
             said = (*self._copies(cause, error), *self._rest_of_message(cause, error))
             yield from (line for line in said if "/" in line.text or "\\" in line.text)
@@ -153,6 +153,9 @@ class Suspects:
 
     def _line(self, source_number: int) -> Line:
         return self._lines.at(min(self._lines.numbers_from(source_number), default=len(self._lines)))
+
+    def _holding(self, text: str) -> Iterator[Line]:
+        return map(self._lines.at, self._lines.numbers_holding(text.encode()))
 
     def _late(self) -> Iterator[Line]:
         for first, last in self._steps:
@@ -201,7 +204,7 @@ def counts_in(lines: Lines) -> Iterator[Count]:
     """In the log's end, where tools sum up."""
     counts: dict[str, Count] = {}
     for found in _COUNT.finditer(lines.data, lines.start_of(len(lines) - _SUMMED_UP_WITHIN)):
-        words, line = found[2].decode().lower().replace("s ", " "), lines.at(int(lines.numbers_at([found.end(1)])[0]))
+        words, line = found[2].decode().lower().replace("s ", " "), lines.at_offset(found.end(1))
         counts[words] = Count(words, int(found[1]) + (counts[words].number if words in counts else 0), line)
     return iter(counts.values())
 

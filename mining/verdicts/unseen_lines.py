@@ -46,7 +46,7 @@ class _ByShape:
             self._own[shape_of(line.text)].setdefault(_bare(line), line)
 
     def are_all_seen_with(self, witness: Lines) -> bool:
-        data = witness.data.translate(None, _DIGITS)
+        data = witness.data.translate(None, _DIGITS) if self._own else b""
         for shape, own in list(self._own.items()):
             seen = self._seen[shape]
             seen |= {bare for bare in own if bare in data}

@@ -1,7 +1,6 @@
 """Says whether another run's log has a line, apart from line numbers, times and the folder that each run worked in."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -60,7 +59,7 @@ class Wordings:
         )
         if (sought, is_code) not in self._by_word:
             by_words = self._by_word[sought, is_code] = {}
-            for line in self.holding(sought):
+            for line in map(self._lines.at, self._lines.numbers_holding(sought.encode())):
                 by_words.setdefault(wording_of(line.text, is_code).words, []).append(line)
         return self._by_word[sought, is_code].get(words, [])
 
@@ -80,10 +79,6 @@ class Wordings:
             found = set(re.findall(pattern.encode(), self._lines.data))
             self._under[pattern] = {"/".join(filter(None, _parts(path.decode()))) for path in found}
         return self._under[pattern]
-
-    def holding(self, word: str) -> Iterator[Line]:
-        offsets = [found.start() for found in re.finditer(re.escape(word.encode()), self._lines.data)]
-        return map(self._lines.at, dict.fromkeys(self._lines.numbers_at(offsets).tolist()))
 
 
 def _is_same_path(path: str, log: Wordings, other: str, others_log: Wordings) -> bool | None:

@@ -182,7 +182,7 @@ def _ran_again(lines: Lines, test_id: str, first: int, last_end: int) -> bool:
     at = max(lines.data.rfind(words, lines.end_of(first)) for words in (name + b" ", b"PASSED " + name))
     if at < 0:
         return False
-    line = lines.at(int(lines.numbers_at([at])[0]))
+    line = lines.at_offset(at)
     return "PASSED" in line.text or (
         line.text.startswith(test_id) and "SKIPPED" not in line.text and line.number < last_end
     )

@@ -75,7 +75,7 @@ def _rule_above(lines: Lines, line: Line, rule: str, unless: str = "") -> Line |
     end = lines.start_of(line.number)
     start = lines.data.rfind(rule.encode(), max(end - _LONGEST_OUTPUT, 0), end)
     is_ended = start >= 0 and unless and lines.data.find(unless.encode(), start, end) >= 0
-    return None if start < 0 or is_ended else lines.at(int(lines.numbers_at([start])[0]))
+    return None if start < 0 or is_ended else lines.at_offset(start)
 
 
 ASSERTION = Parser("Catch2 and doctest", (r"\d\)?: (FAILED:|(FATAL )?ERROR: )",), _parse)
